@@ -1,0 +1,21 @@
+"""Every error that pcpipe raises on purpose. Each message names the cause and the remedy."""
+
+
+class PcpipeError(Exception):
+    """The root of pcpipe's errors. The command line prints these as one line and exits with 1."""
+
+
+class UsageError(PcpipeError, ValueError):
+    """A wrong flag, setting, path or model name. The command line exits with 2."""
+
+
+class InputError(PcpipeError):
+    """A file or cloud that cannot be read. `distill` rejects it and goes on."""
+
+
+class StorageError(PcpipeError):
+    """A disk or object store failed. The input is not to blame, so this is never a reject."""
+
+
+class DatasetError(PcpipeError):
+    """An output folder that is unfinished, damaged, in use or made differently."""
