@@ -1,0 +1,175 @@
+"""From a file's columns to a cloud: which are coordinates, and what the rest are called."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from pcpipe.cloud import Cloud, Georeference
+from pcpipe.errors import InputError
+
+AXES = ("x", "y", "z")
+NORMALS = ("nx", "ny", "nz")
+COLOURS = ("red", "green", "blue")
+COLUMNS_HINT = "name the columns with --columns, as in --columns x,y,z,intensity"
+
+_HEIGHT = "z|elevation|elev|height|altitude|alt"
+_LONGITUDE = "longitude|long?|lng"
+# Ways to name the three axes, best first. A unit may follow, as in "X (m)" or "x_m".
+_AXIS_NAMES = [
+    [re.compile(rf"({axis})(\s*[(\[].*[)\]]|[ _](m|mm|cm|ft|deg))?", re.I) for axis in axes]
+    for axes in (
+        AXES,
+        [rf"(pos|position|point|coord)[ _.]?{a}|{a}[ _-]?(pos|coord(inate)?)" for a in AXES],
+        [f"points[:_]{axis}" for axis in range(3)],
+        ("x|easting|east", "y|northing|north", _HEIGHT),
+        (_LONGITUDE, "latitude|lat", _HEIGHT),
+    )
+]
+
+
+def find_axes(names: Iterable[str]) -> list[str] | None:
+    """Return the names of the x, y and z columns, if all three are there."""
+    names = list(names)
+    if all(axis in names for axis in AXES):
+        return list(AXES)
+    for patterns in _AXIS_NAMES:
+        found = [next(filter(pattern.fullmatch, names), "") for pattern in patterns]
+        if all(found):
+            return found
+    return None
+
+
+def split_axes(fields: Mapping[str, np.ndarray]) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """Split named columns into [..., 3] coordinates and attributes."""
+    if not (axes := find_axes(fields)):
+        raise InputError(f"has no x, y and z among its fields: {listing(fields)}")
+    dtype = np.result_type(*(coordinate_dtype(fields[axis].dtype) for axis in axes))
+    xyz = np.empty((*fields[axes[0]].shape, 3), dtype)
+    with np.errstate(invalid="ignore"):  # Widening a signalling NaN warns.
+        for index, axis in enumerate(axes):
+            xyz[..., index] = fields[axis]
+    rest = {name: values for name, values in fields.items() if name not in axes}
+    return xyz, {name: native(values) for name, values in rest.items() if is_numeric(values.dtype)}
+
+
+def cloud_of(fields: Mapping[str, np.ndarray]) -> Cloud:
+    """Make a cloud of named columns."""
+    xyz, attributes = split_axes(fields)
+    if xyz.ndim != 2:
+        raise InputError("x, y and z must each hold one number per point")
+    axes = find_axes(fields) or AXES
+    is_geographic = bool(re.match(_LONGITUDE, axes[0], re.I))
+    return Cloud(xyz, attributes, georeference=Georeference(geographic=is_geographic))
+
+
+def split_table(
+    table: np.ndarray, names: Sequence[str]
+) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """Split an array [..., columns] into coordinates and attributes."""
+    if tuple(names) == AXES:
+        return np.ascontiguousarray(table, coordinate_dtype(table.dtype)), {}
+    xyz, attributes = split_axes({name: table[..., i] for i, name in enumerate(names)})
+    return xyz, whole_labels(attributes)
+
+
+def fields_of(records: np.ndarray) -> dict[str, np.ndarray]:
+    return {name: records[name] for name in records.dtype.names or ()}
+
+
+def given_names(columns: Sequence[str], width: int) -> list[str]:
+    """Check the names that the user gave against a table's width."""
+    if len(columns) != width:
+        raise InputError(f"has {width} columns, but --columns names {len(columns)}")
+    return distinct(columns)
+
+
+def conventional_names(table: np.ndarray, is_pts: bool = False) -> list[str]:
+    """Name the columns of an [N, 3+] table that has no header, by what they hold."""
+    names, width = list(AXES), table.shape[1]
+    if is_pts and width in (4, 7, 10) and not _are_normals(table[:, 3:6]):
+        names.append("intensity")
+    while (at := len(names)) < width:
+        triple = table[:, at : at + 3]
+        if "nx" not in names and _are_normals(triple):
+            names += NORMALS
+        # Of four last bytes, either end could be the one that is not a colour.
+        elif "red" not in names and _are_colours(triple) and not _are_bytes(table[:, at:], 4):
+            names += COLOURS
+        else:
+            names.append(f"column_{at + 1}")
+            if _are_bytes(table[:, at:], 4):
+                names += [f"column_{column + 1}" for column in range(at + 1, width)]
+    return names
+
+
+def _are_normals(triple: np.ndarray) -> bool:
+    if triple.shape[1] != 3:
+        return False
+    with np.errstate(over="ignore", invalid="ignore"):
+        squares = np.einsum("nc,nc->n", triple, triple, dtype=np.float64, casting="unsafe")
+    squares = squares[squares > 0]  # Scanners write zeros or NaN where they found no normal.
+    return bool(len(squares) and (abs(squares - 1) < 0.04).mean() > 0.95)
+
+
+def _are_colours(triple: np.ndarray) -> bool:
+    return _are_bytes(triple, 3)
+
+
+def _are_bytes(columns: np.ndarray, width: int) -> bool:
+    return columns.shape[1] == width and as_integers(columns, np.uint8) is not None
+
+
+def as_integers(values: np.ndarray, dtype: type[np.integer]) -> np.ndarray | None:
+    """Return `values` in `dtype`, if that changes none of them."""
+    with np.errstate(invalid="ignore"):
+        converted = values.astype(dtype)
+    return converted if (converted == values).all() else None
+
+
+def whole_labels(attributes: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Make integers of labels that a table of floats stored as 12.0."""
+    for name, values in attributes.items():
+        is_float_label = name.lower() == "label" and values.dtype.kind == "f"
+        if is_float_label and (labels := as_integers(values, np.int32)) is not None:
+            attributes[name] = labels
+    return attributes
+
+
+def narrow_colours(attributes: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Make bytes of colours that text gave from 0 to 255. Those from 0 to 1 stay as they are."""
+    names = [name for name in (*COLOURS, "alpha") if name in attributes]
+    if any(attributes[name].max(initial=0) > 1 for name in names):
+        narrow = {n: a for n in names if (a := as_integers(attributes[n], np.uint8)) is not None}
+        if len(narrow) == len(names):
+            return attributes | narrow
+    return attributes
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """Give a numbered name to each column whose own is empty or taken."""
+    result: dict[str, None] = {}
+    for number, name in enumerate(names, 1):
+        while not name or name in result:
+            name = f"{name or 'column'}_{number}"
+        result[name] = None
+    return list(result)
+
+
+def coordinate_dtype(stored: np.dtype) -> np.dtype:
+    if stored.kind not in "fiu":
+        raise InputError(f"coordinates must be numbers, not {stored}")
+    return np.dtype(np.float32 if stored.kind == "f" and stored.itemsize <= 4 else np.float64)
+
+
+def is_numeric(dtype: np.dtype) -> bool:
+    return dtype.kind in "fiub"
+
+
+def native(values: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(values, values.dtype.newbyteorder("="))
+
+
+def listing(names: Iterable[str]) -> str:
+    names = list(names)
+    return ", ".join(names[:12]) + (", ..." if len(names) > 12 else "") or "none"

@@ -1,0 +1,51 @@
+"""HDF5 files whose top-level datasets hold clouds, as PointNet's and ScanObjectNN's do."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+import h5py
+
+from pcpipe.cloud import Cloud, Reject
+from pcpipe.config import ReadOptions
+from pcpipe.errors import InputError
+from pcpipe.readers.arrays import ArrayClouds
+from pcpipe.readers.formats import Contents
+from pcpipe.readers.limits import check_claim
+from pcpipe.readers.source import Source
+
+
+def count(source: Source, options: ReadOptions) -> Contents:
+    with _datasets(source) as datasets:
+        return ArrayClouds(datasets, options).count()
+
+
+def read(source: Source, options: ReadOptions, rows: range | None) -> Iterator[Cloud | Reject]:
+    with _datasets(source) as datasets:
+        chunks = max(datasets.values(), key=lambda dataset: dataset.nbytes).chunks
+        yield from ArrayClouds(datasets, options).read(rows, chunks[0] if chunks else 1)
+
+
+@contextmanager
+def _datasets(source: Source) -> Iterator[dict[str, h5py.Dataset]]:
+    size = source.location.size()
+    with ExitStack() as stack:
+        is_local = source.location.is_local
+        target = source.location.url if is_local else stack.enter_context(source.open())
+        file = stack.enter_context(h5py.File(target, "r"))
+        datasets = {}
+        for name in file:
+            # A soft link may lead to an external one, and so to any other file.
+            is_here = isinstance(file.get(name, getlink=True), h5py.HardLink)
+            if is_here and isinstance(item := file[name], h5py.Dataset) and item.shape is not None:
+                _check(name, item, size)
+                datasets[name] = item
+        if not datasets:
+            raise InputError("has no dataset at its top level; links and groups are not followed")
+        yield datasets
+
+
+def _check(name: str, dataset: h5py.Dataset, file_size: int) -> None:
+    if dataset.external or dataset.is_virtual:
+        raise InputError(f"the dataset {name} is stored in other files, which are not followed")
+    is_compressed = dataset.id.get_create_plist().get_nfilters() > 0
+    check_claim(f"{name} of shape {dataset.shape}", dataset.nbytes, file_size, is_compressed)

@@ -1,0 +1,95 @@
+"""The way into every reader: dispatch, mesh sampling, tiling and errors."""
+
+from collections.abc import Iterator
+
+from pcpipe.cloud import Cloud, Reject
+from pcpipe.config import ReadOptions
+from pcpipe.errors import InputError
+from pcpipe.readers.formats import FORMATS, Contents, Format, format_of
+from pcpipe.readers.mesh import Mesh
+from pcpipe.readers.source import Source
+from pcpipe.readers.tiles import cut_into_tiles
+from pcpipe.storage import Location
+
+
+def count_clouds(file: Location, options: ReadOptions) -> Contents:
+    """Count the clouds and points of a file whose format holds many, from its headers."""
+    format, source = _format(file), Source(file)
+    with source.assigning_blame(format.name):
+        contents = format.reader.count(source, options)
+        if source.failure:
+            raise source.failure
+        if not contents.clouds:
+            raise InputError("holds no clouds")
+        return contents
+
+
+def read_file(
+    file: Location, options: ReadOptions, rows: range | None = None, key: str = ""
+) -> Iterator[Cloud | Reject]:
+    """Yield a file's clouds in order, or only the consecutive numbers `rows` if it holds many.
+
+    Each row gives one item or, with `options.tile`, one per tile. A bad row is a `Reject`; a bad
+    file raises `InputError`, whose message leaves out the file's name. A mesh is sampled with a
+    seed made from `options.seed` and `key`, the file's path within its corpus.
+    """
+    format, source = _format(file), Source(file)
+    with source.assigning_blame(format.name):
+        read = _read_many if format.holds_many else _read_one
+        for item in read(format, source, options, rows, key):
+            if source.failure:
+                raise source.failure
+            yield item
+
+
+def read_mesh(file: Location) -> Mesh | None:
+    """Return a file's triangles as stored, or None if it holds only points."""
+    format, source = _format(file), Source(file)
+    with source.assigning_blame(format.name):
+        content = None if format.holds_many else format.reader.read(source, ReadOptions())
+    return content if isinstance(content, Mesh) and len(content.triangles) else None
+
+
+def _format(file: Location) -> Format:
+    if format := format_of(file.name):
+        return format
+    known = ", ".join(f".{suffix}" for format in FORMATS for suffix in format.suffixes)
+    raise InputError(f"unknown file type; pcpipe reads {known}")
+
+
+def _read_one(
+    format: Format, source: Source, options: ReadOptions, rows: range | None, key: str
+) -> Iterator[Cloud]:
+    reader = format.reader
+    if options.tile and hasattr(reader, "read_chunks"):
+        yield from cut_into_tiles(reader.read_chunks(source), options.tile)
+        return
+    cloud = reader.read(source, options)
+    if isinstance(cloud, Mesh):
+        cloud = cloud.sample(options.mesh_points, options.seed, key)
+    if not len(cloud.xyz):
+        raise InputError("holds no points")
+    yield from cut_into_tiles([cloud], options.tile) if options.tile else [cloud]
+
+
+def _read_many(
+    format: Format, source: Source, options: ReadOptions, rows: range | None, key: str
+) -> Iterator[Cloud | Reject]:
+    items = format.reader.read(source, options, rows)
+    if not options.tile:
+        return items
+    is_alone = format.reader.count(source, options).clouds == 1
+    return _tile_rows(items, rows.start if rows else 0, is_alone, options.tile)
+
+
+def _tile_rows(
+    items: Iterator[Cloud | Reject], first_row: int, is_alone: bool, side: float
+) -> Iterator[Cloud | Reject]:
+    for row, item in enumerate(items, first_row):
+        if isinstance(item, Reject):
+            yield item
+            continue
+        try:
+            yield from cut_into_tiles([item], side, prefix="" if is_alone else f"scan{row}_")
+        except InputError as error:
+            yield Reject("", str(error), row)

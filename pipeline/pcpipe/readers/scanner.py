@@ -1,0 +1,207 @@
+"""The kernel that cuts text into cells and parses their numbers, for every text format.
+
+The text must end in a line break. Each inner loop stops at one, which keeps reads in bounds.
+"""
+
+import math
+
+import numpy as np
+
+from pcpipe.ops.jit import kernel
+
+# The kinds of cell. A LONG is an integer that float64 would round.
+INTEGER, LONG, DECIMAL, DECIMAL_COMMA, EMPTY, WORD = range(6)
+NO_DELIMITER = 256
+
+_TAB, _LF, _CR, _SPACE, _QUOTE, _HASH, _PLUS, _COMMA, _MINUS, _POINT, _SLASH = b'\t\n\r "#+,-./'
+_ZERO, _E, _LOWER_CASE, _DELETE = ord("0"), ord("e"), 0x20, 0x7F
+_MAX_EXPONENT = 350
+
+
+def word_code(word: str) -> float:
+    """Return the value that a WORD cell gets: its first six bytes, in lower case."""
+    return float(int.from_bytes(bytes(byte | _LOWER_CASE for byte in word.encode()[:6])))
+
+
+def _power_of_ten(exponent: int) -> tuple[float, float, int]:
+    """Return (high, low, shift), where 10**exponent is (high + low) * 2**shift to 106 bits."""
+    shift = int(exponent * math.log2(10)) - 120
+    top = 10 ** max(exponent, 0) << max(-shift, 0)
+    bits = top // (10 ** max(-exponent, 0) << max(shift, 0))
+    return float(bits), float(bits - int(float(bits))), shift
+
+
+_EXACT_POWERS = np.array([float(10**exponent) for exponent in range(23)])
+_POWERS = np.array([_power_of_ten(e) for e in range(-_MAX_EXPONENT, _MAX_EXPONENT + 1)])
+_NAN, _INF, _INFINITY = word_code("nan"), word_code("inf"), word_code("infinity")
+
+
+@kernel
+def _halves(value: float) -> tuple[float, float]:
+    scaled = value * (2.0**27 + 1)
+    high = scaled - (scaled - value)
+    return high, value - high
+
+
+@kernel
+def _scale_precisely(digits: np.uint64, exponent: int) -> float:
+    """Return digits * 10**exponent, by Dekker's product in twice the precision of float64."""
+    index = min(max(exponent, -_MAX_EXPONENT), _MAX_EXPONENT) + _MAX_EXPONENT
+    power, power_rest, shift = _POWERS[index, 0], _POWERS[index, 1], _POWERS[index, 2]
+    low_bits = digits & np.uint64(0x7FF)
+    high, low = float(digits - low_bits), float(low_bits)
+    value = high + low
+    value_rest = low - (value - high)
+    product = value * power
+    (a, b), (c, d) = _halves(value), _halves(power)
+    error = ((a * c - product) + a * d + b * c) + b * d
+    return math.ldexp(product + (error + (value * power_rest + value_rest * power)), int(shift))
+
+
+@kernel
+def _at(text: np.ndarray, position: int) -> int:
+    return int(text[np.uint64(position)])  # An unsigned index skips the check for wrap-around.
+
+
+@kernel
+def _parse_number(text: np.ndarray, at: int, comma: bool) -> tuple[int, int, float, np.uint64]:
+    """Return where the number at `at` ends, its kind (WORD if none), its value and its digits."""
+    is_negative = _at(text, at) == _MINUS
+    at += is_negative | (_at(text, at) == _PLUS)
+    digits, exponent, kind, first = np.uint64(0), 0, INTEGER, at
+    room = np.uint64(10**18)
+    while 0 <= (digit := _at(text, at) - _ZERO) <= 9:
+        if digits < room:
+            digits = digits * np.uint64(10) + np.uint64(digit)
+        else:
+            exponent += 1
+        at += 1
+    if _at(text, at) == _POINT or (comma and _at(text, at) == _COMMA):
+        kind = DECIMAL if _at(text, at) == _POINT else DECIMAL_COMMA
+        at, first = at + 1, first + 1
+        while 0 <= (digit := _at(text, at) - _ZERO) <= 9:
+            if digits < room:
+                digits = digits * np.uint64(10) + np.uint64(digit)
+                exponent -= 1
+            at += 1
+    if at == first:
+        return at, WORD, 0.0, digits
+    if _at(text, at) | _LOWER_CASE == _E:
+        sign = -1 if _at(text, at + 1) == _MINUS else 1
+        at += 2 if sign < 0 or _at(text, at + 1) == _PLUS else 1
+        written, first, kind = 0, at, max(kind, DECIMAL)
+        while 0 <= (digit := _at(text, at) - _ZERO) <= 9:
+            written = min(written * 10 + digit, 10**12)
+            at += 1
+        if at == first:
+            return at, WORD, 0.0, digits
+        exponent += sign * written
+    if digits <= np.uint64(2**53) and -22 <= exponent <= 0:
+        value = float(digits)  # Both operands are exact, so the one rounding is right.
+        if exponent:
+            value /= _EXACT_POWERS[-exponent]
+    else:
+        value = _scale_precisely(digits, exponent)
+        if kind == INTEGER:
+            kind = LONG if exponent == 0 and digits < np.uint64(2**63) else DECIMAL
+    return at, kind, -value if is_negative else value, digits
+
+
+@kernel
+def _parse_word(text: np.ndarray, start: int, stop: int) -> tuple[int, float]:
+    if start == stop:
+        return EMPTY, np.nan
+    is_negative = _at(text, start) == _MINUS
+    if stop - start > 1 and (is_negative or _at(text, start) == _PLUS):
+        start += 1
+    code = 0
+    for at in range(start, min(stop, start + 6)):
+        code = code << 8 | _at(text, at) | _LOWER_CASE
+    if code == _NAN:
+        return DECIMAL, np.nan
+    if code == _INF or (code == _INFINITY and stop - start == 8):
+        return DECIMAL, -np.inf if is_negative else np.inf
+    return WORD, float(code)
+
+
+@kernel
+def _is_blank(byte: int, delimiter: int) -> bool:
+    return (byte == _SPACE) | ((byte == _TAB) & (delimiter != _TAB))
+
+
+@kernel
+def _ends_line(byte: int) -> bool:
+    return (byte == _LF) | (byte == _CR)
+
+
+@kernel
+def count_breaks(text: np.ndarray, delimiter: int) -> tuple[int, int]:
+    """Return upper bounds on the numbers of rows and cells."""
+    rows, cells = 1, 1
+    for at in range(1, len(text)):
+        byte, before = _at(text, at), _at(text, at - 1)
+        rows += _ends_line(byte) & (not _ends_line(before))
+        cells += (byte == delimiter) | ((byte <= _SPACE) & (before > _SPACE))
+    return rows, rows + cells + 1
+
+
+@kernel
+def scan(
+    text: np.ndarray, delimiter: int, spreadsheet: bool, slashes: bool, rows: int, cells: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, int]:
+    """Scan `text` into the arrays of `Cells`, given room for `rows` and `cells`.
+
+    `spreadsheet` allows quotes, decimal commas and `//` comments. With `slashes`, `7/1/2` is 7.
+    The last result is the position of a control byte, which ends the scan, or else -1.
+    """
+    values, kinds = np.empty(cells), np.empty(cells, np.uint8)
+    longs = np.empty(cells, np.int64)  # Costs no memory until it is written to.
+    starts, offsets = np.zeros(rows + 1, np.int64), np.empty(rows, np.int64)
+    by_blanks = delimiter == NO_DELIMITER
+    at = row = cell = 0
+    while at < len(text):
+        line_start, filled = at, cell
+        while True:
+            while _is_blank(byte := _at(text, at), delimiter):
+                at += 1
+            is_comment = byte == _HASH or (
+                spreadsheet and byte == _SLASH and _at(text, at + 1) == _SLASH
+            )
+            if _ends_line(byte) or (is_comment and (by_blanks or cell == starts[row])):
+                break
+            quoted = spreadsheet and byte == _QUOTE
+            start = at = at + quoted
+            comma = spreadsheet and (quoted or delimiter != _COMMA)
+            at, kind, value, digits = _parse_number(text, at, comma)
+
+            # Find the end of the cell. Anything but padding after a number makes it a word.
+            stop, is_suffix = at, slashes and _at(text, at) == _SLASH
+            while not _ends_line(byte := _at(text, at)):
+                is_blank = _is_blank(byte, delimiter)
+                if not quoted and (byte == delimiter or (by_blanks and is_blank)):
+                    break
+                if (byte < _SPACE and byte != _TAB) or byte == _DELETE:
+                    return values, kinds, longs, starts, offsets, at
+                at += 1
+                if byte == _QUOTE and _at(text, start - 1) == _QUOTE and spreadsheet:
+                    quoted = not quoted
+                elif not (is_blank or is_suffix):
+                    kind, stop = WORD, at
+            if kind == WORD:
+                kind, value = _parse_word(text, start, stop)
+            elif kind == LONG:
+                longs[cell] = -np.int64(digits) if value < 0 else np.int64(digits)
+            values[cell], kinds[cell] = value, kind
+            cell += 1
+            if kind != EMPTY:
+                filled = cell
+            at += byte == delimiter
+        cell = filled  # Empty cells at the end of a row do not count, nor do empty rows.
+        if cell > starts[row]:
+            offsets[row] = line_start
+            row += 1
+            starts[row] = cell
+        while not _ends_line(_at(text, at)):
+            at += 1
+        at += 1
+    return values[:cell], kinds[:cell], longs[:cell], starts[: row + 1], offsets[:row], -1
