@@ -4,6 +4,7 @@ The text must end in a line break. Each inner loop stops at one, which keeps rea
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,7 @@ NO_DELIMITER = 256
 
 _TAB, _LF, _CR, _SPACE, _QUOTE, _HASH, _PLUS, _COMMA, _MINUS, _POINT, _SLASH = b'\t\n\r "#+,-./'
 _ZERO, _E, _LOWER_CASE, _DELETE = ord("0"), ord("e"), 0x20, 0x7F
+_TEN = np.uint64(10)
 _MAX_EXPONENT = 350
 
 
@@ -59,8 +61,14 @@ def _scale_precisely(digits: np.uint64, exponent: int) -> float:
 
 
 @kernel
-def _at(text: np.ndarray, position: int) -> int:
-    return int(text[np.uint64(position)])  # An unsigned index skips the check for wrap-around.
+def _at(text: np.ndarray, position: int) -> Any:
+    return np.int64(text[np.uint64(position)])  # Unsigned, it skips the check for wrap-around.
+
+
+@kernel
+def _digit(text: np.ndarray, position: int) -> np.uint64:
+    """Return the digit at `position`, or more than 9 if there is none."""
+    return np.uint64(_at(text, position) - _ZERO)
 
 
 @kernel
@@ -70,18 +78,18 @@ def _parse_number(text: np.ndarray, at: int, comma: bool) -> tuple[int, int, flo
     at += is_negative | (_at(text, at) == _PLUS)
     digits, exponent, kind, first = np.uint64(0), 0, INTEGER, at
     room = np.uint64(10**18)
-    while 0 <= (digit := _at(text, at) - _ZERO) <= 9:
+    while (digit := _digit(text, at)) < _TEN:
         if digits < room:
-            digits = digits * np.uint64(10) + np.uint64(digit)
+            digits = digits * _TEN + digit
         else:
             exponent += 1
         at += 1
     if _at(text, at) == _POINT or (comma and _at(text, at) == _COMMA):
         kind = DECIMAL if _at(text, at) == _POINT else DECIMAL_COMMA
         at, first = at + 1, first + 1
-        while 0 <= (digit := _at(text, at) - _ZERO) <= 9:
+        while (digit := _digit(text, at)) < _TEN:
             if digits < room:
-                digits = digits * np.uint64(10) + np.uint64(digit)
+                digits = digits * _TEN + digit
                 exponent -= 1
             at += 1
     if at == first:
@@ -90,8 +98,8 @@ def _parse_number(text: np.ndarray, at: int, comma: bool) -> tuple[int, int, flo
         sign = -1 if _at(text, at + 1) == _MINUS else 1
         at += 2 if sign < 0 or _at(text, at + 1) == _PLUS else 1
         written, first, kind = 0, at, max(kind, DECIMAL)
-        while 0 <= (digit := _at(text, at) - _ZERO) <= 9:
-            written = min(written * 10 + digit, 10**12)
+        while (digit := _digit(text, at)) < _TEN:
+            written = min(written * 10 + np.int64(digit), 10**12)
             at += 1
         if at == first:
             return at, WORD, 0.0, digits

@@ -37,7 +37,8 @@ class Source:
         except Exception as error:
             if self.failure:
                 raise self.failure from None
-            if isinstance(error, PcpipeError | MemoryError | ImportError):
+            is_compiler = type(error).__module__.startswith("numba")
+            if is_compiler or isinstance(error, PcpipeError | MemoryError | ImportError):
                 raise
             if isinstance(error, OSError) and error.errno in _STORAGE_ERRNOS:
                 raise StorageError(f"cannot read {self.location}: {error}") from error
