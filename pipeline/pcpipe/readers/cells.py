@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pcpipe.errors import InputError
-from pcpipe.ops.jit import kernel
 from pcpipe.readers import scanner
-from pcpipe.readers.scanner import EMPTY, LONG
+from pcpipe.readers.scanner import EMPTY, LONG, WORD, word_code
 from pcpipe.readers.triangles import triangulate
 
 
@@ -65,6 +64,23 @@ class Cells:
         """Return the rows without their first few cells."""
         return replace(self, starts=self.starts + cells, widths=self.widths - cells)
 
+    def led_by(self, keyword: str) -> "Cells":
+        """Return the rest of each row that starts with `keyword`."""
+        rows = self[np.flatnonzero(self.values.take(self.starts) == word_code(keyword))]
+        is_word = rows.kinds.take(rows.starts) == WORD
+        return (rows if is_word.all() else rows[is_word]).after(1)
+
+    def count(self, character: str) -> np.ndarray:
+        """Count a character in each row's line."""
+        text = np.frombuffer(self.text, np.uint8)
+        breaks = np.flatnonzero((text == ord("\n")) | (text == ord("\r")))
+        ends = breaks[np.searchsorted(breaks, self.offsets)]
+        found = np.flatnonzero(text == ord(character))
+        return np.searchsorted(found, ends) - np.searchsorted(found, self.offsets)
+
+    def is_integral(self, index: int) -> bool:
+        return bool((self.kinds[self.starts + index] <= LONG).all())
+
     def take(self, start: int, count: int, what: str) -> "Cells":
         """Return the `count` rows that a header promised."""
         rows = self[start : start + count]
@@ -81,6 +97,11 @@ class Cells:
             row = np.unravel_index(is_good.argmin(), is_good.shape)[0]
             raise line_error(self.text, int(self.offsets[row]), problem)
 
+    def require_end(self, rows: int) -> None:
+        if len(self) > rows:
+            problem = "more rows than the header declares"
+            raise line_error(self.text, int(self.offsets[rows]), problem)
+
     def grid(self, array: np.ndarray, width: int) -> np.ndarray:
         """Return [rows, width] of `values`, `kinds` or `longs`. Short rows end in other cells."""
         first, size = self.starts[0] if len(self) else 0, len(self) * width
@@ -89,47 +110,35 @@ class Cells:
             return array[first : first + size].reshape(len(self), width)
         return array.take(self.starts[:, None] + np.arange(width), mode="clip")
 
-    def numbers(self, width: int, exactly: bool = False) -> np.ndarray:
+    def numbers(self, width: int) -> np.ndarray:
         """Return the first `width` numbers of every row."""
-        fits = self.widths == width if exactly else self.widths >= width
-        self.require(fits, f"expected {width} numbers")
+        self.require(self.widths >= width, f"expected {width} numbers")
         self.require(self.grid(self.kinds, width) < EMPTY, "a value is not a number")
         return self.grid(self.values, width)
 
     def column(self, index: int, dtype: np.dtype) -> np.ndarray:
         """Return one column, which every row has, in a declared dtype that must hold it."""
         cells = self.starts + index
-        values = self.values[cells]
+        values, kinds = self.values.take(cells), self.kinds.take(cells)
+        self.require(kinds < EMPTY, "a value is not a number")
         with np.errstate(invalid="ignore", over="ignore"):
             column = values.astype(dtype, copy=False)
         if dtype.kind in "iu":
-            self.require(column == values, f"value {index + 1} does not fit the type {dtype}")
-            is_long = self.kinds[cells] == LONG
+            self.require(column == values, f"a value does not fit its type, {dtype}")
+            is_long = kinds == LONG
             column[is_long] = self.longs[cells[is_long]]
         return column
 
     def triangles(self, sizes: np.ndarray) -> np.ndarray:
         """Cut into triangles the polygons whose `sizes` corners start each row."""
         self.require((sizes >= 0) & (sizes <= self.widths), "a face lacks some of its corners")
-        self.require_integers(sizes)
-        return triangulate(self.values, self.starts, sizes)
-
-    def require_integers(self, sizes: np.ndarray) -> None:
-        is_whole = _are_whole(self.values, self.kinds, self.starts, sizes)
-        self.require(is_whole, "a face's corner is not a vertex number")
-
-
-@kernel
-def _are_whole(
-    values: np.ndarray, kinds: np.ndarray, starts: np.ndarray, sizes: np.ndarray
-) -> np.ndarray:
-    is_whole = np.ones(len(starts), np.bool_)
-    for row in range(len(starts)):
-        for cell in range(starts[row], starts[row] + sizes[row]):
-            value = values[cell]
-            if kinds[cell] >= EMPTY or value != np.floor(value) or abs(value) > 2**53:
-                is_whole[row] = False
-    return is_whole
+        places = triangulate(self.starts, sizes, 1)
+        corners = self.values.take(places)
+        if self.kinds.take(places).any():  # Not all INTEGER.
+            is_whole = (self.kinds[places] < EMPTY) & (corners == np.floor(corners.clip(-1e9, 1e9)))
+            by_triangle = self[np.arange(len(self)).repeat(np.maximum(sizes - 2, 0))]
+            by_triangle.require(is_whole, "a face's corner is not a vertex number")
+        return corners.astype(np.int64)
 
 
 def line_error(text: bytes, offset: int, problem: str) -> InputError:

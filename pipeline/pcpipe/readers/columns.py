@@ -68,7 +68,7 @@ def split_table(
 ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """Split an array [..., columns] into coordinates and attributes."""
     if tuple(names) == AXES:
-        return np.ascontiguousarray(table, coordinate_dtype(table.dtype)), {}
+        return np.require(table, coordinate_dtype(table.dtype), "CAW"), {}
     xyz, attributes = split_axes({name: table[..., i] for i, name in enumerate(names)})
     return xyz, whole_labels(attributes)
 
@@ -167,7 +167,8 @@ def is_numeric(dtype: np.dtype) -> bool:
 
 
 def native(values: np.ndarray) -> np.ndarray:
-    return np.ascontiguousarray(values, values.dtype.newbyteorder("="))
+    """Return `values` contiguous, aligned, writable and in this machine's byte order."""
+    return np.require(values, values.dtype.newbyteorder("="), "CAW")
 
 
 def listing(names: Iterable[str]) -> str:

@@ -1,7 +1,7 @@
 """HDF5 files whose top-level datasets hold clouds, as PointNet's and ScanObjectNN's do."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 
 import h5py
 
@@ -28,10 +28,7 @@ def read(source: Source, options: ReadOptions, rows: range | None) -> Iterator[C
 @contextmanager
 def _datasets(source: Source) -> Iterator[dict[str, h5py.Dataset]]:
     size = source.location.size()
-    with ExitStack() as stack:
-        is_local = source.location.is_local
-        target = source.location.url if is_local else stack.enter_context(source.open())
-        file = stack.enter_context(h5py.File(target, "r"))
+    with source.path_or_stream() as target, h5py.File(target, "r") as file:
         datasets = {}
         for name in file:
             # A soft link may lead to an external one, and so to any other file.

@@ -8,7 +8,7 @@ from pcpipe.cloud import Cloud, Reject
 
 COORDINATE_KEYS = (
     *("xyz", "points", "point_cloud", "pointcloud", "point_set", "pc", "pos", "positions"),
-    *("coords", "coord", "vertices", "data", "arr_0"),
+    *("position", "coords", "coord", "vertices", "data", "arr_0"),
 )
 _KEYS = {
     "id": ("id", "name", "ids", "names"),

@@ -16,7 +16,7 @@ NO_DELIMITER = 256
 
 _TAB, _LF, _CR, _SPACE, _QUOTE, _HASH, _PLUS, _COMMA, _MINUS, _POINT, _SLASH = b'\t\n\r "#+,-./'
 _ZERO, _E, _LOWER_CASE, _DELETE = ord("0"), ord("e"), 0x20, 0x7F
-_TEN = np.uint64(10)
+_TEN, _ROOM_FOR_A_DIGIT = np.uint64(10), np.uint64(10**18)
 _MAX_EXPONENT = 350
 
 
@@ -66,44 +66,40 @@ def _at(text: np.ndarray, position: int) -> Any:
 
 
 @kernel
-def _digit(text: np.ndarray, position: int) -> np.uint64:
-    """Return the digit at `position`, or more than 9 if there is none."""
-    return np.uint64(_at(text, position) - _ZERO)
+def _append_digits(text: np.ndarray, start: int, digits: Any) -> tuple[int, Any, int]:
+    """Return where a run of digits ends, `digits` with them added, and how many did not fit."""
+    at, dropped = start, 0
+    while True:
+        digit = np.uint64(_at(text, at) - _ZERO)
+        if digit >= _TEN:
+            return at, digits, dropped
+        if digits < _ROOM_FOR_A_DIGIT:
+            digits = digits * _TEN + digit
+        else:
+            dropped += 1
+        at += 1
 
 
 @kernel
-def _parse_number(text: np.ndarray, at: int, comma: bool) -> tuple[int, int, float, np.uint64]:
-    """Return where the number at `at` ends, its kind (WORD if none), its value and its digits."""
-    is_negative = _at(text, at) == _MINUS
-    at += is_negative | (_at(text, at) == _PLUS)
-    digits, exponent, kind, first = np.uint64(0), 0, INTEGER, at
-    room = np.uint64(10**18)
-    while (digit := _digit(text, at)) < _TEN:
-        if digits < room:
-            digits = digits * _TEN + digit
-        else:
-            exponent += 1
-        at += 1
-    if _at(text, at) == _POINT or (comma and _at(text, at) == _COMMA):
-        kind = DECIMAL if _at(text, at) == _POINT else DECIMAL_COMMA
-        at, first = at + 1, first + 1
-        while (digit := _digit(text, at)) < _TEN:
-            if digits < room:
-                digits = digits * _TEN + digit
-                exponent -= 1
-            at += 1
-    if at == first:
+def _parse_number(text: np.ndarray, start: int, comma: bool) -> tuple[int, int, float, Any]:
+    """Return where the number at `start` ends, its kind (WORD if none), value and digits."""
+    is_negative = _at(text, start) == _MINUS
+    first = start + (is_negative | (_at(text, start) == _PLUS))
+    at, digits, exponent = _append_digits(text, first, np.uint64(0))
+    kind, length, mark = INTEGER, at - first, _at(text, at)
+    if mark == _POINT or (comma and mark == _COMMA):
+        kind, first = DECIMAL if mark == _POINT else DECIMAL_COMMA, at + 1
+        at, digits, dropped = _append_digits(text, first, digits)
+        length += at - first
+        exponent -= at - first - dropped
+    if length and _at(text, at) | _LOWER_CASE == _E:
+        sign = _at(text, at + 1)
+        kind, first = max(kind, DECIMAL), at + 1 + ((sign == _MINUS) | (sign == _PLUS))
+        at, written, _ = _append_digits(text, first, np.uint64(0))
+        length = at - first
+        exponent += int(min(written, 1e12)) * (-1 if sign == _MINUS else 1)
+    if not length:
         return at, WORD, 0.0, digits
-    if _at(text, at) | _LOWER_CASE == _E:
-        sign = -1 if _at(text, at + 1) == _MINUS else 1
-        at += 2 if sign < 0 or _at(text, at + 1) == _PLUS else 1
-        written, first, kind = 0, at, max(kind, DECIMAL)
-        while (digit := _digit(text, at)) < _TEN:
-            written = min(written * 10 + np.int64(digit), 10**12)
-            at += 1
-        if at == first:
-            return at, WORD, 0.0, digits
-        exponent += sign * written
     if digits <= np.uint64(2**53) and -22 <= exponent <= 0:
         value = float(digits)  # Both operands are exact, so the one rounding is right.
         if exponent:

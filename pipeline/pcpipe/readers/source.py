@@ -30,6 +30,12 @@ class Source:
         return stream if self.location.is_local else cast(BinaryIO, _WatchedStream(stream, self))
 
     @contextmanager
+    def path_or_stream(self) -> Iterator[str | BinaryIO]:
+        """Give a local file's path, which a native library reads without Python, else a stream."""
+        with self.open() as stream:
+            yield self.location.url if self.location.is_local else stream
+
+    @contextmanager
     def assigning_blame(self, format_name: str) -> Iterator[None]:
         """Turn whatever a library throws at bad content into `InputError`, and nothing else."""
         try:

@@ -8,21 +8,24 @@ from pcpipe.ops.jit import kernel
 
 
 @kernel
-def triangulate(indices: np.ndarray, starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Cut each polygon `indices[start : start + size]` into a fan. Returns [T, 3] int64."""
+def triangulate(starts: np.ndarray, sizes: np.ndarray, step: int) -> np.ndarray:
+    """Cut polygons into fans, and return where each triangle's corners are stored, [T, 3].
+
+    A polygon has `size` corners, stored `step` apart from its `start`.
+    """
     count = 0
     for size in sizes:
         count += max(size - 2, 0)
-    triangles = np.empty((count, 3), np.int64)
+    places = np.empty((count, 3), np.int64)
     count = 0
     for polygon in range(len(starts)):
         first = starts[polygon]
-        for corner in range(first + 2, first + sizes[polygon]):
-            triangles[count, 0] = indices[first]
-            triangles[count, 1] = indices[corner - 1]
-            triangles[count, 2] = indices[corner]
+        for corner in range(2, sizes[polygon]):
+            places[count, 0] = first
+            places[count, 1] = first + (corner - 1) * step
+            places[count, 2] = first + corner * step
             count += 1
-    return triangles
+    return places
 
 
 @kernel

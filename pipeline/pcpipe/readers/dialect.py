@@ -1,0 +1,91 @@
+"""How a delimited text is laid out: where its numbers start, what parts them, and its header."""
+
+import csv
+import re
+from typing import NamedTuple
+
+from pcpipe.errors import InputError
+from pcpipe.readers.cells import control_byte_error, line_error
+from pcpipe.readers.columns import find_axes
+from pcpipe.readers.limits import MAX_HEADER_BYTES
+
+_DELIMITERS = (";", "|", "\t", ",", None)  # None is runs of blanks.
+_LINE = re.compile(rb"[^\r\n]+")
+_CONTROL = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
+_COMMENT = re.compile(r"\s*(#|//|%)+")
+_NUMBER = re.compile(r"[-+]?((\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.I)
+_UNIT = re.compile(r"[(\[].*[)\]]")
+
+
+class Dialect(NamedTuple):
+    start: int
+    """The offset of the first row of numbers."""
+    delimiter: str | None
+    names: list[str]
+    """The cells of the header, if there is one."""
+    count: int | None
+    """The number of points, if it stands alone above them."""
+
+
+def sniff(text: bytes) -> Dialect:
+    """Find the first row of numbers, below any titles, comments and header."""
+    above: list[str] = []
+    for match in _LINE.finditer(text, 0, MAX_HEADER_BYTES):
+        if control := _CONTROL.search(text, *match.span()):
+            raise control_byte_error(text, control.start())
+        line = match[0].decode("utf-8-sig", errors="replace")
+        if not line.strip(' \t,;|"'):
+            continue
+        if not _COMMENT.match(line):
+            delimiter = max(_DELIMITERS, key=lambda d: sum(_numeric(_split(line, d))))
+            if _is_data(_split(line, delimiter), above, delimiter):
+                return _dialect(match.start(), line, delimiter, above)
+            if sum(_numeric(_split(line, delimiter))) >= 2 and _NUMBER.match(line.strip()):
+                raise line_error(text, match.start(), "expected at least three numbers")
+        above.append(line)
+    raise InputError("holds no rows of three or more numbers")
+
+
+def _is_data(cells: list[str], above: list[str], delimiter: str | None) -> bool:
+    numeric = _numeric(cells)
+    if sum(numeric) < 3 or find_axes(cells):
+        # Right below a header, a point may lack its coordinates.
+        is_aligned = bool(above) and len(_names(above[-1], delimiter)) == len(cells)
+        return any(numeric) and is_aligned and bool(find_axes(_names(above[-1], delimiter)))
+    # A title such as "Scan 3 of 12 in 2024" has numbers too, but not side by side.
+    return delimiter is not None or any(all(numeric[i : i + 3]) for i in range(len(cells) - 2))
+
+
+def _dialect(start: int, row: str, delimiter: str | None, above: list[str]) -> Dialect:
+    last = above[-1].strip(' \t,;|"') if above else ""
+    count = int(last) if last.isascii() and last.isdigit() else None
+    width = len(_split(row, delimiter))
+    for line in reversed(above):
+        for candidate in (delimiter, *_DELIMITERS):
+            names = _names(line, candidate)
+            # A comment or title may mention x, y and z in passing.
+            is_prose = _COMMENT.match(line) or candidate != delimiter or line != above[-1]
+            if find_axes(names) and (len(names) == width or not is_prose):
+                return Dialect(start, delimiter, names, count)
+    names = _split(above[-1], delimiter) if above and not _COMMENT.match(above[-1]) else []
+    is_header = len(names) == width and sum(map(bool, names)) >= 3
+    return Dialect(start, delimiter, names if is_header else [], count)
+
+
+def _names(line: str, delimiter: str | None) -> list[str]:
+    cells = _split(line[comment.end() :] if (comment := _COMMENT.match(line)) else line, delimiter)
+    return [cell for cell in cells if not _UNIT.fullmatch(cell)] if delimiter is None else cells
+
+
+def _split(line: str, delimiter: str | None) -> list[str]:
+    if delimiter is None:
+        line = line.replace("\t", " ").strip()
+    row = next(csv.reader([line], delimiter=delimiter or " ", skipinitialspace=True), [])
+    cells = [cell.strip() for cell in row]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _numeric(cells: list[str]) -> list[bool]:
+    return [bool(_NUMBER.fullmatch(cell)) for cell in cells]

@@ -1,0 +1,25 @@
+"""What the readers' tests share."""
+
+import numpy as np
+
+from pcpipe.config import ReadOptions
+from pcpipe.readers import read_file
+from pcpipe.storage import Location
+
+# Eighths are exact in float32 and in short decimals, so every format holds them unchanged.
+XYZ = np.random.default_rng(0).integers(-800, 800, (50, 3)) / 8
+
+
+def read_all(path, rows=None, key="", **options):
+    return list(read_file(Location.of(path), ReadOptions(**options), rows, key))
+
+
+def read_one(path, **options):
+    (cloud,) = read_all(path, **options)
+    return cloud
+
+
+def save(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
