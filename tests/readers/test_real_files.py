@@ -25,9 +25,12 @@ def test_file_matches_expectation(name):
     low, high = np.array(expected["min"]), np.array(expected["max"])
     tolerance = 1e-6 * (high - low).max()
 
+    # OBJ does not name its vertex colours, so the expectations leave them out.
+    unnamed = ["red", "green", "blue"] if name == "obj/pdal_geo.obj" else []
+
     assert len(clouds) == expected.get("scans", 1)
     for cloud in clouds:
-        assert sorted(cloud.attributes) == sorted(expected["attributes"])
+        assert sorted(cloud.attributes) == sorted(expected["attributes"] + unnamed)
         for array in (cloud.xyz, *cloud.attributes.values()):
             assert len(array) == len(cloud.xyz)
             assert array.flags.c_contiguous

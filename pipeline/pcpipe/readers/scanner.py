@@ -139,13 +139,42 @@ def _ends_line(byte: int) -> bool:
 
 
 @kernel
+def _is_control(byte: int) -> bool:
+    return (byte == _DELETE) | ((byte < _SPACE) & (byte != _TAB) & (not _ends_line(byte)))
+
+
+@kernel
+def _finish_cell(text: np.ndarray, start: int, delimiter: int, quoted: bool) -> tuple[int, int]:
+    """Return where a cell ends, or meets a control byte, and where it ends without padding."""
+    at, stop, is_open = start, start, quoted
+    while True:
+        byte = _at(text, at)
+        is_blank = _is_blank(byte, delimiter)
+        parts_cells = byte == delimiter or (is_blank and delimiter == NO_DELIMITER)
+        if _ends_line(byte) or _is_control(byte) or (parts_cells and not is_open):
+            return at, stop
+        at += 1
+        if quoted and byte == _QUOTE:
+            is_open = not is_open
+        elif not is_blank:
+            stop = at
+
+
+@kernel
 def count_breaks(text: np.ndarray, delimiter: int) -> tuple[int, int]:
     """Return upper bounds on the numbers of rows and cells."""
     rows, cells = 1, 1
-    for at in range(1, len(text)):
-        byte, before = _at(text, at), _at(text, at - 1)
-        rows += _ends_line(byte) & (not _ends_line(before))
-        cells += (byte == delimiter) | ((byte <= _SPACE) & (before > _SPACE))
+    for block in range(1, len(text), 224):
+        # Counters of one byte let the compiler compare a whole vector of bytes at once.
+        lines = blanks = delimiters = np.uint8(0)
+        for at in range(block, min(block + 224, len(text))):
+            byte, before = text[np.uint64(at)], text[np.uint64(at - 1)]
+            is_break = (byte == _LF) | (byte == _CR)
+            lines = np.uint8(lines + (is_break & (before != _LF) & (before != _CR)))
+            blanks = np.uint8(blanks + ((byte <= _SPACE) & (before > _SPACE)))
+            delimiters = np.uint8(delimiters + (byte == np.uint8(delimiter)))
+        rows += np.int64(lines)
+        cells += np.int64(blanks) + np.int64(delimiters)
     return rows, rows + cells + 1
 
 
@@ -162,35 +191,33 @@ def scan(
     longs = np.empty(cells, np.int64)  # Costs no memory until it is written to.
     starts, offsets = np.zeros(rows + 1, np.int64), np.empty(rows, np.int64)
     by_blanks = delimiter == NO_DELIMITER
+    usual_end = _SPACE if by_blanks else delimiter
+    comma = spreadsheet and delimiter != _COMMA
     at = row = cell = 0
     while at < len(text):
-        line_start, filled = at, cell
+        line_start, first, filled = at, cell, cell
         while True:
-            while _is_blank(byte := _at(text, at), delimiter):
-                at += 1
-            is_comment = byte == _HASH or (
-                spreadsheet and byte == _SLASH and _at(text, at + 1) == _SLASH
-            )
-            if _ends_line(byte) or (is_comment and (by_blanks or cell == starts[row])):
-                break
-            quoted = spreadsheet and byte == _QUOTE
-            start = at = at + quoted
-            comma = spreadsheet and (quoted or delimiter != _COMMA)
-            at, kind, value, digits = _parse_number(text, at, comma)
-
-            # Find the end of the cell. Anything but padding after a number makes it a word.
-            stop, is_suffix = at, slashes and _at(text, at) == _SLASH
-            while not _ends_line(byte := _at(text, at)):
-                is_blank = _is_blank(byte, delimiter)
-                if not quoted and (byte == delimiter or (by_blanks and is_blank)):
+            byte, quoted = _at(text, at), False
+            if byte < _MINUS or byte == _SLASH:  # Not the usual start of a number.
+                if _is_blank(byte, delimiter):
+                    at += 1
+                    continue
+                is_slashes = spreadsheet and byte == _SLASH and _at(text, at + 1) == _SLASH
+                is_comment = (byte == _HASH or is_slashes) and (by_blanks or cell == first)
+                if is_comment or _ends_line(byte):
                     break
-                if (byte < _SPACE and byte != _TAB) or byte == _DELETE:
+                quoted = spreadsheet and byte == _QUOTE
+            start = at + quoted
+            at, kind, value, digits = _parse_number(text, start, comma | quoted)
+            byte, stop = _at(text, at), at
+            if quoted or not (byte == usual_end or _ends_line(byte)):
+                number_end = at
+                at, stop = _finish_cell(text, at, delimiter, quoted)
+                if stop > number_end and not (slashes and byte == _SLASH):
+                    kind = WORD
+                byte = _at(text, at)
+                if _is_control(byte):
                     return values, kinds, longs, starts, offsets, at
-                at += 1
-                if byte == _QUOTE and _at(text, start - 1) == _QUOTE and spreadsheet:
-                    quoted = not quoted
-                elif not (is_blank or is_suffix):
-                    kind, stop = WORD, at
             if kind == WORD:
                 kind, value = _parse_word(text, start, stop)
             elif kind == LONG:
@@ -199,9 +226,10 @@ def scan(
             cell += 1
             if kind != EMPTY:
                 filled = cell
-            at += byte == delimiter
+            if byte == usual_end:
+                at += 1
         cell = filled  # Empty cells at the end of a row do not count, nor do empty rows.
-        if cell > starts[row]:
+        if cell > first:
             offsets[row] = line_start
             row += 1
             starts[row] = cell
