@@ -9,6 +9,13 @@ class UsageError(PcpipeError, ValueError):
     """A wrong flag, setting, path or model name. The command line exits with 2."""
 
 
+class TooFewPoints(UsageError):
+    """Takes two counts, wanted and present, because compiled kernels cannot format a message."""
+
+    def __str__(self) -> str:
+        return "cannot take {} points from a cloud with {} finite points".format(*self.args)
+
+
 class InputError(PcpipeError):
     """A file or cloud that cannot be read. `distill` rejects it and goes on."""
 

@@ -1,0 +1,30 @@
+"""A linear layer with its ReLU, at the processor's full speed."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+# Torch's default float32 product on x86 leaves half the speed of an AMD processor unused.
+_HAS_ONEDNN = torch.backends.mkldnn.is_available() and (
+    torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+)
+
+
+def dense(inputs: Tensor, weight: Tensor, bias: Tensor | None = None, relu: bool = False) -> Tensor:
+    """Apply `weight` [D, C] to `inputs` [..., C]. Float32 inference on the CPU is one fused call."""
+    if (
+        _HAS_ONEDNN
+        and inputs.is_cpu
+        and inputs.dtype == weight.dtype == torch.float32
+        and not (torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"))
+    ):
+        activation = "relu" if relu else "none"
+        return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, activation, [], "")
+    return dense_reference(inputs, weight, bias, relu)
+
+
+def dense_reference(
+    inputs: Tensor, weight: Tensor, bias: Tensor | None = None, relu: bool = False
+) -> Tensor:
+    outputs = functional.linear(inputs, weight, bias)
+    return outputs.relu() if relu else outputs

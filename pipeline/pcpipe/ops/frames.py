@@ -1,0 +1,93 @@
+"""Coordinate frames: float32 coordinates that keep a cloud's detail, and the unit ball."""
+
+import numpy as np
+
+from pcpipe.cloud import Georeference
+from pcpipe.ops.jit import as_kernel_input, kernel
+
+# Float32 resolves a millionth of a cloud that lies this many of its own sides from zero,
+FAR_SIDES = 16
+# and a tenth of a millimetre up to this many metres.
+FAR_UNITS = 1024
+
+_EQUATOR_RADIUS = 6_378_137.0  # WGS 84
+_ECCENTRICITY_SQUARED = 6.694_379_990_14e-3
+
+
+def localise(clouds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Split `clouds` [B, N, 3] into float32 coordinates and a float64 origin [B, 3].
+
+    The origin is zero unless a float64 cloud lies so far out that float32 would lose its detail.
+    """
+    if clouds.dtype.itemsize <= 4 and clouds.dtype.kind == "f":
+        return clouds.astype(np.float32, copy=False), np.zeros((len(clouds), 3))
+    local, origins = np.empty(clouds.shape, np.float32), np.zeros((len(clouds), 3))
+    _localise(as_kernel_input(clouds, np.float64), local, origins)
+    return local, origins
+
+
+@kernel
+def _localise(clouds: np.ndarray, local: np.ndarray, origins: np.ndarray) -> None:
+    low, high = np.empty(3), np.empty(3)
+    for b in range(len(clouds)):
+        for axis in range(3):
+            low[axis], high[axis] = np.inf, -np.inf
+        for row in range(clouds.shape[1]):
+            if np.isfinite(clouds[b, row, 0] + clouds[b, row, 1] + clouds[b, row, 2]):
+                for axis in range(3):
+                    low[axis] = min(low[axis], clouds[b, row, axis])
+                    high[axis] = max(high[axis], clouds[b, row, axis])
+        longest = max(high[0] - low[0], high[1] - low[1], high[2] - low[2])
+        is_far = False
+        for axis in range(3):
+            side, distance = high[axis] - low[axis], abs(high[axis] + low[axis]) / 2
+            # Longitude and latitude are tiny beside a height, so x and y are judged on their own.
+            detail = side if axis < 2 and side > 0 else longest
+            is_far |= distance > FAR_SIDES * detail or distance > max(FAR_UNITS, side)
+        for axis in range(3):
+            origins[b, axis] = (low[axis] + high[axis]) / 2 if is_far else 0.0
+        for row in range(clouds.shape[1]):
+            for axis in range(3):
+                local[b, row, axis] = clouds[b, row, axis] - origins[b, axis]
+
+
+def enclosing_balls(clouds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean [B, 3] of finite float32 `clouds`, and the largest distance from it [B]."""
+    centres, radii = np.empty((len(clouds), 3)), np.empty(len(clouds))
+    _enclose(as_kernel_input(clouds, np.float32), centres, radii)
+    return centres, radii
+
+
+@kernel
+def _enclose(clouds: np.ndarray, centres: np.ndarray, radii: np.ndarray) -> None:
+    size = clouds.shape[1]
+    for b in range(len(clouds)):
+        x = y = z = farthest = 0.0
+        for row in range(size):
+            x, y, z = x + clouds[b, row, 0], y + clouds[b, row, 1], z + clouds[b, row, 2]
+        x, y, z = x / size, y / size, z / size
+        for row in range(size):
+            dx, dy, dz = clouds[b, row, 0] - x, clouds[b, row, 1] - y, clouds[b, row, 2] - z
+            farthest = max(farthest, dx * dx + dy * dy + dz * dz)
+        centres[b, 0], centres[b, 1], centres[b, 2], radii[b] = x, y, z, np.sqrt(farthest)
+
+
+def to_unit_ball(points: np.ndarray, centres: np.ndarray, radii: np.ndarray) -> np.ndarray:
+    """Move `points` [B, M, 3] to the frame that networks see. A single position maps to zero."""
+    return ((points - centres[:, None]) / np.where(radii, radii, 1)[:, None, None]).astype("f4")
+
+
+def normalise(clouds: np.ndarray) -> np.ndarray:
+    """Centre finite float32 `clouds` [B, N, 3] and scale each into the unit ball."""
+    return to_unit_ball(clouds, *enclosing_balls(clouds))
+
+
+def metres_per_unit(georeference: Georeference, latitude: float) -> np.ndarray:
+    """What scales each axis into a local metric frame: ones, unless x and y are degrees."""
+    if not georeference.geographic:
+        return np.ones(3)
+    angle = np.radians(latitude)
+    flattening = 1 - _ECCENTRICITY_SQUARED * np.sin(angle) ** 2
+    east = _EQUATOR_RADIUS * np.cos(angle) / flattening**0.5
+    north = _EQUATOR_RADIUS * (1 - _ECCENTRICITY_SQUARED) / flattening**1.5
+    return np.array([np.radians(east), np.radians(north), georeference.z_metres])

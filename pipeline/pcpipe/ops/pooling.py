@@ -1,0 +1,93 @@
+"""A linear layer fused with max pooling, the bulk of a PointNet's work."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from pcpipe.ops.dense import dense
+from pcpipe.ops.jit import kernel
+
+BLOCK_ROWS = 1024  # Outputs are pooled while they are still in the cache.
+
+
+def linear_max(features: Tensor, weight: Tensor) -> Tensor:
+    """The maximum over points of `features` [B, N, C] times `weight` [D, C]: [B, D] float32.
+
+    One point wins each channel, so the backward pass costs 1/N of the forward pass.
+    """
+    if not features.is_cpu:
+        return linear_max_reference(features, weight)
+    return _LinearMax.apply(features.contiguous(), weight)
+
+
+def linear_max_reference(features: Tensor, weight: Tensor) -> Tensor:
+    return functional.linear(features, weight).max(dim=1).values.float()
+
+
+class _LinearMax(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, features: Tensor, weight: Tensor) -> Tensor:
+        batch, size, _ = features.shape
+        narrowed = weight.to(features.dtype)
+        peaks = np.full((batch, len(weight)), -np.inf, np.float32)
+        winners = np.zeros(peaks.shape, np.int32)
+        together = max(1, BLOCK_ROWS // size)
+        for b in range(0, batch, together):
+            clouds = slice(b, b + together)
+            for row in range(0, size, BLOCK_ROWS):
+                outputs = dense(features[clouds, row : row + BLOCK_ROWS], narrowed)
+                if outputs.dtype == torch.bfloat16:
+                    values, shift = outputs.view(torch.int16).numpy(), 16
+                else:
+                    values, shift = outputs.float().view(torch.int32).numpy(), 0
+                _raise_peaks(values, shift, row, peaks[clouds], winners[clouds])
+        context.save_for_backward(features, weight, torch.from_numpy(winners))
+        return torch.from_numpy(peaks)
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor | None]:
+        features, weight, winners = context.saved_tensors
+        to_features = to_weight = None
+        if context.needs_input_grad[0]:
+            to_features = torch.zeros(features.shape)
+            arrays = (gradient.contiguous(), weight.float().contiguous(), winners, to_features)
+            _scatter(*(array.detach().numpy() for array in arrays))
+        if context.needs_input_grad[1]:
+            rows = winners + torch.arange(len(features))[:, None] * features.shape[1]
+            to_weight = functional.embedding_bag(
+                rows.T,
+                features.flatten(0, 1).detach(),
+                per_sample_weights=gradient.T.to(features.dtype),
+                mode="sum",
+            )
+        return to_features, to_weight
+
+
+@kernel
+def _raise_peaks(
+    values: np.ndarray, shift: int, first_row: int, peaks: np.ndarray, winners: np.ndarray
+) -> None:
+    """`values` are floats' bits: shifting a bfloat16's up by 16 gives the float32."""
+    for b in range(values.shape[0]):
+        peak, winner = peaks[b], winners[b]
+        for n in range(values.shape[1]):
+            line, row = values[b, n], np.int32(first_row + n)
+            for d in range(len(line)):
+                value = np.int32(np.int32(line[d]) << (shift & 16)).view(np.float32)
+                is_higher = value > peak[d]
+                winner[d] = row if is_higher else winner[d]
+                peak[d] = value if is_higher else peak[d]
+
+
+@kernel
+def _scatter(gradient: np.ndarray, weight: np.ndarray, winners: np.ndarray, out: np.ndarray) -> None:
+    for b in range(gradient.shape[0]):
+        for d in range(gradient.shape[1]):
+            share, row = gradient[b, d], np.uint32(winners[b, d])
+            if share != 0:
+                for c in range(weight.shape[1]):
+                    out[b, row, c] += share * weight[d, c]

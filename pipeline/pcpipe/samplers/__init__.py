@@ -1,0 +1,1 @@
+"""Samplers: one module for each method."""

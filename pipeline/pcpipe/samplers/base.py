@@ -1,0 +1,51 @@
+"""What every sampler offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pcpipe.ops.cpu_fps import farthest_points
+
+
+class Sample(NamedTuple):
+    """One resolution of a batch of clouds."""
+
+    rows: np.ndarray
+    """[B, M] rows of the clouds, distinct unless `moved` is given."""
+    chamfer: np.ndarray
+    hausdorff: np.ndarray
+    moved: np.ndarray | None = None
+    """[B, M, 3] generated points, in the clouds' frame, that stand in for the rows' own."""
+
+    @classmethod
+    def of_gaps(cls, rows: np.ndarray, gaps: np.ndarray) -> "Sample":
+        """From the cloud's mean and largest distance to real points, whose own distance is zero."""
+        return cls(rows, gaps[:, 0] / 2, gaps[:, 1])
+
+    @classmethod
+    def completed(cls, clouds: np.ndarray, rows: np.ndarray) -> "Sample":
+        """Measure `rows` [B, M], after replacing any repeats among them by FPS."""
+        size = rows.shape[1]
+        distinct, gaps = farthest_points(clouds, size, given=rows, stops=[size])
+        return cls.of_gaps(distinct, gaps[:, 0])
+
+
+class Sampler(ABC):
+    """Chooses points of clouds. A cloud's result does not depend on the rest of its batch."""
+
+    @abstractmethod
+    def select(
+        self, clouds: np.ndarray, resolutions: Sequence[int], seeds: Sequence[int]
+    ) -> list[Sample]:
+        """Sample finite float32 `clouds` [B, N, 3] at each ascending resolution, at most N.
+
+        `seeds` gives each cloud's source of randomness.
+        """
+
+    def generate(
+        self, clouds: np.ndarray, resolutions: Sequence[int], seeds: Sequence[int]
+    ) -> list[Sample]:
+        """Like `select`, but a sampler that moves points does not match them back to real ones."""
+        return self.select(clouds, resolutions, seeds)

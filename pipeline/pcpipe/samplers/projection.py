@@ -1,0 +1,35 @@
+"""SampleNet's relaxation of choosing points (Lang et al., 2020), which PCDNet builds on."""
+
+import torch
+from torch import Tensor, nn
+
+from pcpipe.ops.distances import squared_gaps
+from pcpipe.ops.neighbours import gather, knn
+
+MIN_TEMPERATURE = 0.01
+
+
+class SoftProjection(nn.Module):
+    """Replaces each point by a blend of its nearest real ones, sharper as the temperature falls."""
+
+    def __init__(self, neighbours: int) -> None:
+        super().__init__()
+        self.neighbours = neighbours
+        self.temperature = nn.Parameter(torch.tensor(1.0))
+
+    def loss(self) -> Tensor:
+        """The squared temperature."""
+        return self.temperature.square().clamp(min=MIN_TEMPERATURE**2)
+
+    def forward(self, points: Tensor, clouds: Tensor) -> Tensor:
+        near = gather(clouds, knn(points, clouds, min(self.neighbours, clouds.shape[1])))
+        near = near.permute(3, 2, 0, 1).contiguous()  # Reductions over short last axes are slow.
+        squared = (near - points.permute(2, 0, 1)[:, None]).square().sum(dim=0)
+        return (near * (-squared / self.loss()).softmax(dim=0)).sum(dim=1).permute(1, 2, 0)
+
+
+def simplification_loss(sample: Tensor, clouds: Tensor, worst: float, coverage: float) -> Tensor:
+    """Keeps `sample` [B, M, 3] on the cloud, its `worst` point most of all, and spread over it."""
+    strays = squared_gaps(sample, clouds)
+    uncovered = squared_gaps(clouds, sample)
+    return strays.mean() + worst * strays.amax(dim=1).mean() + coverage * uncovered.mean()

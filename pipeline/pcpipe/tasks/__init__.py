@@ -1,0 +1,1 @@
+"""Task networks: the frozen models that samplers serve and are scored by."""

@@ -1,0 +1,1 @@
+"""Training, as a stream of epochs that knows nothing of Ray or MLflow."""

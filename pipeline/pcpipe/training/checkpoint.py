@@ -1,0 +1,67 @@
+"""Everything needed to go on training, as one safetensors file."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+
+@dataclass
+class Checkpoint:
+    epoch: int = 0
+    best_epoch: int = 0
+    best_score: float = -math.inf
+    best: dict[str, Tensor] = field(default_factory=dict)
+    """The network's weights after its best epoch."""
+    lesson: dict[str, Tensor] = field(default_factory=dict)
+    optimiser: dict[str, Tensor] = field(default_factory=dict)
+
+    def record(
+        self, lesson: nn.Module, network: nn.Module, optimiser: torch.optim.Optimizer, score: float
+    ) -> None:
+        """Take the state at the end of an epoch. Of equal scores, the longer-trained one wins."""
+        self.epoch += 1
+        self.lesson = _snapshot(lesson.state_dict())
+        states = optimiser.state_dict()["state"].items()
+        self.optimiser = _snapshot({f"{i}/{k}": v for i, state in states for k, v in state.items()})
+        if score >= self.best_score:
+            self.best_epoch, self.best_score = self.epoch, score
+            self.best = _snapshot(network.state_dict())
+
+    def restore(self, lesson: nn.Module, optimiser: torch.optim.Optimizer) -> None:
+        if self.epoch:
+            lesson.load_state_dict(self.lesson)
+            state = {int(i): values for i, values in _nested(self.optimiser).items()}
+            optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
+
+    def to_bytes(self) -> bytes:
+        progress = [self.epoch, self.best_epoch, self.best_score]
+        sections = {
+            "progress": {"": torch.tensor(progress, dtype=torch.float64)},
+            "best": self.best,
+            "lesson": self.lesson,
+            "optimiser": self.optimiser,
+        }
+        flat = {f"{name}/{k}": v for name, part in sections.items() for k, v in part.items()}
+        return safetensors.torch.save(flat)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Checkpoint":
+        sections = _nested(safetensors.torch.load(data))
+        epoch, best_epoch, best_score = sections.pop("progress")[""].tolist()
+        return cls(int(epoch), int(best_epoch), best_score, **sections)
+
+
+def _snapshot(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+    return {name: tensor.detach().to("cpu", copy=True) for name, tensor in tensors.items()}
+
+
+def _nested(flat: dict[str, Tensor]) -> dict[str, dict[str, Tensor]]:
+    sections: dict[str, dict[str, Tensor]] = defaultdict(dict)
+    for path, tensor in flat.items():
+        section, _, name = path.partition("/")
+        sections[section][name] = tensor
+    return sections
