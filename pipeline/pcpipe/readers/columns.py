@@ -44,13 +44,25 @@ def split_axes(fields: Mapping[str, np.ndarray]) -> tuple[np.ndarray, dict[str, 
     """Split named columns into [..., 3] coordinates and attributes."""
     if not (axes := find_axes(fields)):
         raise InputError(f"has no x, y and z among its fields: {listing(fields)}")
-    dtype = np.result_type(*(coordinate_dtype(fields[axis].dtype) for axis in axes))
-    xyz = np.empty((*fields[axes[0]].shape, 3), dtype)
-    with np.errstate(invalid="ignore"):  # Widening a signalling NaN warns.
-        for index, axis in enumerate(axes):
-            xyz[..., index] = fields[axis]
+    xyz = _interleave(*(fields[axis] for axis in axes))
     rest = {name: values for name, values in fields.items() if name not in axes}
     return xyz, {name: native(values) for name, values in rest.items() if is_numeric(values.dtype)}
+
+
+def _interleave(x: np.ndarray, y: np.ndarray, z: np.ndarray) -> np.ndarray:
+    if not x.shape == y.shape == z.shape:
+        raise InputError("x, y and z differ in length")
+    dtype = np.result_type(*(coordinate_dtype(axis.dtype) for axis in (x, y, z)))
+    if all(
+        (axis.dtype, axis.strides, axis.ctypes.data)
+        == (dtype, x.strides, x.ctypes.data + index * dtype.itemsize)
+        for index, axis in enumerate((x, y, z))
+    ):
+        # They lie side by side already, and copying a point at a time is several times faster.
+        rows = np.lib.stride_tricks.as_strided(x, (*x.shape, 3), (*x.strides, dtype.itemsize))
+        return rows.view(f"V{3 * dtype.itemsize}").copy().view(dtype)
+    with np.errstate(invalid="ignore"):  # Widening a signalling NaN warns.
+        return np.stack([x, y, z], axis=-1, out=np.empty((*x.shape, 3), dtype))
 
 
 def cloud_of(fields: Mapping[str, np.ndarray]) -> Cloud:
@@ -68,7 +80,7 @@ def split_table(
 ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """Split an array [..., columns] into coordinates and attributes."""
     if tuple(names) == AXES:
-        return np.require(table, coordinate_dtype(table.dtype), "CAW"), {}
+        return np.require(table, coordinate_dtype(table.dtype), ["C", "A", "W"]), {}
     xyz, attributes = split_axes({name: table[..., i] for i, name in enumerate(names)})
     return xyz, whole_labels(attributes)
 
@@ -168,7 +180,7 @@ def is_numeric(dtype: np.dtype) -> bool:
 
 def native(values: np.ndarray) -> np.ndarray:
     """Return `values` contiguous, aligned, writable and in this machine's byte order."""
-    return np.require(values, values.dtype.newbyteorder("="), "CAW")
+    return np.require(values, values.dtype.newbyteorder("="), ["C", "A", "W"])
 
 
 def listing(names: Iterable[str]) -> str:

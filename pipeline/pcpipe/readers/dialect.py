@@ -2,14 +2,16 @@
 
 import csv
 import re
+from itertools import islice
 from typing import NamedTuple
 
 from pcpipe.errors import InputError
 from pcpipe.readers.cells import control_byte_error, line_error
 from pcpipe.readers.columns import find_axes
-from pcpipe.readers.limits import MAX_HEADER_BYTES
+from pcpipe.readers.limits import MAX_HEADER_BYTES, MAX_TITLE_LINES
 
 _DELIMITERS = (";", "|", "\t", ",", None)  # None is runs of blanks.
+_PADDING = ' \t,;|"'
 _LINE = re.compile(rb"[^\r\n]+")
 _CONTROL = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 _COMMENT = re.compile(r"\s*(#|//|%)+")
@@ -23,27 +25,36 @@ class Dialect(NamedTuple):
     delimiter: str | None
     names: list[str]
     """The cells of the header, if there is one."""
-    count: int | None
-    """The number of points, if it stands alone above them."""
+    points: int | None
+    """Their number, if it stands alone above them."""
 
 
 def sniff(text: bytes) -> Dialect:
     """Find the first row of numbers, below any titles, comments and header."""
     above: list[str] = []
-    for match in _LINE.finditer(text, 0, MAX_HEADER_BYTES):
+    previous = 0
+    for match in islice(_LINE.finditer(text, 0, MAX_HEADER_BYTES), MAX_TITLE_LINES):
         if control := _CONTROL.search(text, *match.span()):
             raise control_byte_error(text, control.start())
         line = match[0].decode("utf-8-sig", errors="replace")
-        if not line.strip(' \t,;|"'):
+        if not line.strip(_PADDING):
             continue
         if not _COMMENT.match(line):
             delimiter = max(_DELIMITERS, key=lambda d: sum(_numeric(_split(line, d))))
             if _is_data(_split(line, delimiter), above, delimiter):
+                if above and _is_damaged_row(above[-1], line, delimiter):
+                    raise line_error(text, previous, "expected at least three numbers")
                 return _dialect(match.start(), line, delimiter, above)
-            if sum(_numeric(_split(line, delimiter))) >= 2 and _NUMBER.match(line.strip()):
-                raise line_error(text, match.start(), "expected at least three numbers")
         above.append(line)
+        previous = match.start()
     raise InputError("holds no rows of three or more numbers")
+
+
+def _is_damaged_row(line: str, row: str, delimiter: str | None) -> bool:
+    """Whether the line above the first good row is a point too, rather than a title."""
+    numeric = _numeric(_split(line, delimiter))
+    is_alike = len(numeric) == len(_split(row, delimiter)) or any(numeric[:1])
+    return sum(numeric) >= 2 and is_alike and not _COMMENT.match(line)
 
 
 def _is_data(cells: list[str], above: list[str], delimiter: str | None) -> bool:
@@ -57,7 +68,7 @@ def _is_data(cells: list[str], above: list[str], delimiter: str | None) -> bool:
 
 
 def _dialect(start: int, row: str, delimiter: str | None, above: list[str]) -> Dialect:
-    last = above[-1].strip(' \t,;|"') if above else ""
+    last = above[-1].strip(_PADDING) if above else ""
     count = int(last) if last.isascii() and last.isdigit() else None
     width = len(_split(row, delimiter))
     for line in reversed(above):

@@ -27,6 +27,7 @@ except ImportError as error:
 _CARTESIAN = ("cartesianX", "cartesianY", "cartesianZ")
 _SPHERICAL = ("sphericalRange", "sphericalAzimuth", "sphericalElevation")
 _NORMAL = ("nor:normalX", "nor:normalY", "nor:normalZ")
+_INTEGERS = [np.dtype(code) for code in ("u1", "i1", "u2", "i2", "u4", "i4", "i8")]
 
 
 def count(source: Source, options: ReadOptions) -> Contents:
@@ -95,8 +96,7 @@ def _read_fields(file: Any, points: Any, file_size: int) -> dict[str, np.ndarray
 def _dtype(node: Any) -> np.dtype | None:
     if isinstance(node, libe57.IntegerNode):
         low, high = node.minimum(), node.maximum()
-        ranges = map(np.iinfo, ("u1", "i1", "u2", "i2", "u4", "i4", "i8"))
-        return next(fit.dtype for fit in ranges if fit.min <= low and high <= fit.max)
+        return next(d for d in _INTEGERS if np.iinfo(d).min <= low and high <= np.iinfo(d).max)
     if isinstance(node, libe57.FloatNode) and node.precision() == libe57.E57_SINGLE:
         return np.dtype(np.float32)
     return (

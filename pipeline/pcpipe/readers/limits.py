@@ -9,6 +9,8 @@ MAX_TILED_POINTS = 2**31 - 1
 MAX_TILES = 1_000_000
 MAX_HEADER_BYTES = 1 << 20
 """The text before the first point of a PLY, PCD, OFF, NumPy or delimited file."""
+MAX_TITLE_LINES = 10_000
+"""Lines above the first point of a delimited file."""
 MAX_RECORD_BYTES = 64 << 20
 """A LAS header with its variable-length records."""
 MAX_COLUMNS = 4096

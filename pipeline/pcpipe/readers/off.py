@@ -31,6 +31,10 @@ def read(source: Source, options: ReadOptions) -> Mesh:
     vertices = rows.take(1, vertex_count, "vertices")
     faces = rows.take(1 + vertex_count, face_count, "faces")
 
+    end = 1 + vertex_count + face_count
+    if (rows.widths[end:] > 3).any():  # Edges may follow, but no further faces.
+        rows.require_end(end)
+
     names = list(NORMALS) if has_normals else []
     texture = ["s", "t"] if has_texture else []
     if (colour_first or colour_last) and vertex_count:

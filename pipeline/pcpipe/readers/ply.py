@@ -176,7 +176,7 @@ def _locate(
             prefix, is_big_endian = layout[index, 0], layout[index, 1]
             if at + prefix > len(data):
                 return offsets, sizes, -1
-            size = 0 if prefix else 1
+            size = np.int64(0 if prefix else 1)
             for byte in range(prefix):
                 size = size << 8 | np.int64(
                     data[at + (byte if is_big_endian else prefix - 1 - byte)]

@@ -161,9 +161,9 @@ def _finish_cell(text: np.ndarray, start: int, delimiter: int, quoted: bool) -> 
 
 
 @kernel
-def count_breaks(text: np.ndarray, delimiter: int) -> tuple[int, int]:
+def count_breaks(text: np.ndarray, delimiter: int) -> tuple[Any, Any]:
     """Return upper bounds on the numbers of rows and cells."""
-    rows, cells = 1, 1
+    rows = cells = np.int64(1)
     for block in range(1, len(text), 224):
         # Counters of one byte let the compiler compare a whole vector of bytes at once.
         lines = blanks = delimiters = np.uint8(0)

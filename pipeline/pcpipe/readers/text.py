@@ -1,28 +1,37 @@
 """Delimited text: .xyz, .pts, .txt and .csv, as programs, people and spreadsheets save them."""
 
+import re
+
 import numpy as np
 
 from pcpipe.cloud import Cloud
 from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError
 from pcpipe.readers import columns
-from pcpipe.readers.cells import Cells
+from pcpipe.readers.cells import Cells, line_error
 from pcpipe.readers.dialect import Dialect, sniff
 from pcpipe.readers.limits import check_columns, check_points
 from pcpipe.readers.scanner import DECIMAL, DECIMAL_COMMA, EMPTY, INTEGER, LONG, WORD, word_code
 from pcpipe.readers.source import Source
 
-_MISSING = [word_code(word) for word in ("NA", "N/A", "#N/A", "null", "None", "-")]
+_MISSING = [word_code(word) for word in ("NA", "N/A", "null", "None", "-")]
+_SUMMARIES = [word_code(word) for word in ("total", "totals", "sum", "mean", "average")]
+_FORMULA_ERROR = re.compile(rb"#(DIV/0!|NAME\?|NULL!|NUM!|REF!|SPILL!|VALUE!)")
+# A quoted number whose comma cannot be one between thousands.
+_DECIMAL_COMMA = re.compile(rb'"[-+]?(0?,\d+|\d{4,},\d+|\d+,(\d{1,2}|\d{4,}))(?!\d)')
 
 
 def read(source: Source, options: ReadOptions) -> Cloud:
-    text = source.read()
+    text = _without_formula_errors(source.read())
     is_pts = source.location.name.lower().endswith(".pts")
     dialect = sniff(text)
     rows = Cells.scan(text, dialect.start, dialect.delimiter, spreadsheet=True)
-    if dialect.count is not None:
-        rows = _without_counts(rows, dialect.count, is_pts)
+    if dialect.points is not None:
+        rows = _without_counts(rows, dialect.points, is_pts)
     check_points(len(rows))
+    last = rows[-1:]
+    is_summary = (rows.kinds[last.starts] == WORD) & np.isin(rows.values[last.starts], _SUMMARIES)
+    last.require(~is_summary, "this is a summary, not a point; delete it")
     values, kinds = _table(rows, dialect)
     names = _column_names(values, kinds, dialect, options, is_pts)
     if not (axes := columns.find_axes(names)):
@@ -44,6 +53,15 @@ def read(source: Source, options: ReadOptions) -> Cloud:
     cloud = columns.cloud_of(fields)
     cloud.attributes = columns.narrow_colours(columns.whole_labels(cloud.attributes))
     return cloud
+
+
+def _without_formula_errors(text: bytes) -> bytes:
+    """Keep a spreadsheet's #N/A and #REF! from passing for comments."""
+    if b"#" not in text:
+        return text
+    if error := _FORMULA_ERROR.search(text):
+        raise line_error(text, error.start(), "a formula failed")
+    return text.replace(b"#N/A", b"N/A")
 
 
 def _without_counts(rows: Cells, count: int, is_pts: bool) -> Cells:
@@ -77,7 +95,7 @@ def _table(rows: Cells, dialect: Dialect) -> tuple[np.ndarray, np.ndarray]:
         is_missing = np.arange(width) >= widths[:, None]
         is_missing |= (kinds == WORD) & np.isin(values, _MISSING)
         values[is_missing], kinds[is_missing] = np.nan, EMPTY
-        _check_decimal_marks(rows, values, kinds)
+        _check_decimal_marks(rows, values, kinds, dialect.delimiter)
     return values, kinds
 
 
@@ -86,13 +104,18 @@ def _too_wide(width: int, dialect: Dialect) -> str:
     return f"expected {width} values" + (hint if dialect.delimiter == "," else "")
 
 
-def _check_decimal_marks(rows: Cells, values: np.ndarray, kinds: np.ndarray) -> None:
-    """Where a file uses both marks, one of them groups thousands, and 1,234 is ambiguous."""
+def _check_decimal_marks(
+    rows: Cells, values: np.ndarray, kinds: np.ndarray, delimiter: str | None
+) -> None:
+    """Refuse 1,234 where it may be a thousand: beside decimal points, or quoted in a plain CSV."""
     has_comma = kinds == DECIMAL_COMMA
-    if has_comma.any() and ((kinds == DECIMAL) & np.isfinite(values)).any():
+    if not has_comma.any():
+        return
+    has_points = ((kinds == DECIMAL) & np.isfinite(values)).any()
+    if has_points or (delimiter == "," and not _DECIMAL_COMMA.search(rows.text)):
         rows.require(
             ~has_comma,
-            "numbers have both commas and points; save them without thousands separators",
+            "a comma may mark decimals or thousands; save numbers as in 1234.5",
         )
 
 
@@ -123,4 +146,5 @@ def _starts_with_point_numbers(table: np.ndarray, kinds: np.ndarray) -> bool:
     if table.shape[1] < 4 or len(table) < 3 or kinds[0, 3] >= EMPTY or kinds[0, 0] != INTEGER:
         return False
     has_fractions = bool(np.isin(kinds[:100, 1:4], (DECIMAL, DECIMAL_COMMA)).any(axis=0).all())
-    return has_fractions and (kinds[:, 0] == INTEGER).all() and (np.diff(table[:, 0]) > 0).all()
+    counts_up = (kinds[:, 0] == INTEGER).all() and (np.diff(table[:, 0]) > 0).all()
+    return has_fractions and bool(counts_up)
