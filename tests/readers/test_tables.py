@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.feather
 import pyarrow.parquet as pq
 import pytest
 
@@ -10,7 +11,7 @@ from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError
 from pcpipe.readers import count_clouds
 from pcpipe.storage import Location
-from readers.helpers import XYZ, read_all, read_one
+from readers.helpers import XYZ, read_all, read_one, save
 from readers.samples import LABELS
 
 AXES = dict(zip("xyz", XYZ.T, strict=True))
@@ -79,3 +80,10 @@ def test_ragged_rows_with_gaps(write):
 def test_a_table_of_something_else(write):
     with pytest.raises(InputError, match="among its columns: path, split"):
         read_all(write(path=["a"], split=["test"]))
+
+
+def test_a_compressed_buffer_that_lies_about_its_size(tmp_path):
+    pa.feather.write_feather(pa.table(AXES), path := tmp_path / "a.arrow", "lz4")
+    true, false = (size.to_bytes(8, "little") + b"\x04\x22\x4d\x18" for size in (400, 2**60))
+    with pytest.raises(InputError, match="header is wrong"):
+        read_all(save(path, path.read_bytes().replace(true, false)))

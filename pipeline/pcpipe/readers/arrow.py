@@ -7,21 +7,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from pcpipe.cloud import Cloud, Reject
-from pcpipe.config import ReadOptions
-from pcpipe.readers.formats import Contents
 from pcpipe.readers.source import Source
-from pcpipe.readers.tables import Table
-
-
-def count(source: Source, options: ReadOptions) -> Contents:
-    with _table(source) as table:
-        return table.count()
-
-
-def read(source: Source, options: ReadOptions, rows: range | None) -> Iterator[Cloud | Reject]:
-    with _table(source) as table:
-        yield from table.read(rows)
+from pcpipe.readers.tables import Table, table_reader
 
 
 @contextmanager
@@ -65,3 +52,6 @@ def _streamed(file: Any, size: int) -> Table:
             first += len(batch)
 
     return Table(open_reader().schema, sum(map(len, open_reader())), size, batches)
+
+
+count, read = table_reader(_table)

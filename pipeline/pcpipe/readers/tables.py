@@ -1,6 +1,8 @@
 """Clouds in Arrow's columns: a row per point, or a row per cloud."""
 
+import re
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -8,13 +10,14 @@ import numpy as np
 import pyarrow as pa
 
 from pcpipe.cloud import Cloud, Reject
+from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError
 from pcpipe.readers import columns
+from pcpipe.readers.arrow_columns import is_list, numeric_fields, unlist
 from pcpipe.readers.formats import Contents, rows_within
 from pcpipe.readers.identity import COORDINATE_KEYS, find_key, identify, identity_keys
-from pcpipe.readers.limits import check_points
-
-_LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
+from pcpipe.readers.limits import check_claim, check_points
+from pcpipe.readers.source import Source
 
 
 @dataclass(frozen=True)
@@ -42,8 +45,7 @@ class Table:
             table = pa.Table.from_batches(batch for _, batch in self._slices(range(self.rows)))
             fields: dict[str, np.ndarray] = {}
             for name in self.schema.names:
-                column = table[name]
-                fields |= _fields(name, column.chunk(0) if column.num_chunks == 1 else column)
+                fields |= numeric_fields(name, table[name])
             yield columns.cloud_of(_with_axes(fields))
 
     def _slices(self, rows: range) -> Iterator[tuple[int, pa.RecordBatch]]:
@@ -64,7 +66,7 @@ class Table:
         key = _coordinate_key(self.schema.names)
         kind = self.schema.field(key).type
         kind = getattr(kind, "storage_type", kind)
-        if not isinstance(kind, _LISTS):
+        if not is_list(kind):
             return False
         if kind.value_type.num_fields or key in (columns.find_axes(self.schema.names) or ()):
             return True
@@ -72,7 +74,35 @@ class Table:
         if isinstance(kind, pa.FixedSizeListType):
             return kind.list_size != 3
         _, batch = next(self._slices(range(min(self.rows, 64))))
-        return bool(np.any(_unlist(batch[key].drop_null())[1] != 3))
+        return bool(np.any(unlist(batch[key].drop_null())[1] != 3))
+
+
+def table_reader(
+    open_table: Callable[[Source], AbstractContextManager[Table]],
+) -> tuple[Callable[..., Contents], Callable[..., Iterator[Cloud | Reject]]]:
+    """Make a format's `count` and `read` from its way of opening a table."""
+
+    def count(source: Source, options: ReadOptions) -> Contents:
+        with _refusing_false_sizes(source), open_table(source) as table:
+            return table.count()
+
+    def read(source: Source, options: ReadOptions, rows: range | None) -> Iterator[Cloud | Reject]:
+        with _refusing_false_sizes(source), open_table(source) as table:
+            yield from table.read(rows)
+
+    return count, read
+
+
+@contextmanager
+def _refusing_false_sizes(source: Source) -> Iterator[None]:
+    """Arrow allocates what a compressed buffer claims. Tell a false claim from a full memory."""
+    try:
+        yield
+    except pa.ArrowMemoryError as error:
+        wanted = re.search(r"of size (\d+)", str(error))
+        size = int(wanted[1]) if wanted else 2**63  # Else it overflowed.
+        check_claim("a buffer", size, source.location.size(), compressed=True)
+        raise
 
 
 def _coordinate_key(names: list[str]) -> str:
@@ -80,53 +110,6 @@ def _coordinate_key(names: list[str]) -> str:
     if key := axes[0] if axes else find_key(names, COORDINATE_KEYS):
         return key
     raise InputError(f"has neither x, y and z nor xyz among its columns: {columns.listing(names)}")
-
-
-def _unlist(array: pa.Array) -> tuple[pa.Array, np.ndarray]:
-    """Return the items of all lists, and each list's length, which is zero for a null."""
-    kind, array = array.type, getattr(array, "storage", array)
-    items = array.flatten()
-    lengths = np.nan_to_num(array.value_lengths().to_numpy(zero_copy_only=False)).astype(np.int64)
-    if isinstance(kind, pa.FixedShapeTensorType) and len(kind.shape) == 2:
-        width = kind.shape[1]
-        return pa.FixedSizeListArray.from_arrays(items, width), lengths // width
-    return items, lengths
-
-
-def _is_list(kind: pa.DataType) -> bool:
-    return isinstance(getattr(kind, "storage_type", kind), _LISTS)
-
-
-def _fields(name: str, array: pa.Array | pa.ChunkedArray) -> dict[str, np.ndarray]:
-    """Return the numbers in a column of one value per point. Nulls become NaN."""
-    kind = array.type
-    if isinstance(array, pa.ChunkedArray):
-        array = array.combine_chunks()
-    if pa.types.is_struct(kind):
-        prefix = "" if name.lower() in COORDINATE_KEYS else f"{name}_"
-        parts = (_fields(prefix + n, a) for n, a in zip(kind.names, array.flatten(), strict=True))
-        return {key: values for part in parts for key, values in part.items()}
-    if _is_list(kind):
-        items, lengths = _unlist(array)
-        width = int(lengths.max(initial=0))
-        values = _fields(name, items).get(name)
-        if values is None or not width or not np.isin(lengths, (0, width)).all():
-            return {}
-        values = values.reshape(np.count_nonzero(lengths), -1)
-        if lengths.all():
-            return {name: values}
-        padded = np.full((len(array), values.shape[1]), np.nan, np.result_type(values, np.float32))
-        padded[lengths > 0] = values
-        return {name: padded}
-    if pa.types.is_dictionary(kind):
-        return _fields(name, array.dictionary_decode())
-    if pa.types.is_timestamp(kind) or pa.types.is_duration(kind):
-        array = array.cast(pa.int64())
-    elif pa.types.is_decimal(kind) or (pa.types.is_boolean(kind) and array.null_count):
-        array = array.cast(pa.float64())
-    elif not (pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind)):
-        return {}
-    return {name: array.to_numpy(zero_copy_only=False)}
 
 
 def _with_axes(fields: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
@@ -141,13 +124,13 @@ def _with_axes(fields: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
 
 
 def _identity(batch: pa.RecordBatch) -> dict[str, list[object]]:
-    plain = (field.name for field in batch.schema if not _is_list(field.type))
+    plain = (field.name for field in batch.schema if not is_list(field.type))
     return {field: batch[key].to_pylist() for field, key in identity_keys(plain).items()}
 
 
 def _row_clouds(batch: pa.RecordBatch) -> Iterator[Cloud | str]:
     """Yield each row's cloud, or what is wrong with it."""
-    lists = {f.name: _unlist(batch[f.name]) for f in batch.schema if _is_list(f.type)}
+    lists = {f.name: unlist(batch[f.name]) for f in batch.schema if is_list(f.type)}
     axes = columns.find_axes(lists)
     key = _coordinate_key(list(lists))
     items, lengths = lists[key]
@@ -164,10 +147,10 @@ def _row_clouds(batch: pa.RecordBatch) -> Iterator[Cloud | str]:
     fields, others = dict[str, np.ndarray](), []
     for name, (values, own_lengths) in lists.items():
         if np.array_equal(own_lengths, lengths):
-            fields |= _fields(name, values)
+            fields |= numeric_fields(name, values)
         else:  # Per point in some rows at most.
             starts = [0, *own_lengths.cumsum().tolist()]
-            others += [(n, np.array(v), starts) for n, v in _fields(name, values).items()]
+            others += [(n, np.array(v), starts) for n, v in numeric_fields(name, values).items()]
     xyz, attributes = columns.split_axes(_with_axes(fields))
     for row, (start, stop) in enumerate(pairwise([0, *lengths.cumsum().tolist()])):
         own = {name: values[start:stop] for name, values in attributes.items()}

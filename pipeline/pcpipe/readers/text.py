@@ -18,7 +18,7 @@ _MISSING = [word_code(word) for word in ("NA", "N/A", "null", "None", "-")]
 _SUMMARIES = [word_code(word) for word in ("total", "totals", "sum", "mean", "average")]
 _FORMULA_ERROR = re.compile(rb"#(DIV/0!|NAME\?|NULL!|NUM!|REF!|SPILL!|VALUE!)")
 # A quoted number whose comma cannot be one between thousands.
-_DECIMAL_COMMA = re.compile(rb'"[-+]?(0?,\d+|\d{4,},\d+|\d+,(\d{1,2}|\d{4,}))(?!\d)')
+_DECIMAL_COMMA = re.compile(rb'(?<![^,\s])"[-+]?(0?,\d+|\d{4,},\d+|\d+,(\d{1,2}|\d{4,}))(?!\d)')
 
 
 def read(source: Source, options: ReadOptions) -> Cloud:
