@@ -1,3 +1,55 @@
-"""pcpipe."""
+"""Train learned point-cloud samplers, and shard corpora through them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from pcpipe.api import load_sampler, sample
+    from pcpipe.cloud import Cloud
+    from pcpipe.corpus import read
+    from pcpipe.errors import PcpipeError
+    from pcpipe.store.dataset import open_dataset
+    from pcpipe.workflows.distill import distill
+    from pcpipe.workflows.evaluate import evaluate
+    from pcpipe.workflows.export import export
+    from pcpipe.workflows.inspect import inspect
+    from pcpipe.workflows.train import train_sampler, train_task
+    from pcpipe.workflows.verify import verify
+
+__all__ = [
+    "Cloud",
+    "PcpipeError",
+    "distill",
+    "evaluate",
+    "export",
+    "inspect",
+    "load_sampler",
+    "open_dataset",
+    "read",
+    "sample",
+    "train_sampler",
+    "train_task",
+    "verify",
+]
+
+# Each name is imported on first use, so that `import pcpipe` loads nothing heavy.
+_HOMES = {
+    "Cloud": "cloud",
+    "PcpipeError": "errors",
+    "load_sampler": "api",
+    "open_dataset": "store.dataset",
+    "read": "corpus",
+    "sample": "api",
+    "train_sampler": "workflows.train",
+    "train_task": "workflows.train",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'pcpipe' has no attribute {name!r}")
+    value = getattr(import_module(f"pcpipe.{_HOMES.get(name, f'workflows.{name}')}"), name)
+    globals()[name] = value
+    return value

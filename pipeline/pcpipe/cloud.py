@@ -1,5 +1,8 @@
 """The record that readers produce and everything else consumes."""
 
+import hashlib
+import os
+from collections import Counter
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -39,6 +42,11 @@ class Cloud:
     dropped: int = 0
     """How many non-finite points `finite` removed."""
 
+    @property
+    def category(self) -> str | None:
+        """What labels are matched by: the class's name or, where it has none, its number."""
+        return self.class_name or (None if self.label is None else str(self.label))
+
     def take(self, rows: np.ndarray) -> "Cloud":
         """Return the given points with their attributes, remembering their source rows."""
         return replace(
@@ -65,3 +73,22 @@ class Reject:
     source: str
     reason: str
     row: int | None = None
+
+    @property
+    def cause(self) -> str:
+        return self.reason if self.row is None else f"cloud {self.row}: {self.reason}"
+
+
+def distinct_id(name: str, seen: Counter[str]) -> str:
+    """Keep a name's first use, and number its repeats `name~2`, `name~3` and so on."""
+    unique = name
+    while unique in seen:
+        seen[name] += 1
+        unique = f"{name}~{seen[name]}"
+    seen[unique] = 1
+    return unique
+
+
+def lot(id: str) -> float:
+    """A number from 0 to 1 that an id always draws, for splits that need no list."""
+    return int.from_bytes(hashlib.blake2b(os.fsencode(id), digest_size=6).digest()) / 2**48

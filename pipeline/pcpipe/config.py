@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, fields
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 from pcpipe.errors import UsageError
 
@@ -16,9 +16,7 @@ def _within(default: Any, low: float, high: float = math.inf) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class Config:
-    """Refuses unknown keys and values out of bounds."""
-
-    __pydantic_config__: ClassVar = {"extra": "forbid"}
+    """Refuses values out of bounds."""
 
     def __post_init__(self) -> None:
         for setting in fields(self):
@@ -30,6 +28,8 @@ class Config:
             if not numbers or not all(low <= n <= high and math.isfinite(n) for n in numbers):
                 allowed = f"at least {low}" if high == math.inf else f"from {low} to {high}"
                 raise UsageError(f"{setting.name} must be {allowed}, not {value}")
+            if setting.name == "res":
+                object.__setattr__(self, "res", tuple(sorted(set(numbers))))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -126,3 +126,19 @@ class PCDNetConfig(SamplerConfig):
     """Delta: added to gamma for each sampled point."""
     projection_weight: float = _within(1.0, 0)
     move_weight: float = _within(1e-3, 0)
+
+
+NETWORKS: dict[str, type[TaskConfig]] = {"pointnet": PointNetConfig}
+METHODS: dict[str, type[SamplerConfig]] = {"pcdnet": PCDNetConfig}
+
+
+@dataclass(frozen=True, kw_only=True)
+class DistillConfig(ReadOptions):
+    """Everything, besides the inputs and the models, that a dataset's content depends on."""
+
+    res: tuple[int, ...] = _within((1024,), 1, MAX_RESOLUTION)
+    format: Literal["zarr", "arrow", "parquet"] = "zarr"
+    split: str | None = None
+    """Take only this split of the corpus."""
+    points: Literal["real", "generated"] = "real"
+    """Whether a sampler's moved points are matched back to the source's own."""

@@ -26,3 +26,8 @@ class StorageError(PcpipeError):
 
 class DatasetError(PcpipeError):
     """An output folder that is unfinished, damaged, in use or made differently."""
+
+
+def printable(text: str) -> str:
+    """A name from a corpus must not be able to steer a terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)

@@ -81,4 +81,4 @@ def pooled_mlp(widths: Sequence[int]) -> nn.Sequential:
 def head(widths: Sequence[int], dropout: float = 0.0, norm: bool = True) -> nn.Sequential:
     """An `mlp` with dropout, whose last layer is linear."""
     hidden = (part for layer in mlp(widths[:-1], norm) for part in (layer, nn.Dropout(dropout)))
-    return nn.Sequential(*hidden, Layer(*widths[-2:], norm=False, relu=False))
+    return nn.Sequential(*hidden, Layer(widths[-2], widths[-1], norm=False, relu=False))

@@ -11,7 +11,8 @@ import shutil
 import tempfile
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +22,7 @@ from pcpipe.errors import StorageError, UsageError
 
 T = TypeVar("T")
 
+REQUESTS_AT_ONCE = 16
 RETRY_DELAYS = (0.2, 1.0, 4.0, 15.0)
 # Answers about one file, which asking again would not change.
 _DEFINITE = (FileNotFoundError, FileExistsError, PermissionError, NotADirectoryError)
@@ -71,6 +73,11 @@ class Location:
     def is_local(self) -> bool:
         return "://" not in self.url
 
+    def is_within(self, folder: "Location") -> bool:
+        """Whether this is `folder` or lies below it, through whatever links."""
+        inner, outer = (os.path.realpath(p.url) if p.is_local else p.url for p in (self, folder))
+        return f"{inner}/".startswith(f"{outer.rstrip('/')}/")
+
     def exists(self) -> bool:
         return os.path.exists(self.url) if self.is_local else self._ask("exists")
 
@@ -93,7 +100,7 @@ class Location:
     def open(self) -> BinaryIO:
         """Open for seekable reading. A remote file is fetched only in the ranges that are read."""
         if self.is_local:
-            return self._attempt(open, self.url, "rb")
+            return self._attempt(lambda: open(self.url, "rb"))
         return io.BufferedReader(_RemoteFile(self), buffer_size=1 << 20)
 
     @contextmanager
@@ -196,6 +203,14 @@ class Location:
                 if (delay := next(delays, None)) is None:
                     raise StorageError(f"cannot access {self}: {error}") from error
                 time.sleep(delay)
+
+
+def each(near: Location, action: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
+    """Apply a small storage `action` to the items; many at once, where each waits on a network."""
+    if near.is_local:
+        return list(map(action, items))
+    with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
+        return list(pool.map(action, items))
 
 
 def _local_entry(path: str, status: os.stat_result) -> Entry:

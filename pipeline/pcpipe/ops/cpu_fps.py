@@ -134,7 +134,7 @@ def _narrow_gaps(
     # Breadth first, so `visits` lists parents before children, and leaves last.
     visits[0], inner, found = 0, 0, 1
     while inner < found and visits[inner] < nodes:
-        node = np.uint64(visits[inner])
+        node = visits[inner]
         reached = bits(to_boxes(tree.boxes, node, query) < load(widest, node))
         while reached:
             visits[np.uint64(found)] = tree.first_child[node] + first_bit(reached)

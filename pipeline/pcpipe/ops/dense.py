@@ -11,7 +11,7 @@ _HAS_ONEDNN = torch.backends.mkldnn.is_available() and (
 
 
 def dense(inputs: Tensor, weight: Tensor, bias: Tensor | None = None, relu: bool = False) -> Tensor:
-    """Apply `weight` [D, C] to `inputs` [..., C]. Float32 inference on the CPU is one fused call."""
+    """Apply `weight` [D, C] to `inputs` [..., C]. Float32 inference on a CPU is one call."""
     if (
         _HAS_ONEDNN
         and inputs.is_cpu

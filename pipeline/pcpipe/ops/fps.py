@@ -15,7 +15,9 @@ def farthest_points(clouds: Tensor, count: int, given: Tensor | None = None) -> 
     if not clouds.is_cpu:
         return farthest_points_reference(clouds, count, given)
     start = None if given is None else given.numpy()
-    return torch.from_numpy(cpu_fps.farthest_points(clouds.detach().float().numpy(), count, start)[0])
+    return torch.from_numpy(
+        cpu_fps.farthest_points(clouds.detach().float().numpy(), count, start)[0]
+    )
 
 
 @torch.no_grad()

@@ -24,11 +24,12 @@ def kernel(function: F) -> F:
 
 def inlined(function: F) -> F:
     """Compile a helper of a hot loop into its callers. It must not allocate arrays."""
-    return cast(F, numba.njit(forceinline=True, error_model="numpy", _nrt=False)(function))
+    options: dict[str, Any] = {"forceinline": True, "error_model": "numpy", "_nrt": False}
+    return cast(F, numba.njit(**options)(function))
 
 
 def as_kernel_input(array: np.ndarray, dtype: type) -> np.ndarray:
     """A contiguous, read-only view or copy, so that one compiled signature serves every caller."""
-    view = np.ascontiguousarray(array, dtype).view()
+    view: np.ndarray = np.ascontiguousarray(array, dtype).view()
     view.setflags(write=False)
     return view

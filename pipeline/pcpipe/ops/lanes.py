@@ -18,6 +18,8 @@ from numba.extending import intrinsic, models, overload, register_model
 
 WIDTH = 16
 
+_intrinsic: Callable[[Any], Any] = intrinsic  # Callers leave out the first, typing, argument.
+
 
 class Lanes(types.Type):
     """The numba type of `WIDTH` float32, int32 or boolean values."""
@@ -49,7 +51,7 @@ def _instruction(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], A
             lambda typing, a, b: signature(a, b),
             lambda typing, a, b, c: signature(a, b, c),
         )
-        return intrinsic(by_arity[emit.__code__.co_argcount - 2])
+        return _intrinsic(by_arity[emit.__code__.co_argcount - 2])
 
     return define
 
@@ -77,7 +79,7 @@ def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.gep(builder.bitcast(array.data, vector.as_pointer()), [index])
 
 
-@intrinsic
+@_intrinsic
 def load(typing: Any, array: Any, index: Any) -> Any:
     """Read the `index`-th run of `WIDTH` values of a contiguous array. Bounds are not checked."""
 
@@ -87,7 +89,7 @@ def load(typing: Any, array: Any, index: Any) -> Any:
     return Lanes(array.dtype)(array, index), generate
 
 
-@intrinsic
+@_intrinsic
 def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
     """Overwrite the run that `load` reads."""
 

@@ -10,7 +10,7 @@ REFERENCE_PAIRS = 1 << 26  # Distances that the reference holds at once.
 
 
 def knn(queries: Tensor, clouds: Tensor, k: int) -> Tensor:
-    """For `queries` [B, Q, 3], the k nearest rows of `clouds` [B, N, 3]: [B, Q, k], nearest first."""
+    """For `queries` [B, Q, 3], the k nearest rows of `clouds` [B, N, 3], in order: [B, Q, k]."""
     if not clouds.is_cpu:
         return knn_reference(queries, clouds, k)
     queries, clouds = queries.detach().float(), clouds.detach().float()

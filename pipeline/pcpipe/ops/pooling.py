@@ -84,7 +84,9 @@ def _raise_peaks(
 
 
 @kernel
-def _scatter(gradient: np.ndarray, weight: np.ndarray, winners: np.ndarray, out: np.ndarray) -> None:
+def _scatter(
+    gradient: np.ndarray, weight: np.ndarray, winners: np.ndarray, out: np.ndarray
+) -> None:
     for b in range(gradient.shape[0]):
         for d in range(gradient.shape[1]):
             share, row = gradient[b, d], np.uint32(winners[b, d])

@@ -54,7 +54,9 @@ class PCDNet(SamplerNetwork):
         generated, seed_sum, encoded = [], torch.zeros_like(cloud_feature), 0
         for size in resolutions:
             seed_sum = seed_sum + _summed(self.seed_encoder, seeds[:, encoded:size])
-            generated.append(seeds[:, :size] + self._moves(seeds[:, :size], seed_sum, cloud_feature))
+            generated.append(
+                seeds[:, :size] + self._moves(seeds[:, :size], seed_sum, cloud_feature)
+            )
             encoded = size
         return generated
 

@@ -45,11 +45,10 @@ def steps_per_epoch(examples: Examples, config: TrainingConfig) -> int:
 
 
 def train(
-    lesson: Lesson, examples: Examples, config: TrainingConfig, resume_from: bytes | None = None
+    lesson: Lesson, examples: Examples, config: TrainingConfig, checkpoint: Checkpoint
 ) -> Iterator[Epoch]:
-    """Train epoch by epoch. A resumed run gives the same weights as an unbroken one."""
+    """Train on from `checkpoint`, updating it. A resumed run ends as an unbroken one does."""
     optimiser = _optimiser(lesson.network, config)
-    checkpoint = Checkpoint.from_bytes(resume_from) if resume_from else Checkpoint()
     checkpoint.restore(lesson, optimiser)
     steps = steps_per_epoch(examples, config)
     for epoch in range(checkpoint.epoch, config.epochs):
@@ -92,7 +91,10 @@ def learning_rate(config: TrainingConfig, step: int, steps: int) -> float:
 
 def _optimiser(network: nn.Module, config: TrainingConfig) -> torch.optim.Optimizer:
     groups = [
-        {"params": [p for p in network.parameters() if (p.ndim > 1) == decays], "weight_decay": rate}
+        {
+            "params": [p for p in network.parameters() if (p.ndim > 1) == decays],
+            "weight_decay": rate,
+        }
         for decays, rate in ((True, config.weight_decay), (False, 0.0))
     ]
     return torch.optim.AdamW(groups, fused=True)

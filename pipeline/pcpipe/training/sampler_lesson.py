@@ -38,7 +38,9 @@ class SamplerLesson(Lesson):
         self.validation = validation
         self.schedule = ResolutionSchedule(config.res)
         steps = config.epochs * steps_per_epoch(training, config)
-        self.steps_per_record = max(MIN_STEPS_PER_RECORD, round(config.selection_period * steps / 2))
+        self.steps_per_record = max(
+            MIN_STEPS_PER_RECORD, round(config.selection_period * steps / 2)
+        )
         spread = torch.linspace(0, len(training) - 1, PROBE_CLOUDS).long().unique()
         self.probe = training.batch(spread.numpy())
         with torch.no_grad():

@@ -1,0 +1,3 @@
+from pcpipe.cli import main
+
+main()

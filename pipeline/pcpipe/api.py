@@ -1,0 +1,71 @@
+"""`pcpipe.sample` and `pcpipe.load_sampler`."""
+
+import os
+import sys
+from typing import TYPE_CHECKING, overload
+
+import numpy as np
+
+from pcpipe.samplers.base import Sampler
+from pcpipe.samplers.builtin import BUILT_IN, FarthestPoints
+from pcpipe.sampling import checked_count, sample_array
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+SamplerLike = str | os.PathLike[str] | Sampler
+
+
+def load_sampler(
+    name: str | os.PathLike[str], device: str = "cpu", tracking_uri: str | None = None
+) -> Sampler:
+    """Load a built-in sampler, `NAME`, `NAME:VERSION`, `NAME@ALIAS`, a model URI or a folder."""
+    if name in BUILT_IN:
+        return BUILT_IN[str(name)]
+    from pcpipe import models
+    from pcpipe.tracking import Tracker, find_model
+
+    return models.load_sampler(find_model(Tracker(tracking_uri), name, "sampler").file, device)
+
+
+@overload
+def sample(
+    points: np.ndarray, count: int, sampler: SamplerLike = ..., seed: int = ...
+) -> np.ndarray: ...
+@overload
+def sample(
+    points: "Tensor", count: int, sampler: SamplerLike = ..., seed: int = ...
+) -> "Tensor": ...
+
+
+def sample(
+    points: "np.ndarray | Tensor", count: int, sampler: SamplerLike = "fps", seed: int = 0
+) -> "np.ndarray | Tensor":
+    """Choose `count` distinct points of a cloud [N, 3], or of each of a batch [B, N, 3].
+
+    Returns their int64 row numbers: an array for an array, and for a tensor a tensor on the same
+    device. Non-finite rows are never chosen. The default is exact FPS from the first finite point.
+    """
+    # A tensor can exist only once its owner has imported torch.
+    torch = sys.modules.get("torch")
+    if torch is None or not isinstance(points, torch.Tensor):
+        chosen = sampler if isinstance(sampler, Sampler) else load_sampler(sampler)
+        return sample_array(np.asarray(points), count, chosen, seed)
+    return _sample_tensor(points, count, sampler, seed)
+
+
+def _sample_tensor(points: "Tensor", count: int, sampler: SamplerLike, seed: int) -> "Tensor":
+    import torch
+
+    from pcpipe.ops.fps import farthest_points
+
+    if not isinstance(sampler, Sampler):
+        sampler = load_sampler(sampler, str(points.device))
+    points = points.detach()
+    if points.is_floating_point() and points.dtype != torch.float64:
+        points = points.float()
+    is_plain_batch = points.dtype == torch.float32 and points.ndim == 3 and points.shape[2] == 3
+    if isinstance(sampler, FarthestPoints) and is_plain_batch and not points.is_cpu:
+        return farthest_points(points, checked_count(count, points.shape[1]))
+    rows = sample_array(points.cpu().numpy(), count, sampler, seed)
+    return torch.from_numpy(rows).to(points.device)

@@ -1,0 +1,49 @@
+"""The `pcpipe` command. Each command imports its workflow only when it runs."""
+
+import logging
+import sys
+from typing import NoReturn
+
+import click
+
+import pcpipe
+from pcpipe.cli import datasets, models
+from pcpipe.errors import PcpipeError, UsageError, printable
+
+FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130
+
+
+@click.group(
+    commands=[*models.COMMANDS, *datasets.COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="Start with `pcpipe demo`. Exit codes: 0 done; 1 failed; 2 wrong usage; 3 done, but "
+    "some inputs were rejected.",
+)
+@click.version_option(pcpipe.__version__, prog_name="pcpipe")
+@click.option("-q", "--quiet", is_flag=True, help="Show no progress, only warnings and results.")
+def cli(quiet: bool) -> None:
+    """Train learned point-cloud samplers, and shard corpora through them."""
+    logging.getLogger("pcpipe").setLevel(logging.WARNING if quiet else logging.INFO)
+
+
+def main() -> NoReturn:
+    try:
+        sys.exit(cli(prog_name="pcpipe", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(WRONG_USAGE)
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "pcpipe"
+        _fail(f"{error.format_message()} See `{command} --help`.", WRONG_USAGE)
+    except click.Abort:
+        _fail(
+            "interrupted; the same command goes on from here (for training, add --resume)",
+            INTERRUPTED,
+        )
+    except (PcpipeError, OSError) as error:
+        _fail(str(error), WRONG_USAGE if isinstance(error, UsageError) else FAILED)
+
+
+def _fail(message: str, code: int) -> NoReturn:
+    click.echo(f"Error: {printable(' '.join(message.split()))}", err=True)
+    sys.exit(code)

@@ -1,0 +1,123 @@
+"""Commands that make, check and convert datasets."""
+
+from typing import Any
+
+import click
+
+import pcpipe
+from pcpipe.cli import options
+from pcpipe.cli.options import example, passed
+from pcpipe.cli.output import counts, exit_code, say, say_json, table
+
+SHOWN = 10  # Of a long list.
+
+
+@click.command(epilog=example("inspect raw/ --res 32,256"))
+@click.argument("source")
+@options.sampling
+@options.tracking
+@options.as_json
+def inspect(as_json: bool, **flags: Any) -> None:
+    """Show what a corpus holds, and what `distill` would do."""
+    from tqdm import tqdm
+
+    found = pcpipe.inspect(**passed(flags))
+    if as_json:
+        say_json(found)
+        return
+    size, estimate = (tqdm.format_sizeof(n, "B") for n in (found.bytes, found.estimated_bytes))
+    names = ", ".join(found.classes[:SHOWN]) + ", ..." * (len(found.classes) > SHOWN)
+    facts = {
+        "Files": f"{found.files:,}, {size}: {counts(found.formats)}",
+        "Clouds": f"{found.clouds:,}",
+        "Splits": counts(found.splits),
+        "Classes": f"{len(found.classes)}: {names}" if found.classes else "none named",
+        "Points": f"{counts(found.points)}, in {found.tried:,} clouds tried",
+        "Attributes": ", ".join(f"{n} ({kind})" for n, kind in found.attributes.items()) or "none",
+        "Passed over": counts(found.passed_over) or "nothing",
+        "Distill": f"{found.sampler} at {','.join(map(str, found.res))} points: about "
+        f"{found.estimated_rows:,} clouds, {estimate} and "
+        f"{tqdm.format_interval(max(found.estimated_seconds, 1))} ([h:]mm:ss)",
+    }
+    say(*(f"{name:<12} {fact}" for name, fact in facts.items()))
+    for file in found.unreadable[:SHOWN]:
+        say(f"{'Unreadable':<12} {file['source']}: {file['reason']}")
+
+
+@click.command(epilog=example("distill --in raw/ --out sampled/ --res 32,256,1024"))
+@click.option("--in", "source", required=True, metavar="PATH", help="Folder, file, CSV or URI.")
+@click.option("--out", required=True, metavar="PATH", help="Folder or URI of the dataset.")
+@options.sampling
+@click.option("--task", metavar="MODEL", help="Also score each sample with this network.")
+@click.option(
+    "--points",
+    type=click.Choice(["real", "generated"]),
+    help="Write source points, or a learned sampler's moved ones.  [default: real]",
+)
+@options.seed
+@click.option("--overwrite", is_flag=True, help="Replace the dataset, once the new one is whole.")
+@click.option(
+    "--max-rejected",
+    type=float,
+    metavar="SHARE",
+    help="Stop past this share of rejected inputs, if at least 20.  [default: 0.2]",
+)
+@options.running
+def distill(as_json: bool, **flags: Any) -> int:
+    """Sample a corpus into a multi-resolution dataset.
+
+    Run the same command again to finish an interrupted job, or to add new and repaired files.
+    """
+    result = pcpipe.distill(**passed(flags))
+    if as_json:
+        say_json(result)
+        return exit_code(result.rejected)
+    full = [{"res": "full", **result.full}] if result.full else []
+    say(f"{result.out}: {result.clouds:,} clouds, sampled by {result.sampler}.", "")
+    say(table(result.resolutions + full), "")
+    if pace := result.throughput:
+        say(f"Took {pace['seconds']:.1f} s, at {pace['clouds_per_second']:,.1f} clouds a second.")
+    if result.passed_over:
+        say(f"Passed over files of unknown type: {counts(result.passed_over)}.")
+    if result.rejected:
+        say(f"Rejected {result.rejected:,}, listed in rejects.parquet. A rerun tries them again.")
+    say(f"MLflow run {result.run_id}.")
+    return exit_code(result.rejected)
+
+
+@click.command(epilog=example("verify sampled/ --in raw/"))
+@click.argument("dataset")
+@click.option("--in", "source", metavar="PATH", help="Also compare every point with this corpus.")
+@options.as_json
+def verify(as_json: bool, **flags: Any) -> int:
+    """Check a dataset against its checksums, and its sources."""
+    result = pcpipe.verify(**passed(flags))
+    if as_json:
+        say_json(result)
+    elif result.problems:
+        say(*result.problems, f"Problems found: {len(result.problems):,}.")
+    else:
+        say(f"All {result.files:,} files match their checksums.")
+        if result.compared_with_sources:
+            say(f"All {result.clouds:,} clouds match their sources.")
+    return int(bool(result.problems))
+
+
+@click.command(epilog=example("export sampled/ --res 1024 --to laz --out laz/"))
+@click.argument("dataset")
+@click.option("--to", required=True, type=click.Choice(["ply", "laz", "hdf5"]))
+@click.option("--out", required=True, metavar="PATH", help="New or empty folder.")
+@click.option("--res", type=int, help="[default: the largest]")
+@click.option("--split", help="Take only this split.")
+@click.option("--normalize", is_flag=True, help="Centre and scale each by its full cloud's ball.")
+@options.as_json
+def export(as_json: bool, **flags: Any) -> None:
+    """Write a dataset as PLY, LAZ or PointNet-style HDF5."""
+    result = pcpipe.export(**passed(flags))
+    if as_json:
+        say_json(result)
+    else:
+        say(f"Wrote {result.clouds:,} clouds to {result.files:,} files in {result.out}.")
+
+
+COMMANDS = [inspect, distill, verify, export]

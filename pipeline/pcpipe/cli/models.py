@@ -1,0 +1,110 @@
+"""Commands that train, score and browse models."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+import pcpipe
+from pcpipe.cli import options
+from pcpipe.cli.options import example, passed
+from pcpipe.cli.output import exit_code, say, say_json, scores_table
+
+
+@click.command(epilog=example("demo"))
+@click.option("--out", metavar="FOLDER", help="[default: pcpipe-demo]")
+@click.option("--epochs", type=int, help="Train both networks for this long instead.")
+@options.as_json
+def demo(as_json: bool, **flags: Any) -> None:
+    """Run the whole loop on generated shapes."""
+    import shlex
+
+    from pcpipe.workflows.demo import demo
+
+    result = demo(**passed(flags))
+    if as_json:
+        say_json(result)
+        return
+    say(
+        "",
+        "A classifier's accuracy on generated test shapes, by sampler:",
+        "",
+        scores_table(result.evaluation),
+        "`sampler` was trained for this very network; others gain less from it.",
+        "",
+        f"Browse the runs:   pcpipe ui --tracking-uri {shlex.quote(result.tracking_uri)}",
+        f"Read the samples:  pcpipe.open_dataset({result.dataset!r}, res=32)",
+        "Try your own data: pcpipe inspect FOLDER",
+    )
+
+
+@click.command("train-task", epilog=example("train-task --data raw/ --net pointnet --name net"))
+@options.data
+@click.option("--net", help="Architecture.  [default: pointnet]")
+@click.option("--name", help="Name to register it under.  [default: the architecture's]")
+@options.training
+def train_task(**flags: Any) -> int:
+    """Train a task network on full clouds."""
+    return _train(pcpipe.train_task, **flags)
+
+
+@click.command("train-sampler", epilog=example("train-sampler --data raw/ --task net --name small"))
+@options.data
+@click.option(
+    "--task", metavar="MODEL", help="Frozen network to serve.  [default: train one first]"
+)
+@click.option("--method", help="[default: pcdnet]")
+@click.option("--name", help="Name to register it under.  [default: sampler]")
+@click.option("--res", metavar="M,M,...", help="Resolutions to train at.  [default: the preset's]")
+@options.training
+def train_sampler(**flags: Any) -> int:
+    """Train a sampler against a frozen task network."""
+    return _train(pcpipe.train_sampler, **flags)
+
+
+def _train(train: Callable[..., Any], assignments: list[str], as_json: bool, **flags: Any) -> int:
+    from pcpipe.settings import parse_assignments
+
+    result = train(settings=parse_assignments(assignments), **passed(flags))
+    if as_json:
+        say_json(result)
+    else:
+        say(
+            f"Registered {result.model}: epoch {result.best_epoch}, with a validation score of "
+            f"{result.validation_score:.1%}. MLflow run {result.run_id}."
+        )
+    return exit_code(result.rejected)
+
+
+@click.command(epilog=example("evaluate --data raw/ --task net --sampler fps,small --res 32,256"))
+@options.data
+@click.option("--task", required=True, metavar="MODEL", help="Frozen network to score with.")
+@click.option("--sampler", metavar="MODEL,...", help="[default: random, fps and any `sampler`]")
+@click.option("--res", metavar="M,M,...", help="[default: 32,64,128,256]")
+@click.option("--split", help="A split, or `all`.  [default: clouds that were not trained on]")
+@options.together(options.seed, options.mesh_points, options.columns, options.workers)
+@options.running
+def evaluate(as_json: bool, **flags: Any) -> int:
+    """Compare samplers by a frozen network's score."""
+    rows = pcpipe.evaluate(**passed(flags))
+    if as_json:
+        say_json(rows)
+    else:
+        say(scores_table(rows))
+    return exit_code(rows.rejected)
+
+
+@click.command(epilog=example("ui --port 5001"))
+@click.option("--port", type=click.IntRange(1, 65535), default=5000, show_default=True)
+@options.tracking
+def ui(port: int, tracking_uri: str | None) -> None:
+    """Browse runs and models in MLflow, on this machine only."""
+    from pcpipe.tracking import Tracker
+    from pcpipe.tracking.ui import address, serve
+
+    tracker = Tracker(tracking_uri)
+    say(f"Open {address(tracker, port)} in a few seconds. Ctrl-C stops the server.")
+    serve(tracker, port)
+
+
+COMMANDS = [demo, train_task, train_sampler, evaluate, ui]

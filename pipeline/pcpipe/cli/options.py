@@ -1,0 +1,93 @@
+"""Flags that several commands share. Each is named after its workflow's argument."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+Decorator = Callable[[Any], Any]
+
+
+def together(*decorators: Decorator) -> Decorator:
+    def apply(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+def passed(flags: dict[str, Any]) -> dict[str, Any]:
+    """Flags that were left out take the workflow's defaults, so each default is written once."""
+    return {name: value for name, value in flags.items() if value is not None}
+
+
+def example(command: str) -> str:
+    return f"\b\nExample:\n  pcpipe {command}"
+
+
+def _names(context: click.Context, option: click.Parameter, text: str | None) -> list[str] | None:
+    return None if text is None else [name.strip() for name in text.split(",")]
+
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+tracking = click.option(
+    "--tracking-uri",
+    metavar="URI",
+    help="MLflow store.  [default: MLFLOW_TRACKING_URI, or ./.pcpipe/mlflow.db]",
+)
+data = click.option("--data", required=True, metavar="PATH", help="Labelled corpus.")
+seed = click.option("--seed", type=int, help="Source of all randomness.  [default: 0]")
+columns = click.option(
+    "--columns",
+    metavar="NAMES",
+    callback=_names,
+    help="Columns of files that do not name their own, as in x,y,z,intensity.",
+)
+mesh_points = click.option(
+    "--mesh-points",
+    type=int,
+    help="Samples of each mesh.  [default: 2048, or twice the largest resolution]",
+)
+workers = click.option("--workers", type=int, help="Shards at once.  [default: one for each CPU]")
+
+running = together(
+    click.option("--device", help="cpu, cuda or another of torch's.  [default: a GPU if any]"),
+    click.option(
+        "--address",
+        help="Ray cluster to join, or `local` to start one.  [default: RAY_ADDRESS, if set]",
+    ),
+    tracking,
+    as_json,
+)
+
+sampling = together(
+    click.option("--res", metavar="M,M,...", help="Points to keep.  [default: 1024]"),
+    click.option(
+        "--sampler",
+        metavar="MODEL",
+        help="fps, random or a trained one.  [default: the newest `sampler`, or fps]",
+    ),
+    click.option(
+        "--format", type=click.Choice(["zarr", "arrow", "parquet"]), help="[default: zarr]"
+    ),
+    click.option("--split", help="Take only this split."),
+    click.option("--tile", type=float, metavar="SIZE", help="Cut scans into squares of this side."),
+    mesh_points,
+    columns,
+    workers,
+)
+
+training = together(
+    click.option("--epochs", type=int, help="[default: the preset's]"),
+    seed,
+    click.option(
+        "--preset", help="Recipe to start from.  [default: the network's or method's own]"
+    ),
+    click.option("--config", metavar="FILE", help="YAML file of settings."),
+    click.option("--set", "assignments", multiple=True, metavar="KEY=VALUE", help="One setting."),
+    click.option("--resume", is_flag=True, help="Go on with this model's interrupted run."),
+    columns,
+    click.option("--workers", type=int, help="Training processes; only 1 is supported."),
+    running,
+)

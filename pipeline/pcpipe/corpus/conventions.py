@@ -1,0 +1,132 @@
+"""Classes, splits and sidecar files, from the ways that public corpora are laid out."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+
+from pcpipe.corpus.listing import Listing
+from pcpipe.corpus.notes import read_lines
+from pcpipe.corpus.source import Source
+from pcpipe.corpus.splits import split_named, split_within
+from pcpipe.storage import Location
+
+SHAPENET_PART_COLUMNS = ("x", "y", "z", "nx", "ny", "nz", "label")
+BATCH_SUFFIXES = (".h5", ".hdf5", ".npz", ".parquet", ".arrow")
+
+_NAMES_FILE = re.compile(r"(.*(shape|class|label)_?names.*|classes|all_object_categories)\.txt")
+_SYNSET_FILE = "synsetoffset2category.txt"
+_SYNSET = re.compile(r"0\d{7}")
+_SIDECARS = {
+    ".bin": (r"velodyne/([^/]+)\.bin$", r"labels/\1.label"),  # SemanticKITTI
+    ".pts": (r"points/([^/]+)\.pts$", r"points_label/\1.seg"),  # ShapeNetPart
+    ".h5": (r"_?(\d+)\.h5$", r"_\1_id2file.json"),  # PointNet's ModelNet40
+}
+
+
+def annotate(root: Location, listing: Listing) -> tuple[str, ...]:
+    """Fill in each source's class, split and sidecar. Return the class names that files list."""
+    names = _class_names(root, listing)
+    synsets = _synsets(root, listing)
+    splits = _listed_splits(root, listing)
+    folders = {source.path.rpartition("/")[0] for source in listing.sources}
+    by_folder = {folder: _from_folders(folder.split("/") if folder else []) for folder in folders}
+    _resolve_split_like_classes(by_folder)
+
+    @cache
+    def nearest_names(folder: str) -> tuple[str, ...]:
+        return next((names[above] for above in _ancestors(folder) if above in names), ())
+
+    for source in listing.sources:
+        folder, _, name = source.path.rpartition("/")
+        stem, suffix = posixpath.splitext(name)
+        class_name, source.split = by_folder[folder]
+        if suffix != ".bin":  # A sweep's folders name its sensor and its drive.
+            source.class_name = synsets.get(class_name or "", class_name)
+        if class_name in synsets and suffix == ".txt":
+            source.columns = SHAPENET_PART_COLUMNS
+        if source.split is None:
+            source.split = splits.get(f"{class_name}/{stem}") or splits.get(stem)
+        if source.split is None and suffix in BATCH_SUFFIXES:
+            source.split = split_within(stem)
+        source.classes = nearest_names(folder)
+        source.sidecar = listing.notes.get(sidecar_path(source.path) or "")
+    listed = [name for folder in sorted(names) for name in names[folder]]
+    return tuple(dict.fromkeys([*listed, *synsets.values()]))
+
+
+def class_order(listed: tuple[str, ...], sources: list[Source]) -> tuple[str, ...]:
+    """Label `i` is the `i`-th name: those listed, then the rest sorted. Numbers stay themselves."""
+    others = {source.class_name for source in sources if source.class_name} - set(listed)
+    if others and not listed and all(re.fullmatch(r"0|[1-9]\d{0,4}", name) for name in others):
+        return tuple(map(str, range(max(map(int, others)) + 1)))
+    return (*listed, *sorted(others))
+
+
+def sidecar_path(path: str) -> str | None:
+    """Where the per-point labels, or the clouds' names, of the file at `path` would be."""
+    if convention := _SIDECARS.get(path[path.rfind(".") :]):
+        sidecar, matches = re.subn(*convention, path)
+        return sidecar if matches else None
+    return None
+
+
+def _from_folders(folders: list[str]) -> tuple[str | None, str | None]:
+    """The class and split in `class/split/`, `split/class/`, `class/` or `split/`."""
+    splits = [split for split in map(split_named, folders) if split]
+    others = [folder for folder in folders if not split_named(folder)]
+    class_name = next(filter(_SYNSET.fullmatch, folders), others[-1] if others else None)
+    return class_name, splits[-1] if splits else None
+
+
+def _resolve_split_like_classes(by_folder: dict[str, tuple[str | None, str | None]]) -> None:
+    """ShapeNet has a class called `train`. The other folders show which place is whose."""
+    last_two = {folder: folder.split("/")[-2:] for folder in by_folder if "/" in folder}
+    split_is_last = [
+        bool(split_named(b))
+        for a, b in last_two.values()
+        if bool(split_named(a)) != bool(split_named(b))
+    ]
+    for folder, (a, b) in last_two.items():
+        if split_is_last and split_named(a) and split_named(b):
+            by_folder[folder] = (a, split_named(b)) if split_is_last[0] else (b, split_named(a))
+
+
+def _ancestors(folder: str) -> Iterator[str]:
+    while folder:
+        yield folder
+        folder = folder.rpartition("/")[0]
+    yield ""
+
+
+def _class_names(root: Location, listing: Listing) -> dict[str, tuple[str, ...]]:
+    """The names listed in each folder. Of two lists, as for ModelNet10 and 40, the longer wins."""
+    names: dict[str, tuple[str, ...]] = {}
+    for path in sorted(listing.notes):
+        folder, _, name = path.rpartition("/")
+        if _NAMES_FILE.fullmatch(name):
+            listed = tuple(re.sub(r"\s+0\d{7}$", "", line) for line in read_lines(root / path))
+            names[folder] = max(names.get(folder, ()), listed, key=len)
+    return names
+
+
+def _synsets(root: Location, listing: Listing) -> dict[str, str]:
+    """ShapeNet's class names, by folder."""
+    files = (path for path in sorted(listing.notes) if posixpath.basename(path) == _SYNSET_FILE)
+    pairs = (line.rsplit(maxsplit=1) for path in files for line in read_lines(root / path))
+    return {pair[1]: pair[0] for pair in pairs if len(pair) == 2}
+
+
+def _listed_splits(root: Location, listing: Listing) -> dict[str, str]:
+    """Splits from lists such as `train_files.txt`, by each file's `stem` and `folder/stem`."""
+    found: dict[str, set[str]] = defaultdict(set)
+    for path in listing.notes:
+        name = posixpath.basename(path)
+        if name.endswith((".txt", ".json")) and "id2" not in name and (split := split_within(name)):
+            for line in read_lines(root / path):
+                *folders, file = line.replace("\\", "/").split("/")
+                for stem in {file, posixpath.splitext(file)[0]}:
+                    found[stem].add(split)
+                    found["/".join([*folders[-1:], stem])].add(split)
+    return {name: splits.pop() for name, splits in found.items() if len(splits) == 1}

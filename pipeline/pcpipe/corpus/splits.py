@@ -1,0 +1,24 @@
+"""Recognising train, validation and test splits in names."""
+
+import re
+
+_SPELLINGS = {
+    "train": "train",
+    "training": "train",
+    "val": "val",
+    "valid": "val",
+    "validation": "val",
+    "test": "test",
+    "testing": "test",
+}
+
+
+def split_named(word: str) -> str | None:
+    """The split that a whole folder name or table cell spells."""
+    return _SPELLINGS.get(word.lower())
+
+
+def split_within(name: str) -> str | None:
+    """The one split among the words of a file name, as in `ply_data_train0.h5`."""
+    splits = set(filter(None, map(split_named, re.findall("[A-Za-z]+", name))))
+    return splits.pop() if len(splits) == 1 else None

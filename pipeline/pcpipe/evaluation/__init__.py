@@ -1,0 +1,1 @@
+"""Scoring samplers by what a task network makes of their samples."""

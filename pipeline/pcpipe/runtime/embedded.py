@@ -1,0 +1,45 @@
+"""A Ray of our own, which listens on loopback and contacts nobody."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+PRIVATE = {
+    # Ray then binds every port to 127.0.0.1, and does not look for an outward address.
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_USAGE_STATS_ENABLED": "0",
+}
+
+
+@contextmanager
+def embedded_ray(cpus: int, **options: Any) -> Iterator[None]:
+    with mock.patch.dict(os.environ, PRIVATE), tempfile.TemporaryDirectory() as home:
+        import ray
+        from ray._private import ray_constants
+        from ray._private.node import Node
+
+        # Even with statistics off, Ray's API server asks the clouds' metadata addresses where it
+        # is, unless its home folder holds this file. That one process gets a home that does.
+        Path(home, "ray_bootstrap_config.yaml").write_text("{}")
+        token = os.environ.get("RAY_AUTH_TOKEN_PATH") or str(Path.home() / ".ray" / "auth_token")
+        start_api_server = Node.start_api_server
+
+        def start_in_private_home(node: Node, **arguments: Any) -> None:
+            found = {"RAY_AUTH_TOKEN_PATH": token} if os.path.exists(token) else {}
+            with mock.patch.dict(os.environ, HOME=home, **found):
+                start_api_server(node, **arguments)
+
+        with (
+            mock.patch.object(Node, "start_api_server", start_in_private_home),
+            # Read from the environment on import, which the caller may already have done.
+            mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
+        ):
+            try:
+                ray.init("local", num_cpus=cpus, include_dashboard=False, **options)
+                yield
+            finally:
+                ray.shutdown()

@@ -1,0 +1,94 @@
+"""One job at a time on an output."""
+
+import json
+import os
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+
+import filelock
+import psutil
+
+from pcpipe.errors import DatasetError, StorageError
+from pcpipe.storage import Location
+
+LOCK = ".pcpipe-lock"
+RENEW_SECONDS = 15
+LEASE_SECONDS = 120
+
+
+def locked(root: Location) -> AbstractContextManager[None]:
+    """Hold `root` against other jobs, or refuse at once. A dead job's lock is taken over."""
+    return _file_lock(root) if root.is_local else _lease(root)
+
+
+def _in_use(root: Location, hint: str = "") -> DatasetError:
+    return DatasetError(f"another job is writing {root}; wait for it or choose another --out{hint}")
+
+
+@contextmanager
+def _file_lock(root: Location) -> Iterator[None]:
+    """The operating system releases this lock when its process ends, however that happens."""
+    lock = filelock.FileLock((root / LOCK).url, timeout=0)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise _in_use(root) from None
+    except OSError as error:
+        raise StorageError(f"cannot write to {root}: {error.strerror}") from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def _lease(root: Location) -> Iterator[None]:
+    """Object stores have no locks, so the holder renews a numbered lease.
+
+    A successor must create the next number, exclusively, so only one of several can win.
+    """
+    folder = root / LOCK
+    latest = max((int(entry.path) for entry in folder.walk()), default=0)
+    lease = folder / str(latest + 1)
+    try:
+        if latest and _is_live(json.loads((folder / str(latest)).read())):
+            raise _in_use(root, f" (a dead job's lock expires after {LEASE_SECONDS} s)")
+        lease.write(_holder(), exclusive=True)
+    except (FileExistsError, FileNotFoundError):
+        raise _in_use(root) from None
+
+    finished = threading.Event()
+
+    def renew() -> None:
+        while not finished.wait(RENEW_SECONDS):
+            with suppress(StorageError):
+                lease.write(_holder())
+
+    renewer = threading.Thread(target=renew, daemon=True)
+    renewer.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        renewer.join()
+        with suppress(StorageError):  # The lease then expires by itself.
+            folder.remove()
+
+
+def _machine() -> str:
+    """Containers can share a host name, but not their process numbers."""
+    namespace = os.readlink("/proc/self/ns/pid") if psutil.LINUX else ""
+    return f"{socket.gethostname()} {namespace}"
+
+
+def _holder() -> bytes:
+    return json.dumps({"machine": _machine(), "pid": os.getpid(), "renewed": time.time()}).encode()
+
+
+def _is_live(holder: dict) -> bool:
+    if holder["machine"] == _machine() and not psutil.pid_exists(holder["pid"]):
+        return False
+    return time.time() - holder["renewed"] < LEASE_SECONDS

@@ -1,0 +1,71 @@
+"""The Parquet tables beside a dataset's points."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from pcpipe.cloud import Georeference
+
+CLOUDS = "clouds.parquet"
+REJECTS = "rejects.parquet"
+SOURCES = "sources.parquet"
+CHECKSUMS = "checksums.parquet"
+
+_VECTOR = pa.list_(pa.float64(), 3)
+_REPEATED_TEXT = pa.dictionary(pa.int32(), pa.string())
+
+REJECTS_SCHEMA = pa.schema({"source": pa.string(), "reason": pa.string()})
+SOURCES_SCHEMA = pa.schema(
+    {
+        "source": pa.string(),
+        "stamp": pa.string(),
+        "digest": pa.string(),
+        "annotation": pa.string(),
+        "clouds": pa.int64(),
+    }
+)
+CHECKSUMS_SCHEMA = pa.schema(
+    {
+        "path": pa.string(),
+        "size": pa.int64(),
+        "digest": pa.string(),
+        "part": pa.int64(),
+        "key": pa.string(),
+    }
+)
+
+
+def clouds_schema(resolutions: Sequence[int], metric: str | None) -> pa.Schema:
+    """All columns but `row`, which is added last of all. `metric` names the task's score."""
+    columns = {
+        "id": pa.string(),
+        "source": pa.string(),
+        "split": pa.string(),
+        "label": pa.int64(),
+        "class_name": pa.string(),
+        "points": pa.int64(),
+        "points_dropped": pa.int64(),
+        "centre": _VECTOR,
+        "radius": pa.float64(),
+        "crs": _REPEATED_TEXT,
+        "geographic": pa.bool_(),
+        "z_metres": pa.float64(),
+        "scale": pa.list_(pa.float64()),
+        "offset": pa.list_(pa.float64()),
+    }
+    measures = ["chamfer", "hausdorff", *([metric] if metric else [])]
+    columns |= {f"{name}_{size}": pa.float64() for size in resolutions for name in measures}
+    return pa.schema(columns | ({f"{metric}_full": pa.float64()} if metric else {}))
+
+
+def georeference_of(row: dict) -> Georeference:
+    """From a row of the clouds table."""
+    grid = (row[name] and tuple(row[name]) for name in ("scale", "offset"))
+    return Georeference(row["crs"], row["geographic"], row["z_metres"], *grid)
+
+
+def to_parquet(table: pa.Table) -> pa.Buffer:
+    sink = pa.BufferOutputStream()
+    pq.write_table(table, sink, row_group_size=1 << 16, compression="zstd")
+    return sink.getvalue()

@@ -1,0 +1,153 @@
+"""Registering models, and finding them by name."""
+
+import os
+import re
+import tempfile
+import warnings
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import pcpipe
+from pcpipe.errors import UsageError
+from pcpipe.model_file import ModelFile, Role
+from pcpipe.samplers.builtin import BUILT_IN
+from pcpipe.settings import suggest
+from pcpipe.tracking.tracker import Run, Tracker
+
+_NAME = r"\w[\w.-]*"
+_REFERENCE = re.compile(
+    rf"(?:models:/)?(?P<name>{_NAME})(?:[:/](?P<version>\d+|latest)|@(?P<alias>[\w-]+))?"
+)
+_RESERVED = {*BUILT_IN, "full", "guided", "sphere", "voxel"}
+_ROLE_TAG = "pcpipe.role"
+_DESCRIPTIONS = {"task": "task network", "sampler": "sampler"}
+
+
+class Model(NamedTuple):
+    name: str
+    """Finds this same model again: `NAME:VERSION`, a URI or an absolute path."""
+    file: ModelFile
+    run_id: str | None = None
+
+
+def check_name(tracker: Tracker, name: str, role: Role) -> None:
+    """Refuse, before training, a name that the result could not be registered or found under."""
+    if not re.fullmatch(_NAME, name) or name in _RESERVED:
+        raise UsageError(
+            f"cannot name a model {name!r}; use letters, digits, dots, dashes and underscores, "
+            f"and none of {', '.join(sorted(_RESERVED))}"
+        )
+    if (taken := _roles(tracker).get(name, role)) != role:
+        raise UsageError(
+            f"{name!r} already names a {_DESCRIPTIONS.get(taken, 'model')}; use --name"
+        )
+
+
+def register(run: Run, name: str, file: ModelFile) -> Model:
+    """Store the model in its run, as a pyfunc that holds no code, and give it the next version."""
+    import mlflow.pyfunc
+
+    tracker, role = run.tracker, file.card.role
+    with tempfile.TemporaryDirectory() as folder, tracker.explained(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*input example")  # MLflow would run the model on one.
+        file.save(Path(folder, "pcpipe"))
+        mlflow.pyfunc.save_model(
+            f"{folder}/model",
+            loader_module="pcpipe.pyfunc",
+            data_path=f"{folder}/pcpipe",
+            signature=_signature(file),
+            pip_requirements=[f"pcpipe>={pcpipe.__version__}"],
+        )
+        tracker.client.log_artifacts(run.id, f"{folder}/model", "model")
+        if name not in _roles(tracker):
+            tracker.client.create_registered_model(name, {_ROLE_TAG: role})
+        source = f"{tracker.client.get_run(run.id).info.artifact_uri}/model"
+        tags = {"pcpipe.architecture": file.card.architecture, "pcpipe.hash": file.hash}
+        version = tracker.client.create_model_version(name, source, run.id, tags)
+    return Model(f"{name}:{version.version}", file, run.id)
+
+
+def newest_version(tracker: Tracker, name: str) -> int | None:
+    if tracker.is_empty:
+        return None
+    with tracker.explained():
+        found = tracker.client.search_model_versions(f"name = '{name}'", 1, ["version_number DESC"])
+    return int(found[0].version) if found else None
+
+
+def find_model(tracker: Tracker, reference: str | os.PathLike[str], role: Role) -> Model:
+    """Resolve `NAME`, `NAME:VERSION`, `NAME@ALIAS`, an MLflow model URI or a folder."""
+    text = os.fspath(reference)
+    parsed = _REFERENCE.fullmatch(text) if isinstance(reference, str) else None
+    if (
+        parsed
+        and not (os.path.isdir(text) and "/" in text)
+        and newest_version(tracker, parsed["name"])
+    ):
+        model = _registered(tracker, **parsed.groupdict())
+    elif os.path.isdir(text):
+        model = Model(os.path.abspath(text), ModelFile.load(Path(text)))
+    elif ":/" in text:
+        model = Model(text, _download(tracker, text))
+    else:
+        names = [name for name, its_role in _roles(tracker).items() if its_role == role]
+        names += BUILT_IN if role == "sampler" else []
+        remedy = suggest(text, names) if names else "make one with `pcpipe train-task`"
+        raise UsageError(f"there is no {_DESCRIPTIONS[role]} {text!r}; {remedy}")
+    if (found := model.file.card.role) != role:
+        raise UsageError(f"{text} is a {_DESCRIPTIONS[found]}, not a {_DESCRIPTIONS[role]}")
+    return model
+
+
+def _registered(tracker: Tracker, name: str, version: str | None, alias: str | None) -> Model:
+    from mlflow.exceptions import MlflowException
+
+    newest = str(newest_version(tracker, name))
+    try:
+        if alias:
+            entry = tracker.client.get_model_version_by_alias(name, alias)
+        else:
+            entry = tracker.client.get_model_version(
+                name, (version or "latest").replace("latest", newest)
+            )
+    except MlflowException as error:
+        missing = f"alias {alias!r}" if alias else f"version {version}"
+        raise UsageError(f"{name} has no {missing}; its newest version is {newest}") from error
+    file = _download(tracker, f"models:/{name}/{entry.version}")
+    return Model(f"{name}:{entry.version}", file, entry.run_id)
+
+
+def _download(tracker: Tracker, uri: str) -> ModelFile:
+    """Fetch the files only. Loading the model through MLflow could run code stored in it."""
+    from mlflow.artifacts import download_artifacts
+    from mlflow.exceptions import MlflowException
+
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            store = {"tracking_uri": tracker.uri, "registry_uri": tracker.uri}
+            return ModelFile.load(Path(download_artifacts(uri, dst_path=folder, **store)))
+        except (MlflowException, OSError) as error:
+            raise UsageError(f"cannot fetch {uri}: {str(error).splitlines()[0]}") from error
+
+
+def _roles(tracker: Tracker) -> dict[str, str]:
+    if tracker.is_empty:
+        return {}
+    with tracker.explained():
+        models = tracker.client.search_registered_models(max_results=1000)
+    return {model.name: model.tags.get(_ROLE_TAG, "") for model in models}
+
+
+def _signature(file: ModelFile) -> Any:
+    """Only the parameters. An input schema would fix the clouds' dtype, and refuse a single one."""
+    from mlflow.models import ModelSignature
+    from mlflow.types import ParamSchema, ParamSpec, Schema, TensorSpec
+
+    if file.card.role == "task":
+        scores = TensorSpec(np.dtype("float32"), (-1, len(file.card.classes)))
+        return ModelSignature(outputs=Schema([scores]))
+    return ModelSignature(
+        params=ParamSchema([ParamSpec("res", "long", file.card.settings["res"][0])])
+    )

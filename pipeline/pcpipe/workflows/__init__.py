@@ -1,0 +1,1 @@
+"""What each command does. These only wire the layers below together."""

@@ -1,0 +1,137 @@
+"""`inspect`: what a corpus holds, and what `distill` would make of it."""
+
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcpipe.corpus import Corpus, Piece, Source
+from pcpipe.readers import format_of
+from pcpipe.runtime.choice import available_cpus
+from pcpipe.runtime.inline import torch_threads_restored
+from pcpipe.shards.plan import cloud_bytes
+from pcpipe.shards.process import DistillJob, process_shard
+from pcpipe.shards.receipt import Receipt
+from pcpipe.storage import Location
+from pcpipe.store.schema import merged
+from pcpipe.tracking import Tracker
+from pcpipe.workflows.arguments import PathLike, Resolutions, sampling_config
+from pcpipe.workflows.distill_request import prepare
+
+TRIAL_FILES = 24
+TRIAL_ROWS = 128  # Of a file of many clouds.
+TRIAL_BYTES = 64 << 20
+
+
+@dataclass(frozen=True)
+class Inspection:
+    files: int
+    bytes: int
+    clouds: int
+    formats: dict[str, int]
+    """Files of each."""
+    splits: dict[str, int]
+    """Clouds in each, where the layout shows them."""
+    classes: list[str]
+    passed_over: dict[str, int]
+    unreadable: list[dict[str, str]]
+    """As far as headers and the trial show."""
+    tried: int
+    """The clouds that the figures below come from."""
+    points: dict[str, int]
+    attributes: dict[str, str]
+    sampler: str
+    res: list[int]
+    estimated_rows: int
+    estimated_bytes: int
+    estimated_seconds: float
+
+
+def inspect(
+    source: PathLike,
+    res: Resolutions = 1024,
+    sampler: PathLike | None = None,
+    *,
+    format: str = "zarr",
+    split: str | None = None,
+    mesh_points: int | None = None,
+    columns: Sequence[str] | None = None,
+    tile: float | None = None,
+    workers: int | None = None,
+    tracking_uri: str | None = None,
+) -> Inspection:
+    """List a corpus, distill a small part of it into a temporary folder, and scale up."""
+    config = sampling_config(
+        res=res, format=format, split=split, mesh_points=mesh_points, columns=columns, tile=tile
+    )
+    corpus, toolkit, manifest = prepare(
+        source, config, sampler, None, "auto", Tracker(tracking_uri), None
+    )
+    trial = list(_trial_pieces(corpus))
+    with tempfile.TemporaryDirectory() as folder, torch_threads_restored():
+        job = DistillJob(corpus.reader, toolkit, Location.of(folder), manifest)
+        # Each format's reader, and the kernels, load or compile on first use.
+        for piece in {format_of(p.source.path): p for p in trial[::-1]}.values():
+            process_shard(job, [Piece(piece.source, piece.rows[:1])])
+        started = time.perf_counter()
+        process_shard(job, trial)
+        seconds = time.perf_counter() - started
+        receipt = Receipt.load(job.out, job.key(trial))
+
+    sources, clouds = corpus.sources, receipt.clouds
+    inputs = sum(len(piece.rows) for piece in trial)
+    by_bytes = _work(map(Piece.whole, sources)) / max(_work(trial), 1)
+    rows = round(len(clouds) * (by_bytes if config.tile else corpus.size / max(inputs, 1)))
+    written = sum(file.size for part in receipt.parts for file in part.files.values())
+    sizes = clouds["points"].to_numpy()
+    unreadable = {s.path: s.fault for s in sources if s.fault}
+    unreadable |= {row["source"]: row["reason"] for row in receipt.rejects.to_pylist()}
+    splits = Counter[str]()
+    for each in sources:
+        splits[each.split or ("by row" if each.row_splits else "none")] += each.clouds
+    formats = Counter(getattr(format_of(each.path), "name", "pcpipe") for each in sources)
+    schema = merged(attribute for part in receipt.parts for attribute in part.schema)
+    spread = np.quantile(sizes, [0, 0.5, 1]).astype(int).tolist() if len(sizes) else []
+    return Inspection(
+        files=len(sources),
+        bytes=sum(each.size for each in sources),
+        clouds=corpus.size,
+        formats=dict(formats.most_common()),
+        splits=dict(splits.most_common()),
+        classes=list(corpus.reader.classes),
+        passed_over=dict(corpus.passed_over.most_common()),
+        unreadable=[{"source": path, "reason": reason} for path, reason in unreadable.items()],
+        tried=len(clouds),
+        points=dict(zip(("fewest", "median", "most"), spread, strict=False)),
+        attributes={a.stored: a.dtype + (str(list(a.shape)) if a.shape else "") for a in schema},
+        sampler=manifest.sampler.name,
+        res=list(config.res),
+        estimated_rows=rows,
+        estimated_bytes=round(written * rows / max(len(clouds), 1)),
+        estimated_seconds=seconds * by_bytes / min(workers or available_cpus(), corpus.size),
+    )
+
+
+def _trial_pieces(corpus: Corpus) -> Iterator[Piece]:
+    """Files from all over the corpus, the smaller first, until they are enough work."""
+    readable: list[Source] = [source for source in corpus.sources if not source.fault]
+    spread = readable[:: max(1, len(readable) // TRIAL_FILES)]
+    one_of_each = {format_of(source.path): source for source in readable}.values()
+    work = 0
+    for source in sorted({s.path: s for s in (*spread, *one_of_each)}.values(), key=cloud_bytes):
+        if work and work + cloud_bytes(source) > TRIAL_BYTES:
+            return
+        rows = min(
+            source.clouds,
+            TRIAL_ROWS,
+            max(1, TRIAL_BYTES // TRIAL_FILES // max(cloud_bytes(source), 1)),
+        )
+        work += rows * cloud_bytes(source)
+        yield Piece(source, range(rows))
+
+
+def _work(pieces: Iterable[Piece]) -> int:
+    return sum(cloud_bytes(source) * len(rows) for source, rows in pieces)

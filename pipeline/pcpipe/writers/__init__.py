@@ -1,0 +1,1 @@
+"""Clouds become files that other tools read."""

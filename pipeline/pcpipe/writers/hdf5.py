@@ -1,0 +1,50 @@
+"""HDF5 in PointNet's layout."""
+
+import io
+from collections.abc import Sequence
+
+import h5py
+import numpy as np
+
+from pcpipe.cloud import Cloud
+
+CLOUDS_PER_FILE = 2048
+_NORMALS = (("nx", "ny", "nz"), ("normal_x", "normal_y", "normal_z"))
+_OWN_NAMES = {"data", "name", "count", "origin"}
+
+
+def encode(clouds: Sequence[Cloud], resolution: int) -> bytes:
+    """`data`, `label`, `name` and `count`; and each attribute, zero where it is absent."""
+    repeats = [np.arange(resolution) % len(cloud.xyz) for cloud in clouds]
+    arrays = {
+        # Georeferenced clouds are float64, and stay so.
+        "data": np.array([cloud.xyz[rows] for cloud, rows in zip(clouds, repeats, strict=True)]),
+        "name": np.array([cloud.id.encode() for cloud in clouds]),
+        "count": np.array([len(cloud.xyz) for cloud in clouds], np.int32),
+    }
+    if any(cloud.label is not None for cloud in clouds):
+        arrays["label"] = np.array([[-1 if c.label is None else c.label] for c in clouds])
+    for i, (cloud, rows) in enumerate(zip(clouds, repeats, strict=True)):
+        for name, values in _as_pointnet_names(cloud.attributes).items():
+            shape = (len(clouds), resolution, *values.shape[1:])
+            while name in _OWN_NAMES or (name in arrays and arrays[name].shape != shape):
+                name += "_"
+            if name not in arrays:
+                arrays[name] = np.zeros(shape, values.dtype)
+            arrays[name][i] = values[rows]
+    stream = io.BytesIO()
+    with h5py.File(stream, "w") as file:
+        for name, array in arrays.items():
+            file[name] = array
+    return stream.getvalue()
+
+
+def _as_pointnet_names(attributes: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Its loaders look for normals in `normal`, and for per-point labels in `pid`."""
+    named = {name.replace("/", "_").strip(".") or "_": v for name, v in attributes.items()}
+    for axes in _NORMALS:
+        if "normal" not in named and all(axis in named for axis in axes):
+            named["normal"] = np.stack([named.pop(axis) for axis in axes], axis=1)
+    if "label" in named:
+        named["point_label" if "pid" in named else "pid"] = named.pop("label")
+    return named

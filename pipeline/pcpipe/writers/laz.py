@@ -1,0 +1,102 @@
+"""LAZ, on the grid and in the CRS of the source where it had them."""
+
+import io
+
+import laspy
+import numpy as np
+import pyproj
+
+from pcpipe.cloud import Cloud
+
+POINT_FORMATS = (0, 1, 2, 3, 6, 7, 8, 4, 5, 9, 10)  # Those without waveforms first.
+MAX_NAME_BYTES = 32
+MAX_CHANNELS = 3  # Of one extra dimension.
+GRID_STEPS = 1e8  # Across a cloud that had no grid: finer than float32, within 32 bits.
+
+
+def encode(cloud: Cloud) -> bytes:
+    formats = [laspy.PointFormat(number) for number in POINT_FORMATS]
+    point_format = max(formats, key=lambda each: len(_standard(cloud, each)))
+    standard = _standard(cloud, point_format)
+    extra: dict[str, np.ndarray] = {}
+    taken = {*point_format.dimension_names, *point_format.dtype().names, "x", "y", "z"}
+    for name, values in cloud.attributes.items():
+        if name not in standard:
+            extra |= _extra_dimensions(name, values, taken)
+
+    header = laspy.LasHeader(point_format=point_format, version="1.4")
+    header.add_extra_dims(
+        [laspy.ExtraBytesParams(n, np.dtype((v.dtype, v.shape[1:]))) for n, v in extra.items()]
+    )
+    header.scales, header.offsets = _grid(cloud)
+    if crs := cloud.georeference.crs:
+        # LAS asks for the first version of WKT, which a few systems cannot be written in.
+        wkt = pyproj.CRS(crs).to_wkt("WKT1_GDAL") if _has_wkt1(crs) else crs
+        header.vlrs.append(laspy.vlrs.known.WktCoordinateSystemVlr(wkt))
+        header.global_encoding.wkt = True
+    las = laspy.LasData(header)
+    las.xyz = cloud.xyz.astype(np.float64)
+    for name in standard:
+        las[name] = cloud.attributes[name].astype(np.asarray(las[name]).dtype)
+    for name, values in extra.items():
+        las[name] = values
+    stream = io.BytesIO()
+    las.write(stream, do_compress=True, laz_backend=laspy.LazBackend.Lazrs)
+    return stream.getvalue()
+
+
+def _has_wkt1(crs: str) -> bool:
+    try:
+        return bool(pyproj.CRS(crs).to_wkt("WKT1_GDAL"))
+    except pyproj.exceptions.CRSError:
+        return False
+
+
+def _standard(cloud: Cloud, point_format: laspy.PointFormat) -> list[str]:
+    """The attributes that the format's own dimensions hold exactly."""
+
+    def holds(dimension: laspy.DimensionInfo, values: np.ndarray | None) -> bool:
+        if values is None or values.ndim > 1:
+            return False
+        if dimension.kind == laspy.DimensionKind.FloatingPoint:
+            return np.array_equal(values.astype(dimension.dtype), values, equal_nan=True)
+        is_whole = values.dtype.kind != "f" or bool((values == values.round()).all())
+        return (
+            is_whole
+            and dimension.min <= values.min().item()
+            and values.max().item() <= dimension.max
+        )
+
+    dimensions = list(point_format.standard_dimensions)[3:]
+    return [each.name for each in dimensions if holds(each, cloud.attributes.get(each.name))]
+
+
+def _extra_dimensions(name: str, values: np.ndarray, taken: set[str]) -> dict[str, np.ndarray]:
+    values = values.astype(
+        {"bool": "uint8", "float16": "float32"}.get(values.dtype.name, values.dtype)
+    )
+    table = values.reshape(len(values), -1)
+    columns = {"": values}
+    if values.ndim > 1 and not (values.ndim == 2 and 1 < table.shape[1] <= MAX_CHANNELS):
+        columns = {f"_{i}": column for i, column in enumerate(table.T)}
+    dimensions = {}
+    for suffix, column in columns.items():
+        stem, copy = name.encode("ascii", "replace").decode()[: MAX_NAME_BYTES - 8], 1
+        label = (
+            name if name.isascii() and len(name) <= MAX_NAME_BYTES and not suffix else stem + suffix
+        )
+        while label in taken:
+            copy += 1
+            label = f"{stem}{suffix}_{copy}"
+        taken.add(label)
+        dimensions[label] = column
+    return dimensions
+
+
+def _grid(cloud: Cloud) -> tuple[np.ndarray, np.ndarray]:
+    place = cloud.georeference
+    if place.scale and place.offset:
+        return np.array(place.scale), np.array(place.offset)
+    low, high = cloud.xyz.min(axis=0).astype(np.float64), cloud.xyz.max(axis=0).astype(np.float64)
+    sides = np.where(high > low, high - low, (high - low).max() or 1.0)
+    return 10 ** np.floor(np.log10(sides / GRID_STEPS)), low

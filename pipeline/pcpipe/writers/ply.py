@@ -1,0 +1,50 @@
+"""Binary PLY."""
+
+import re
+
+import numpy as np
+
+from pcpipe.cloud import Cloud
+from pcpipe.errors import PcpipeError
+
+_TYPES = {
+    "int8": "char",
+    "uint8": "uchar",
+    "int16": "short",
+    "uint16": "ushort",
+    "int32": "int",
+    "uint32": "uint",
+    "float32": "float",
+    "float64": "double",
+}
+
+
+def encode(cloud: Cloud) -> bytes:
+    columns = dict(zip("xyz", cloud.xyz.T, strict=True))
+    for name, values in cloud.attributes.items():
+        stem, table = re.sub(r"[^!-~]", "_", name) or "_", values.reshape(len(values), -1)
+        for i, column in enumerate(table.T):
+            label = stem if values.ndim == 1 else f"{stem}_{i}"
+            while label in columns:
+                label += "_"
+            columns[label] = _storable(column, f"{name} of {cloud.id}")
+    records = np.empty(len(cloud.xyz), [(n, v.dtype.newbyteorder("<")) for n, v in columns.items()])
+    header = ["ply", "format binary_little_endian 1.0", f"element vertex {len(records)}"]
+    for name, values in columns.items():
+        records[name] = values
+        header.append(f"property {_TYPES[values.dtype.name]} {name}")
+    return "\n".join([*header, "end_header\n"]).encode() + records.tobytes()
+
+
+def _storable(values: np.ndarray, what: str) -> np.ndarray:
+    """In one of PLY's types, which have no booleans, half floats or 64-bit integers."""
+    if values.dtype.name in _TYPES:
+        return values
+    for dtype in {"b": ["uint8"], "f": ["float32"]}.get(values.dtype.kind, ["int32", "float64"]):
+        with np.errstate(invalid="ignore"):
+            stored = values.astype(dtype)
+            if values.dtype.kind == "f" or (
+                np.array_equal(stored.astype(values.dtype), values) and (stored == values).all()
+            ):
+                return stored
+    raise PcpipeError(f"PLY has no type that holds {what} exactly; export to laz or hdf5")
