@@ -117,6 +117,8 @@ class PCDNetConfig(SamplerConfig):
     """In training steps, the cloud's mean feature is estimated from this many random points."""
     neighbours: int = _within(16, 1)
     """How many input points the soft projection blends."""
+    projection_temperature: float = _within(1.0, 0.01)
+    """Where the soft projection's learned temperature starts."""
     simplification_weight: float = _within(1.0, 0)
     worst_gap_weight: float = _within(1.0, 0)
     """Beta: in the simplification loss, of the sampled point farthest from the cloud."""

@@ -39,7 +39,7 @@ def write(request, tmp_path):
 )
 def test_a_row_per_point(write, coordinates):
     path = write(**coordinates, label=LABELS, note=["text"] * 50, normal=XYZ.tolist())
-    assert count_clouds(Location.of(path), ReadOptions()) == (1, 50)
+    assert count_clouds(Location.of(path), ReadOptions())[:2] == (1, 50)
     cloud = read_one(path)
     np.testing.assert_array_equal(cloud.xyz, XYZ)
     assert list(cloud.attributes) == ["label", "normal"]

@@ -8,7 +8,6 @@ from functools import cache
 
 from pcpipe.corpus.listing import Listing
 from pcpipe.corpus.notes import read_lines
-from pcpipe.corpus.source import Source
 from pcpipe.corpus.splits import split_named, split_within
 from pcpipe.storage import Location
 
@@ -56,9 +55,9 @@ def annotate(root: Location, listing: Listing) -> tuple[str, ...]:
     return tuple(dict.fromkeys([*listed, *synsets.values()]))
 
 
-def class_order(listed: tuple[str, ...], sources: list[Source]) -> tuple[str, ...]:
+def class_order(listed: tuple[str, ...], found: set[str]) -> tuple[str, ...]:
     """Label `i` is the `i`-th name: those listed, then the rest sorted. Numbers stay themselves."""
-    others = {source.class_name for source in sources if source.class_name} - set(listed)
+    others = found - set(listed)
     if others and not listed and all(re.fullmatch(r"0|[1-9]\d{0,4}", name) for name in others):
         return tuple(map(str, range(max(map(int, others)) + 1)))
     return (*listed, *sorted(others))

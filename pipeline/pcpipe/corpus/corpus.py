@@ -15,6 +15,7 @@ from pcpipe.corpus.listing import AMBIGUOUS_SUFFIXES, Listing, list_folder
 from pcpipe.corpus.notes import TableRow, read_table
 from pcpipe.corpus.reader import CorpusReader
 from pcpipe.corpus.source import Piece, Source
+from pcpipe.corpus.splits import standard_split
 from pcpipe.corpus.stacks import usable
 from pcpipe.errors import InputError, UsageError
 from pcpipe.readers import count_clouds, format_of
@@ -54,8 +55,9 @@ class Corpus:
         if not listing.sources:
             found = "holds no point clouds or meshes" if location.exists() else "does not exist"
             raise UsageError(f"{location} {found}; check the path")
-        reader = CorpusReader(root, options, class_order(classes, listing.sources))
-        _count(reader, listing.sources)
+        in_files = _survey(CorpusReader(root, options, ()), listing.sources)
+        in_folders = {source.class_name for source in listing.sources if source.class_name}
+        reader = CorpusReader(root, options, class_order(classes, in_files | in_folders))
         return cls(reader, listing.sources, listing.passed_over)
 
     @cached_property
@@ -176,13 +178,22 @@ def _apply_table(listing: Listing, rows: list[TableRow]) -> None:
         listing.sources.sort(key=lambda source: source.path)
 
 
-def _count(reader: CorpusReader, sources: list[Source]) -> None:
+def _survey(reader: CorpusReader, sources: list[Source]) -> set[str]:
+    """Count the clouds in files of many, and return the class names that they hold."""
+    classes: set[str] = set()
+
     def count(source: Source) -> None:
         try:
             contents = count_clouds(reader.locate(source.path), reader.options)
-            source.clouds, source.points = contents.clouds, contents.points
         except InputError as error:
             source.fault = str(error)
+            return
+        source.clouds, source.points = contents.clouds, contents.points
+        source.row_splits = tuple(map(standard_split, contents.splits))
+        classes.update(contents.classes)
+        if contents.has_labels:
+            source.class_name = None  # Its folder is then just a folder.
 
     formats = ((source, format_of(source.path)) for source in sources if not source.fault)
     each(reader.root, count, [source for source, format in formats if format and format.holds_many])
+    return classes

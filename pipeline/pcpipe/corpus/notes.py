@@ -5,7 +5,7 @@ import io
 import json
 from typing import NamedTuple
 
-from pcpipe.corpus.splits import split_named
+from pcpipe.corpus.splits import standard_split
 from pcpipe.errors import InputError
 from pcpipe.storage import Location
 
@@ -65,11 +65,10 @@ def read_table(file: Location) -> list[TableRow] | None:
         named = dict(zip(header, cells, strict=False))
         if not named.get("path") or any(cells[len(header) :]):
             raise InputError(f"{file}, line {line}: the cells do not match the header {header}")
-        split = named.get("split", "")
         row = TableRow(
             named["path"].replace("\\", "/").removeprefix("./"),
             named.get("label") or named.get("class") or None,
-            split_named(split) or split or None,
+            standard_split(named.get("split")),
         )
         if rows.setdefault(row.path, row) != row:
             raise InputError(f"{file}, line {line}: {row.path} is listed twice, differently")

@@ -12,6 +12,7 @@ from pcpipe.cloud import Cloud, Reject
 from pcpipe.config import ReadOptions
 from pcpipe.corpus.notes import read_lines
 from pcpipe.corpus.source import Piece, Source
+from pcpipe.corpus.splits import standard_split
 from pcpipe.errors import InputError
 from pcpipe.readers import read_file
 from pcpipe.storage import Location
@@ -96,7 +97,7 @@ class CorpusReader:
 
     def _describe(self, cloud: Cloud, source: Source, row: int) -> Cloud | Reject:
         cloud.source = source.path
-        cloud.split = cloud.split or source.split
+        cloud.split = standard_split(cloud.split) or source.split
         if cloud.label is None:
             cloud.class_name = cloud.class_name or source.class_name
         elif source.classes and not cloud.class_name:

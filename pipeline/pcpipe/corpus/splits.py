@@ -18,6 +18,11 @@ def split_named(word: str) -> str | None:
     return _SPELLINGS.get(word.lower())
 
 
+def standard_split(name: str | None) -> str | None:
+    """A user's name for a split, respelled if it is one of the usual three."""
+    return (split_named(name) or name) if name else None
+
+
 def split_within(name: str) -> str | None:
     """The one split among the words of a file name, as in `ply_data_train0.h5`."""
     splits = set(filter(None, map(split_named, re.findall("[A-Za-z]+", name))))

@@ -11,7 +11,7 @@ from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError
 from pcpipe.readers import columns
 from pcpipe.readers.formats import Contents, rows_within
-from pcpipe.readers.identity import COORDINATE_KEYS, find_key, identify, identity_keys
+from pcpipe.readers.identity import COORDINATE_KEYS, find_key, identify, identity_keys, survey
 from pcpipe.readers.limits import BLOCK_BYTES, check_columns, check_points
 
 _MANY_COLUMNS = 32
@@ -62,7 +62,12 @@ class ArrayClouds:
             check_columns(math.prod(arrays[key].shape[len(shape) :]))
 
     def count(self) -> Contents:
-        return Contents(self._clouds, self._clouds * self._points)
+        distinct = {
+            field: np.unique(self._load(key, slice(0, self._clouds))).tolist()
+            for field, key in self._identity.items()
+            if field != "id"
+        }
+        return survey(self._clouds, self._clouds * self._points, distinct)
 
     def read(self, rows: range | None, chunk_rows: int = 1) -> Iterator[Cloud | Reject]:
         """Read in blocks that end on multiples of `chunk_rows`, so no chunk is unpacked twice."""

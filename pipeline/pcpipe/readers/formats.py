@@ -26,11 +26,16 @@ class Format:
 
 
 class Contents(NamedTuple):
-    """What a file of many clouds holds, by its headers."""
+    """What a file of many clouds holds, by its headers and its per-cloud columns."""
 
     clouds: int
     points: int
     """In all clouds together. An estimate, where the headers do not say."""
+    splits: tuple[str | None, ...] = ()
+    """The distinct values of its column of splits, if it has one."""
+    classes: tuple[str, ...] = ()
+    """The class names that its rows give as text."""
+    has_labels: bool = False
 
 
 FORMATS = (

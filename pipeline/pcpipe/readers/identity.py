@@ -5,6 +5,7 @@ from itertools import repeat
 from typing import Any
 
 from pcpipe.cloud import Cloud, Reject
+from pcpipe.readers.formats import Contents
 
 COORDINATE_KEYS = (
     *("xyz", "points", "point_cloud", "pointcloud", "point_set", "pc", "pos", "positions"),
@@ -49,8 +50,18 @@ def identify(
             yield Reject("", f"the label {label} is not a whole number", row)
             continue
         cloud.id, cloud.class_name, cloud.split = name or "", class_name, split
-        cloud.label = None if label is None else int(label)
+        cloud.label = None if label is None or label == -1 else int(label)  # -1 marks "none".
         yield cloud
+
+
+def survey(clouds: int, points: int, columns: Mapping[str, list[Any]]) -> Contents:
+    """Sum up a file from the same `columns` that `identify` takes."""
+    labels = (label for label in columns.get("label", ()) if isinstance(label, str | bytes))
+    names = set(filter(None, map(_text, {*columns.get("class_name", ()), *labels})))
+    splits = dict.fromkeys(map(_text, columns.get("split", ())))
+    return Contents(
+        clouds, points, tuple(splits), tuple(sorted(names)), bool(names) or "label" in columns
+    )
 
 
 def _text(value: Any) -> str | None:

@@ -33,8 +33,11 @@ def _table(source: Source) -> Iterator[Table]:
                     yield first, batch
                     first += len(batch)
 
+        def column(name: str) -> pa.ChunkedArray:
+            return file.read([name], use_threads=False)[name]
+
         size = sum(group.total_byte_size for group in groups)
-        yield Table(file.schema_arrow, file.metadata.num_rows, size, batches)
+        yield Table(file.schema_arrow, file.metadata.num_rows, size, batches, column)
 
 
 count, read = table_reader(_table)

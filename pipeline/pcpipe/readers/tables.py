@@ -15,7 +15,7 @@ from pcpipe.errors import InputError
 from pcpipe.readers import columns
 from pcpipe.readers.arrow_columns import is_list, numeric_fields, unlist
 from pcpipe.readers.formats import Contents, rows_within
-from pcpipe.readers.identity import COORDINATE_KEYS, find_key, identify, identity_keys
+from pcpipe.readers.identity import COORDINATE_KEYS, find_key, identify, identity_keys, survey
 from pcpipe.readers.limits import check_claim, check_points
 from pcpipe.readers.source import Source
 
@@ -30,11 +30,20 @@ class Table:
     """In bytes."""
     batches: Callable[[range], Iterator[tuple[int, pa.RecordBatch]]]
     """Yields batches that cover the given rows, each with the number of its first row."""
+    column: Callable[[str], pa.ChunkedArray] | None = None
+    """Reads one column, where that is cheaper than taking it from every batch."""
 
     def count(self) -> Contents:
-        if self._has_row_per_cloud():
-            return Contents(self.rows, max(self.size // 12, self.rows))
-        return Contents(1, self.rows)
+        if not self._has_row_per_cloud():
+            return Contents(1, self.rows)
+        keys = _identity_keys(self.schema)
+        distinct = {field: self._distinct(key) for field, key in keys.items() if field != "id"}
+        return survey(self.rows, max(self.size // 12, self.rows), distinct)
+
+    def _distinct(self, key: str) -> list[object]:
+        batches = (batch[key] for _, batch in self._slices(range(self.rows)))
+        column = self.column(key) if self.column else pa.chunked_array(batches)
+        return column.unique().to_pylist()
 
     def read(self, rows: range | None) -> Iterator[Cloud | Reject]:
         if self._has_row_per_cloud():
@@ -123,9 +132,12 @@ def _with_axes(fields: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     return dict(zip(names, table.T, strict=True)) | fields
 
 
+def _identity_keys(schema: pa.Schema) -> dict[str, str]:
+    return identity_keys(field.name for field in schema if not is_list(field.type))
+
+
 def _identity(batch: pa.RecordBatch) -> dict[str, list[object]]:
-    plain = (field.name for field in batch.schema if not is_list(field.type))
-    return {field: batch[key].to_pylist() for field, key in identity_keys(plain).items()}
+    return {field: batch[key].to_pylist() for field, key in _identity_keys(batch.schema).items()}
 
 
 def _row_clouds(batch: pa.RecordBatch) -> Iterator[Cloud | str]:

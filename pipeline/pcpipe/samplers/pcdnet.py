@@ -25,7 +25,7 @@ class PCDNet(SamplerNetwork):
         self.seed_encoder = mlp(ENCODER, norm=False)
         self.fusion = nn.Linear(3 + 2 * ENCODER[-1], 128)
         self.displacement = head((128, 128, 3), norm=False)
-        self.projection = SoftProjection(config.neighbours)
+        self.projection = SoftProjection(config.neighbours, config.projection_temperature)
         for module in self.modules():
             if isinstance(module, nn.Linear):
                 nn.init.xavier_uniform_(module.weight)

@@ -12,10 +12,10 @@ MIN_TEMPERATURE = 0.01
 class SoftProjection(nn.Module):
     """Replaces each point by a blend of its nearest real ones, sharper as the temperature falls."""
 
-    def __init__(self, neighbours: int) -> None:
+    def __init__(self, neighbours: int, temperature: float) -> None:
         super().__init__()
         self.neighbours = neighbours
-        self.temperature = nn.Parameter(torch.tensor(1.0))
+        self.temperature = nn.Parameter(torch.tensor(temperature))
 
     def loss(self) -> Tensor:
         """The squared temperature."""

@@ -1,10 +1,12 @@
 """The folder that a job writes, and what earlier jobs left in it."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from pcpipe.errors import UsageError
+from pcpipe.shards.receipt import RECEIPTS
 from pcpipe.storage import Location
 from pcpipe.store import manifest
 from pcpipe.store.lock import LOCK, locked
@@ -14,6 +16,10 @@ from pcpipe.store.swap import STAGED, WORK, finish_swap
 
 _JOB = f"{STAGED}/job.json"
 _NOT_USER_FILES = (LOCK, WORK, ".DS_Store")
+_DATASET_FILE = re.compile(
+    r"(clouds|rejects|sources|checksums)\.parquet|r\d+/part-\d+\.(arrow|parquet)"
+    r"|points\.zarr/(zarr\.json|(origin|label|has_attribute|r\d+)/.+)"
+)
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,14 @@ class Output:
     """Of a job that was interrupted before its swap began."""
     just_swapped: bool
     """Whether `finished` came from completing an interrupted swap."""
+
+    def own_files(self) -> dict[str, int]:
+        """The size of each file that is laid out as part of a dataset. A user's own are not."""
+        return {e.path: e.size for e in self.root.walk() if _DATASET_FILE.fullmatch(e.path)}
+
+    def discard_staged(self) -> None:
+        (self.root / RECEIPTS).remove()  # First, so that none outlives the files that it names.
+        (self.root / WORK).remove()
 
     def begin(self, job: Manifest) -> None:
         """Record the job, so that a resumed one keeps its sampler and its MLflow run."""

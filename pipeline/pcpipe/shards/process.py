@@ -51,9 +51,7 @@ class Outcome(NamedTuple):
     inputs: int
     clouds: int
     points: int
-    rejected: int
-    example: dict[str, str] | None
-    """The first of the rejects."""
+    rejects: pa.Table
 
 
 def process_shard(job: DistillJob, pieces: list[Piece]) -> Outcome:
@@ -78,14 +76,15 @@ def process_shard(job: DistillJob, pieces: list[Piece]) -> Outcome:
 
     schema = tables.clouds_schema(settings.res, task.metric if task else None)
     reasons = [{"source": _printable(r.source), "reason": _printable(r.cause)} for r in rejects]
-    Receipt(
+    receipt = Receipt(
         pa.Table.from_pydict({name: columns[name] for name in schema.names}, schema),
         _sources_table(job.reader, pieces, Counter(columns["source"])),
         pa.Table.from_pylist(reasons, tables.REJECTS_SCHEMA),
         writer.parts,
-    ).save(job.out, key)
+    )
+    receipt.save(job.out, key)
     inputs, sizes = sum(len(piece.rows) for piece in pieces), columns["points"]
-    return Outcome(inputs, len(sizes), sum(sizes), len(reasons), next(iter(reasons), None))
+    return Outcome(inputs, len(sizes), sum(sizes), receipt.rejects)
 
 
 class _PartWriter:

@@ -59,6 +59,7 @@ def find_work(
             raise _refusal(output, changes)
 
     if base and earlier:
+        _check_present(output)
         # Rows that exist keep their labels, so new classes go last.
         classes = tuple(dict.fromkeys(earlier.classes + request.classes))
         kept = {"classes": classes, "part_rows": earlier.part_rows, "sampler": earlier.sampler}
@@ -68,6 +69,17 @@ def find_work(
         sources = [source for source, done in zip(sources, is_done, strict=True) if not done]
     reader = replace(corpus.reader, classes=request.classes)
     return Work(DistillJob(reader, toolkit, output.root, request), base, sources, committed)
+
+
+def _check_present(output: Output) -> None:
+    assert output.finished
+    sizes = output.own_files()
+    for file in output.finished.files():
+        if sizes.get(file.path) != file.size:
+            raise DatasetError(
+                f"{output.root / file.path} is missing or damaged; pass --overwrite to make the "
+                "dataset again"
+            )
 
 
 def _changes(before: Manifest, now: Manifest, finished: pa.Table, corpus: Corpus) -> list[str]:

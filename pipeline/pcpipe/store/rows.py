@@ -1,5 +1,6 @@
 """Consecutive rows of a dataset, in memory."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -15,6 +16,10 @@ class Field(NamedTuple):
     dtype: str
     shape: tuple[int, ...]
     """Of one row's value."""
+
+    @property
+    def nbytes(self) -> int:
+        return np.dtype(self.dtype).itemsize * math.prod(self.shape)
 
 
 def attribute_field(resolution: int, attribute: Attribute) -> str:

@@ -26,7 +26,7 @@ class ZarrLayout(Layout):
     def encode(self, rows: Rows, ids: Sequence[str]) -> Iterator[tuple[str, list[Any]]]:
         for key, field in fields_of(rows.resolutions, rows.schema).items():
             chunk_rows = self._chunk_rows(field)
-            chunks, chunk_bytes = math.ceil(len(rows) / chunk_rows), chunk_rows * _row_bytes(field)
+            chunks, chunk_bytes = math.ceil(len(rows) / chunk_rows), chunk_rows * field.nbytes
             values = np.ascontiguousarray(rows.arrays[key], _stored(field)).reshape(-1).view("u1")
             index = np.full((self.part_rows // chunk_rows, 2), ABSENT_CHUNK, "<u8")
             index[:chunks] = [(chunk * chunk_bytes, chunk_bytes) for chunk in range(chunks)]
@@ -62,16 +62,12 @@ class ZarrLayout(Layout):
 
     def _chunk_rows(self, field: Field) -> int:
         """A power of two, as `part_rows` is, so that chunks tile a shard."""
-        fitting = max(1, CHUNK_BYTES // _row_bytes(field))
+        fitting = max(1, CHUNK_BYTES // field.nbytes)
         return min(self.part_rows, 1 << fitting.bit_length() - 1)
 
 
 def _key(array: str, field: Field) -> str:
     return f"{GROUP}/{array}/c.{{}}" + ".0" * len(field.shape)
-
-
-def _row_bytes(field: Field) -> int:
-    return np.dtype(field.dtype).itemsize * math.prod(field.shape)
 
 
 def _stored(field: Field) -> np.dtype:

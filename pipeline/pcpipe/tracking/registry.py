@@ -115,7 +115,8 @@ def _registered(tracker: Tracker, name: str, version: str | None, alias: str | N
     except MlflowException as error:
         missing = f"alias {alias!r}" if alias else f"version {version}"
         raise UsageError(f"{name} has no {missing}; its newest version is {newest}") from error
-    file = _download(tracker, f"models:/{name}/{entry.version}")
+    # Given `models:/NAME/VERSION`, MLflow would look in the process's default store, not in ours.
+    file = _download(tracker, tracker.client.get_model_version_download_uri(name, entry.version))
     return Model(f"{name}:{entry.version}", file, entry.run_id)
 
 

@@ -29,6 +29,10 @@ class Examples:
     def __len__(self) -> int:
         return len(self.members)
 
+    def steps(self, batch_size: int) -> int:
+        """Batches in an epoch. A remainder is shared among them, so that none is tiny."""
+        return max(1, len(self) // batch_size)
+
     def batch(self, rows: np.ndarray, point_order: np.ndarray | None = None) -> Batch:
         points = self.points[self.members[rows]]
         if point_order is not None:

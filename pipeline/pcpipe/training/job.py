@@ -13,7 +13,8 @@ from pcpipe.config import SamplerConfig, TaskConfig
 from pcpipe.corpus import Corpus
 from pcpipe.model_file import Card, ModelFile, TrainingData
 from pcpipe.training.checkpoint import Checkpoint
-from pcpipe.training.loop import Epoch, Lesson, train
+from pcpipe.training.lesson import Lesson
+from pcpipe.training.loop import Epoch, train
 from pcpipe.training.sampler_lesson import SamplerLesson
 from pcpipe.training.spool import spool
 from pcpipe.training.task_lesson import TaskLesson

@@ -2,7 +2,6 @@
 
 import math
 import time
-from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -14,23 +13,10 @@ from torch import Tensor, nn
 from pcpipe.config import TrainingConfig
 from pcpipe.errors import PcpipeError
 from pcpipe.training.checkpoint import Checkpoint
-from pcpipe.training.examples import Batch, Examples
+from pcpipe.training.examples import Examples
+from pcpipe.training.lesson import Lesson
 
 WARM_UP_SHARE = 0.02
-
-
-class Lesson(nn.Module, ABC):
-    """What is learned, and from which losses. Its state is what a checkpoint saves."""
-
-    network: nn.Module
-
-    @abstractmethod
-    def losses(self, batch: Batch, step: int) -> dict[str, tuple[float, Tensor]]:
-        """The loss terms by name, each with its weight."""
-
-    @abstractmethod
-    def validate(self) -> dict[str, float]:
-        """Figures to record. The epoch with the highest `validation/score` is kept."""
 
 
 class Epoch(NamedTuple):
@@ -40,17 +26,13 @@ class Epoch(NamedTuple):
     checkpoint: bytes
 
 
-def steps_per_epoch(examples: Examples, config: TrainingConfig) -> int:
-    return max(1, len(examples) // config.batch_size)
-
-
 def train(
     lesson: Lesson, examples: Examples, config: TrainingConfig, checkpoint: Checkpoint
 ) -> Iterator[Epoch]:
     """Train on from `checkpoint`, updating it. A resumed run ends as an unbroken one does."""
     optimiser = _optimiser(lesson.network, config)
     checkpoint.restore(lesson, optimiser)
-    steps = steps_per_epoch(examples, config)
+    steps = examples.steps(config.batch_size)
     for epoch in range(checkpoint.epoch, config.epochs):
         started = time.perf_counter()
         random = np.random.default_rng([config.seed, epoch])

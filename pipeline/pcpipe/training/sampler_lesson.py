@@ -12,7 +12,7 @@ from pcpipe.samplers.learned import SamplerNetwork
 from pcpipe.tasks import classification
 from pcpipe.tasks.network import Network
 from pcpipe.training.examples import Batch, Examples
-from pcpipe.training.loop import Lesson, steps_per_epoch
+from pcpipe.training.lesson import Lesson
 from pcpipe.training.resolutions import ResolutionSchedule
 
 PROBE_CLOUDS = 64  # The fixed training clouds on which each resolution's loss is tracked.
@@ -37,7 +37,7 @@ class SamplerLesson(Lesson):
         self.config = config
         self.validation = validation
         self.schedule = ResolutionSchedule(config.res)
-        steps = config.epochs * steps_per_epoch(training, config)
+        steps = config.epochs * training.steps(config.batch_size)
         self.steps_per_record = max(
             MIN_STEPS_PER_RECORD, round(config.selection_period * steps / 2)
         )

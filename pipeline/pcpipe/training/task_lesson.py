@@ -9,7 +9,7 @@ from pcpipe.config import TaskConfig
 from pcpipe.tasks import classification
 from pcpipe.tasks.network import Network
 from pcpipe.training.examples import Batch, Examples
-from pcpipe.training.loop import Lesson
+from pcpipe.training.lesson import Lesson
 
 
 class TaskLesson(Lesson):

@@ -1,25 +1,19 @@
 """`distill`: a corpus, through a sampler, into a multi-resolution dataset."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from pcpipe.errors import InputError, UsageError
+from pcpipe.errors import UsageError
 from pcpipe.runtime import Runtime, check_lasting
-from pcpipe.shards.output import Output, check_place, claim, recorded_job
-from pcpipe.shards.process import process_shard
-from pcpipe.shards.publish import repack, stage_dataset
-from pcpipe.shards.receipt import load_receipts
-from pcpipe.shards.work import Work, find_work
+from pcpipe.shards.output import check_place, claim, recorded_job
+from pcpipe.shards.work import find_work
 from pcpipe.storage import Location
 from pcpipe.store.stored import StoredDataset
-from pcpipe.store.swap import swap_in
 from pcpipe.workflows.arguments import PathLike, Resolutions, lasting_tracker, sampling_config
-from pcpipe.workflows.distill_report import Distilled, Pace, record, summarise
+from pcpipe.workflows.distill_report import Distilled, record, summarise
 from pcpipe.workflows.distill_request import prepare
-from pcpipe.workflows.progress import bar, log
-
-MIN_REJECTS_TO_STOP = 20
+from pcpipe.workflows.distill_write import write_dataset
+from pcpipe.workflows.progress import log
 
 
 def distill(
@@ -88,47 +82,7 @@ def distill(
             if work.sources:
                 work = work.recorded_in(run.id)
                 with runtime:
-                    pace = _write(work, output, runtime, max_rejected * corpus.size)
+                    pace = write_dataset(work, output, runtime, max_rejected * corpus.size)
             result = summarise(StoredDataset(root), corpus, pace)
             record(run, result, str(corpus.reader.root))
     return result
-
-
-def _write(work: Work, output: Output, runtime: Runtime, most_rejects: float) -> Pace:
-    started, job = time.perf_counter(), work.job
-    output.begin(job.manifest)
-    keys, sizes = [], []
-    for key, pieces in work.shards():
-        keys.append(key)
-        sizes.append(0 if key in work.committed else sum(len(piece.rows) for piece in pieces))
-    done = load_receipts(job.out, [key for key in keys if key in work.committed])
-    rejected = sum(len(receipt.rejects) for receipt in done)
-    example = next((r.rejects.slice(0, 1).to_pylist()[0] for r in done if r.rejects), None)
-    del done
-
-    def check_rejects() -> None:
-        if example and rejected >= MIN_REJECTS_TO_STOP and rejected > most_rejects:
-            raise InputError(
-                f"stopped: {rejected:,} inputs were rejected, such as {example['source']}: "
-                f"{example['reason']}. Repair them, or raise --max-rejected, and run this again"
-            )
-
-    check_rejects()
-    total, clouds, points = sum(source.clouds for source in work.sources), 0, 0
-    missing = (pieces for key, pieces in work.shards() if key not in work.committed)
-    with bar("distill", total, "inputs", total - sum(sizes)) as progress:
-        for outcome in runtime.map(process_shard, job, missing, sum(map(bool, sizes))):
-            progress.update(outcome.inputs)
-            clouds, points = clouds + outcome.clouds, points + outcome.points
-            rejected, example = rejected + outcome.rejected, example or outcome.example
-            check_rejects()
-
-    receipts = [*([work.base] if work.base else []), *load_receipts(job.out, keys)]
-    if example and not any(receipt.clouds for receipt in receipts):
-        raise InputError(
-            f"every input was rejected, such as {example['source']}: {example['reason']}"
-        )
-    old_files = [file.path for file in output.finished.files()] if output.finished else []
-    swap = stage_dataset(job, receipts, old_files, lambda orders: runtime.map(repack, job, orders))
-    swap_in(job.out, swap)
-    return Pace(time.perf_counter() - started, clouds, points)

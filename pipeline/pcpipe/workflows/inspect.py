@@ -16,6 +16,7 @@ from pcpipe.shards.plan import cloud_bytes
 from pcpipe.shards.process import DistillJob, process_shard
 from pcpipe.shards.receipt import Receipt
 from pcpipe.storage import Location
+from pcpipe.store.rows import fields_of
 from pcpipe.store.schema import merged
 from pcpipe.tracking import Tracker
 from pcpipe.workflows.arguments import PathLike, Resolutions, sampling_config
@@ -85,7 +86,6 @@ def inspect(
     inputs = sum(len(piece.rows) for piece in trial)
     by_bytes = _work(map(Piece.whole, sources)) / max(_work(trial), 1)
     rows = round(len(clouds) * (by_bytes if config.tile else corpus.size / max(inputs, 1)))
-    written = sum(file.size for part in receipt.parts for file in part.files.values())
     sizes = clouds["points"].to_numpy()
     unreadable = {s.path: s.fault for s in sources if s.fault}
     unreadable |= {row["source"]: row["reason"] for row in receipt.rejects.to_pylist()}
@@ -94,6 +94,10 @@ def inspect(
         splits[each.split or ("by row" if each.row_splits else "none")] += each.clouds
     formats = Counter(getattr(format_of(each.path), "name", "pcpipe") for each in sources)
     schema = merged(attribute for part in receipt.parts for attribute in part.schema)
+    # Parquet compresses. The other formats pad a short part, but their rows have a known size.
+    written = sum(file.size for part in receipt.parts for file in part.files.values())
+    row_bytes = sum(field.nbytes for field in fields_of(config.res, schema).values())
+    row_bytes = min(row_bytes, written // max(len(clouds), 1))
     spread = np.quantile(sizes, [0, 0.5, 1]).astype(int).tolist() if len(sizes) else []
     return Inspection(
         files=len(sources),
@@ -110,7 +114,7 @@ def inspect(
         sampler=manifest.sampler.name,
         res=list(config.res),
         estimated_rows=rows,
-        estimated_bytes=round(written * rows / max(len(clouds), 1)),
+        estimated_bytes=row_bytes * rows,
         estimated_seconds=seconds * by_bytes / min(workers or available_cpus(), corpus.size),
     )
 

@@ -35,7 +35,10 @@ def verify(dataset: PathLike, source: PathLike | None = None) -> Verified:
     """Check every file against its checksum and, given `source`, every point against its row."""
     stored = StoredDataset(Location.of(dataset))
     corpus = None if source is None else Corpus.open(source, stored.manifest.settings)
-    files, problems = stored.files(), []
+    problems = [
+        problem for file in stored.manifest.tables for problem in _damage(stored.root, file)
+    ]
+    files = [] if problems else stored.files()
     with bar("checksums", len(files), "files") as progress:
         for problem in map_on_threads(_damage, stored.root, files, available_cpus()):
             problems += problem

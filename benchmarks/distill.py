@@ -1,0 +1,91 @@
+"""Time the whole `pcpipe distill` command, and measure its memory.
+
+    python benchmarks/distill.py peer CORPUS COPIES   copies of an OFF or HDF5 corpus, beside a script
+    python benchmarks/distill.py scale                10,000 to a million small files
+    python benchmarks/distill.py tile                 one LAS file of 20 million points
+
+Times are wall seconds on all cores, with start-up, errors, checksums, fsync and MLflow.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import laspy
+import numpy as np
+
+from timing import print_table
+
+
+def run(*command) -> tuple[float, float]:
+    """Wall seconds, and the largest process's peak memory in MB. Writes `out` afresh."""
+    shutil.rmtree("out", ignore_errors=True)
+    os.sync()
+    started = time.perf_counter()
+    process = subprocess.Popen([sys.executable, *map(str, command)], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"failed: {command}")
+    return time.perf_counter() - started, usage.ru_maxrss / 1024
+
+
+def distill(*flags) -> tuple[float, float]:
+    return run("-m", "pcpipe", "--quiet", "distill", "--in", "raw", "--out", "out", *flags)
+
+
+def peer(corpus: Path, copies: str) -> list[dict]:
+    files = [file for pattern in ("*.off", "*.h5") for file in corpus.rglob(pattern)]
+    Path("raw").mkdir()
+    for copy in range(int(copies)):
+        for number, file in enumerate(files):
+            shutil.copyfile(file, f"raw/{copy}-{number}{file.suffix}")
+    script = Path(__file__).with_name("peer_distill.py")
+    pairs = [(distill("--res", "32,256,1024")[0], run(script, "raw", "out")[0]) for _ in range(3)]
+    ours, theirs = map(min, zip(*pairs, strict=True))
+    times = {"pcpipe, s": ours, "Script, s": theirs, "Speed-up": theirs / ours}
+    return [{"Files": len(files) * int(copies), **times}]
+
+
+def scale() -> list[dict]:
+    rows, written, random = [], 0, np.random.default_rng(0)
+    for clouds in (10_000, 100_000, 1_000_000):
+        for number in range(written, clouds):
+            folder = Path(f"raw/{number // 1000:04d}/velodyne")
+            if number % 1000 == 0:
+                folder.mkdir(parents=True)
+            random.random((128, 4), np.float32).tofile(folder / f"{number:07d}.bin")
+        written = clouds
+        seconds, memory = distill("--res", "32")
+        rows.append({"Files": f"{clouds:,}", "Seconds": seconds, "Peak MB": round(memory)})
+    return rows
+
+
+def tile() -> list[dict]:
+    header, random = laspy.LasHeader(point_format=3), np.random.default_rng(0)
+    header.scales, header.offsets = np.full(3, 0.001), np.array([500_000, 5_400_000, 0])
+    Path("raw").mkdir()
+    with laspy.open("raw/scan.las", "w", header=header) as writer:
+        for _ in range(20):
+            points = laspy.ScaleAwarePointRecord.zeros(1_000_000, header=header)
+            points.X, points.Y, points.Z = random.integers(
+                0, [[10**6], [10**6], [10**4]], (3, 10**6)
+            )
+            writer.write_points(points)
+    seconds, memory = distill("--res", "1024,4096", "--tile", "50")
+    return [{"Points": "20,000,000", "Tiles": 400, "Seconds": seconds, "Peak MB": round(memory)}]
+
+
+if __name__ == "__main__":
+    case, *arguments = sys.argv[1:]
+    if arguments:
+        arguments[0] = Path(arguments[0]).absolute()
+    os.environ.pop("MLFLOW_TRACKING_URI", None)
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        np.save("one.npy", np.eye(3))  # Makes the MLflow store, and compiles the kernels.
+        run("-m", "pcpipe", "--quiet", "distill", "--in", "one.npy", "--out", "out")
+        print_table({"peer": peer, "scale": scale, "tile": tile}[case](*arguments))

@@ -1,0 +1,81 @@
+"""Running a job's missing shards, and putting the dataset in place."""
+
+import time
+from dataclasses import dataclass
+from functools import partial
+
+import pyarrow as pa
+
+from pcpipe.errors import InputError
+from pcpipe.runtime import Runtime
+from pcpipe.shards.output import Output
+from pcpipe.shards.process import process_shard
+from pcpipe.shards.publish import repack, stage_dataset
+from pcpipe.shards.receipt import load_receipts
+from pcpipe.shards.work import Work
+from pcpipe.store import tables
+from pcpipe.store.swap import swap_in
+from pcpipe.workflows.distill_report import Pace
+from pcpipe.workflows.progress import bar
+
+MIN_REJECTS_TO_STOP = 20
+
+
+def write_dataset(work: Work, output: Output, runtime: Runtime, most_rejects: float) -> Pace:
+    started, job, rejects = time.perf_counter(), work.job, _Rejects(most_rejects)
+    output.begin(job.manifest)
+    sizes = {key: sum(len(piece.rows) for piece in pieces) for key, pieces in work.shards()}
+    done = [key for key in sizes if key in work.committed]
+    for receipt in load_receipts(job.out, done):
+        rejects.add(receipt.rejects)
+
+    clouds = points = 0
+    missing = (pieces for key, pieces in work.shards() if key not in work.committed)
+    with bar("distill", sum(sizes.values()), "inputs", sum(sizes[key] for key in done)) as progress:
+        for outcome in runtime.map(process_shard, job, missing, len(sizes) - len(done)):
+            progress.update(outcome.inputs)
+            clouds, points = clouds + outcome.clouds, points + outcome.points
+            rejects.add(outcome.rejects)
+
+    _publish(work, list(sizes), output, runtime, rejects.example)
+    return Pace(time.perf_counter() - started, clouds, points)
+
+
+def _publish(work: Work, keys: list[str], output: Output, runtime: Runtime, example: str) -> None:
+    job, receipts = work.job, load_receipts(work.job.out, keys)
+    has_new_clouds = any(receipt.clouds for receipt in receipts)
+    if work.base and output.finished:
+        receipts.insert(0, work.base)
+        rejects = pa.concat_tables(receipt.rejects for receipt in receipts)
+        if not has_new_clouds and _same_rows(rejects, output.finished.table(tables.REJECTS)):
+            output.discard_staged()
+            return
+    elif not has_new_clouds:
+        output.discard_staged()
+        raise InputError(f"every input was rejected, such as {example}")
+    swap = stage_dataset(job, receipts, output.own_files(), partial(runtime.map, repack, job))
+    swap_in(job.out, swap)
+
+
+def _same_rows(a: pa.Table, b: pa.Table) -> bool:
+    order = [(name, "ascending") for name in a.column_names]
+    return a.sort_by(order).equals(b.sort_by(order))
+
+
+@dataclass
+class _Rejects:
+    """Stops a job that rejects too much: its settings, or its corpus, are probably wrong."""
+
+    most: float
+    count: int = 0
+    example: str = ""
+
+    def add(self, rejects: pa.Table) -> None:
+        self.count += len(rejects)
+        if rejects and not self.example:
+            self.example = f"{rejects['source'][0]}: {rejects['reason'][0]}"
+        if self.count >= MIN_REJECTS_TO_STOP and self.count > self.most:
+            raise InputError(
+                f"stopped: {self.count:,} inputs were rejected, such as {self.example}. Repair "
+                "them, or raise --max-rejected, and run this again"
+            )

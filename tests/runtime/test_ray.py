@@ -1,0 +1,89 @@
+"""Real Ray processes, each test's in a network namespace that has only loopback."""
+
+import ipaddress
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import pcpipe
+from pcpipe.tracking import Tracker, find_model
+from support import ROOT, content
+
+# The namespace of process numbers ends every process that a script leaves behind.
+ISOLATE = ["unshare", "--map-root-user", "--net", "--pid", "--kill-child", "--mount-proc"]
+CAN_ISOLATE = all(map(shutil.which, ("unshare", "ip", "strace"))) and not (
+    subprocess.run([*ISOLATE, "true"], capture_output=True).returncode
+)
+pytestmark = pytest.mark.skipif(
+    not (CAN_ISOLATE or os.environ.get("CI")), reason="needs Linux namespaces, ip and strace"
+)
+
+
+def isolated(script, home):
+    home.mkdir(exist_ok=True)
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    done = subprocess.run(
+        [*ISOLATE, "bash", "-ec", f"ip link set lo up\n{script}"],
+        env=os.environ | {"PATH": path, "HOME": str(home)},
+        capture_output=True,
+        text=True,
+        timeout=400,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done
+
+
+def addresses(trace, call):
+    """Each internet address, with its port, that a system call was given."""
+    pattern = rf'{call}\(.*?sin6?_port=htons\((\d+)\).*?(?:inet_addr\(|AF_INET6, )"([^"]+)"'
+    found = ((ipaddress.ip_address(ip), int(port)) for port, ip in re.findall(pattern, trace))
+    return [(getattr(ip, "ipv4_mapped", None) or ip, port) for ip, port in found]
+
+
+def test_the_embedded_ray_does_the_same_work_and_stays_on_loopback(labelled, small, tmp_path):
+    data = shlex.quote(str(labelled))
+    script = f"""
+        pcpipe train-sampler --data {data} --name embedded --epochs 1 --address local
+        pcpipe distill --in {data} --out ray --res 4,8 --sampler small --task net --address local
+    """
+    calls = "bind,connect,sendto,sendmsg,sendmmsg"
+    traced = f"strace -f --seccomp-bpf -qq -o trace -e trace={calls} bash -ec {shlex.quote(script)}"
+    done = isolated(traced, tmp_path / "home")
+    assert not re.search("warning|INFO", done.stderr, re.IGNORECASE), done.stderr
+    pcpipe.distill(labelled, "inline", [4, 8], "small", "net")
+    assert content(tmp_path / "ray") == content(tmp_path / "inline")
+    assert find_model(Tracker(), "embedded", "sampler").file.card.task == "embedded-task:1"
+
+    trace = (tmp_path / "trace").read_text()
+    bound, contacted = addresses(trace, "bind"), addresses(trace, "(?:connect|send\\w+)")
+    assert len(bound) > 10
+    assert len(contacted) > 10
+    assert {ip for ip, _ in bound if not ip.is_loopback} == set()
+    assert {(ip, port) for ip, port in contacted if not ip.is_loopback or port == 53} == set()
+
+
+def test_a_running_cluster_by_address_and_by_submitted_job(labelled, small, store, tmp_path):
+    home = tmp_path / "home"
+    home.mkdir()
+    (home / "ray_bootstrap_config.yaml").write_text("{}")  # The head then looks for no cloud.
+    data, jobs = shlex.quote(str(labelled)), shlex.quote(str(ROOT / "jobs"))
+    script = f"""
+        export RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER=0 RAY_USAGE_STATS_REPORT_URL=disabled
+        export RAY_AUTH_MODE=token RAY_AUTH_TOKEN=for-this-test-only
+        ray start --head --port 6399 --num-cpus 2 --disable-usage-stats --temp-dir $(mktemp -d)
+        pcpipe train-sampler --data {data} --task net --name joined --res 4 --epochs 2 \\
+            --address 127.0.0.1:6399
+        RAY_ADDRESS=127.0.0.1:6399 pcpipe distill --in {data} --out joined --res 8 --sampler joined
+        RAY_API_SERVER_ADDRESS=http://127.0.0.1:8265 {jobs}/submit.sh \\
+            distill --in {data} --out $PWD/submitted --res 8 --sampler joined
+    """
+    isolated(script, home)
+    pcpipe.distill(labelled, "inline", 8, "joined")
+    expected = content(tmp_path / "inline")
+    assert content(tmp_path / "joined") == content(tmp_path / "submitted") == expected

@@ -1,0 +1,148 @@
+"""Against moto's S3 server on loopback, behind a switch that makes requests fail."""
+
+import io
+import itertools
+import json
+import logging
+import os
+import subprocess
+import sys
+import threading
+import time
+
+import h5py
+import numpy as np
+import pytest
+from moto.server import DomainDispatcherApplication, create_backend_app
+from werkzeug.serving import make_server
+
+import pcpipe
+from pcpipe import storage
+from pcpipe.errors import DatasetError, StorageError
+from pcpipe.storage import Location
+from pcpipe.store import lock
+from support import FORMATS, blob, items, save, save_blobs
+
+BUCKETS = (f"s3://bucket-{number}" for number in itertools.count())
+
+
+class Server:
+    def __init__(self):
+        self.moto = DomainDispatcherApplication(create_backend_app)
+        self.fails = lambda request: False
+        self.failures = 0
+
+    def __call__(self, request, respond):
+        if not self.fails(request):
+            return self.moto(request, respond)
+        self.failures += 1
+        request["wsgi.input"].read(int(request.get("CONTENT_LENGTH") or 0))
+        # Not an error that s3fs retries, so pcpipe's own retries are what is tested.
+        respond("502 Bad Gateway", [("Content-Length", "0")])
+        return []
+
+
+@pytest.fixture(scope="module")
+def server():
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)
+    application = Server()
+    http = make_server("127.0.0.1", 0, application, threaded=True)
+    threading.Thread(target=http.serve_forever, daemon=True).start()
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in {
+            "ENDPOINT_URL": f"http://127.0.0.1:{http.port}",
+            "ACCESS_KEY_ID": "test",
+            "SECRET_ACCESS_KEY": "test",
+            "DEFAULT_REGION": "us-east-1",
+            "EC2_METADATA_DISABLED": "true",
+            "MAX_ATTEMPTS": "1",
+        }.items():
+            patch.setenv(f"AWS_{name}", value)
+        patch.setenv("NO_PROXY", "127.0.0.1")
+        patch.setattr(storage, "RETRY_DELAYS", (0, 0, 0))
+        yield application
+    http.shutdown()
+
+
+@pytest.fixture
+def bucket(server):
+    import s3fs
+
+    server.fails, server.failures = lambda request: False, 0
+    s3fs.S3FileSystem().mkdir(url := next(BUCKETS))
+    return Location.of(url)
+
+
+def upload(folder, target):
+    files = [file for file in folder.rglob("*") if file.is_file()]
+    storage.each(
+        target, lambda f: (target / str(f.relative_to(folder))).write(f.read_bytes()), files
+    )
+    return str(target)
+
+
+def assert_same(remote, local):
+    np.testing.assert_equal(items(remote), items(local))
+
+
+def test_more_keys_than_one_listing_page(bucket, raw, out):
+    for number in range(1010):
+        save(raw / f"{number:04d}.xyz", f"0 0 {number}\n1 1 1\n")
+    assert pcpipe.distill(upload(raw, bucket / "raw"), f"{bucket}/out", 2).clouds == 1010
+    pcpipe.distill(raw, out, 2)
+    assert_same(f"{bucket}/out", out)
+
+
+@pytest.mark.usefixtures("small_shards")
+@pytest.mark.parametrize("format", FORMATS)
+def test_transient_errors_are_retried_and_never_become_rejects(server, bucket, raw, out, format):
+    save(save_blobs(raw / "cup", 3) / "bad.ply", "junk")
+    with h5py.File(content := io.BytesIO(), "w") as file:
+        file["data"] = [blob(seed) for seed in range(6)]
+    save(raw / "many.h5", content.getvalue())
+    source, target, seen = upload(raw, bucket / "raw"), f"{bucket}/out", set()
+
+    def the_first_time(request):
+        key = tuple(request.get(part) for part in ("REQUEST_METHOD", "RAW_URI", "HTTP_RANGE"))
+        return key not in seen and not seen.add(key)
+
+    server.fails = the_first_time
+    result = pcpipe.distill(source, target, 8, format=format)
+    assert (result.clouds, result.rejected) == (9, 1)
+    assert server.failures > 20
+    pcpipe.distill(raw, out, 8, format=format)
+    assert_same(target, out)
+    assert pcpipe.verify(target, source).problems == []
+    assert not [entry for entry in Location.of(target).walk() if entry.path.startswith(".")]
+
+
+@pytest.mark.usefixtures("small_shards")
+def test_a_lasting_outage_fails_the_job_which_then_resumes(server, bucket, raw, out):
+    for number in range(9):
+        save(raw / f"{number}.xyz", blob(number))
+    source, target = upload(raw, bucket / "raw"), f"{bucket}/out"
+    server.fails = lambda request: request["PATH_INFO"].endswith("7.xyz")
+    with pytest.raises(StorageError, match=r"7\.xyz"):
+        pcpipe.distill(source, target, 8)
+    server.fails = lambda request: False
+    assert pcpipe.distill(source, target, 8).rejected == 0
+    (bucket / "raw/3.xyz").write(b"1 2 3\n")
+    with pytest.raises(DatasetError, match=r"3\.xyz has changed"):
+        pcpipe.distill(source, target, 8)
+    assert pcpipe.distill(source, target, 4, overwrite=True).clouds == 9
+    assert not (bucket / "out/points.zarr/r8").exists()
+
+
+def test_a_live_lease_is_refused_and_a_dead_one_taken_over(bucket):
+    with lock.locked(bucket):
+        mine = json.loads((bucket / lock.LOCK / "1").read())
+        with pytest.raises(DatasetError, match="another job"), lock.locked(bucket):
+            pass
+        with pytest.raises(FileExistsError):
+            (bucket / lock.LOCK / "1").write(b"", exclusive=True)
+    ended = int(subprocess.check_output([sys.executable, "-c", "import os; print(os.getpid())"]))
+    expired = {"machine": "another", "renewed": time.time() - lock.LEASE_SECONDS - 1}
+    for dead in ({"pid": ended}, expired):
+        (bucket / lock.LOCK / "1").write(json.dumps(mine | dead).encode())
+        with lock.locked(bucket):
+            assert json.loads((bucket / lock.LOCK / "2").read())["pid"] == os.getpid()
