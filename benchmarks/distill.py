@@ -1,6 +1,6 @@
 """Time the whole `pcpipe distill` command, and measure its memory.
 
-    python benchmarks/distill.py peer CORPUS COPIES   copies of an OFF or HDF5 corpus, beside a script
+    python benchmarks/distill.py peer CORPUS COPIES   copies of OFF or HDF5 files, beside a script
     python benchmarks/distill.py scale                10,000 to a million small files
     python benchmarks/distill.py tile                 one LAS file of 20 million points
 

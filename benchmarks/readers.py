@@ -8,8 +8,8 @@ sides end with arrays of points, so for a mesh both sample its surface.
 
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import h5py
@@ -27,6 +27,7 @@ from tabulate import tabulate
 from pcpipe.config import ReadOptions
 from pcpipe.readers import read_file
 from pcpipe.storage import Location
+from timing import cpu_seconds
 
 POINTS = 700_000
 REPEATS = 3
@@ -127,15 +128,6 @@ def read_with_pcpipe(path: str) -> list[Any]:
     return list(read_file(Location.of(path), ReadOptions()))
 
 
-def cpu_seconds(read: Callable[[str], Any], path: str) -> float:
-    times = []
-    for _ in range(REPEATS):
-        start = time.process_time()
-        read(path)
-        times.append(time.process_time() - start)
-    return min(times)
-
-
 def main(suffixes: list[str]) -> None:
     rows = []
     with tempfile.TemporaryDirectory() as folder:
@@ -143,7 +135,9 @@ def main(suffixes: list[str]) -> None:
             if suffixes and not case.file.endswith(tuple(suffixes)):
                 continue
             case.write(path := f"{folder}/{case.file}")
-            ours, theirs = cpu_seconds(read_with_pcpipe, path), cpu_seconds(case.peer_read, path)
+            ours, theirs = (
+                cpu_seconds(partial(f, path), REPEATS) for f in (read_with_pcpipe, case.peer_read)
+            )
             rows.append((case.file, ours, case.peer, theirs, theirs / ours))
     headers = ("File", "pcpipe, s", "Library", "Library, s", "Speed-up")
     print(tabulate(rows, headers, "github", floatfmt=("", ".4f", "", ".4f", ".1f")))

@@ -43,6 +43,7 @@ def run(monkeypatch, capsys):
         ("distill --in DATA --out o --sampler small --device tpu9", "use --device cpu"),
         ("distill --in DATA --out nothing://o", "cannot open nothing://o"),
         ("distill --in DATA --out o --tracking-uri runs", "not a tracking URI"),
+        ("distill --in DATA --out o --address 127.0.0.1", "neither HOST:PORT"),
         ("train-task --data DATA --net pointnot", "did you mean 'pointnet'"),
         ("train-task --data DATA --name a/b", "cannot name a model"),
         ("train-task --data DATA --name small", "already names a sampler"),

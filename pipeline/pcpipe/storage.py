@@ -114,30 +114,27 @@ class Location:
             self._ask("get_file", copy)
             yield copy
 
-    def write(self, *pieces: Any, exclusive: bool = False) -> None:
+    def write(self, *pieces: Any) -> None:
         """Store the buffers as one file, durably, and either whole or not at all."""
-        if self.is_local:
-            try:
-                self._write_local(pieces, exclusive)
-            except FileExistsError:
-                raise
-            except OSError as error:
-                raise StorageError(f"cannot write {self}: {error.strerror}") from error
-        else:
-            self._ask("pipe_file", b"".join(pieces), mode="create" if exclusive else "overwrite")
-
-    def _write_local(self, pieces: tuple[Any, ...], exclusive: bool) -> None:
-        os.makedirs(self.parent.url, exist_ok=True)
+        if not self.is_local:
+            self._ask("pipe_file", b"".join(pieces))
+            return
         partial = f"{self.parent}/.{uuid.uuid4().hex}.partial"
         try:
+            os.makedirs(self.parent.url, exist_ok=True)
             with open(partial, "wb") as file:
                 file.writelines(pieces)
                 file.flush()
                 os.fsync(file.fileno())
-            (os.link if exclusive else os.replace)(partial, self.url)
-        finally:
-            with suppress(FileNotFoundError):
+            os.replace(partial, self.url)
+        except OSError as error:
+            with suppress(OSError):
                 os.unlink(partial)
+            raise StorageError(f"cannot write {self}: {error.strerror}") from error
+
+    def create(self, content: bytes) -> None:
+        """Write a remote file, or raise `FileExistsError`. Of several callers, one succeeds."""
+        self._ask("pipe_file", content, mode="create")
 
     def move(self, target: "Location") -> None:
         if self.is_local:

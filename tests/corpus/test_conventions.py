@@ -33,6 +33,12 @@ def test_class_and_split_folders_even_for_a_class_called_train(raw, layout):
     assert {row[1:] for row in described(raw)} == expected
 
 
+def test_a_class_called_train_without_splits(raw):
+    for name in ("bed", "car", "train"):
+        save(raw / name / "a.npy", blob(0))
+    assert described(raw)[2] == ("train/a.npy", "train", 2, None)
+
+
 def test_numbered_class_folders_keep_their_numbers(raw):
     for name in ("2", "10"):
         save(raw / name / "a.npy", blob(0))

@@ -139,7 +139,7 @@ def test_a_live_lease_is_refused_and_a_dead_one_taken_over(bucket):
         with pytest.raises(DatasetError, match="another job"), lock.locked(bucket):
             pass
         with pytest.raises(FileExistsError):
-            (bucket / lock.LOCK / "1").write(b"", exclusive=True)
+            (bucket / lock.LOCK / "1").create(b"")
     ended = int(subprocess.check_output([sys.executable, "-c", "import os; print(os.getpid())"]))
     expired = {"machine": "another", "renewed": time.time() - lock.LEASE_SECONDS - 1}
     for dead in ({"pid": ended}, expired):

@@ -3,13 +3,15 @@
 import pytest
 import torch
 
-from pcpipe.config import PCDNetConfig, PointNetConfig
+from pcpipe.config.methods import PCDNetConfig
+from pcpipe.config.networks import PointNetConfig
 from pcpipe.ops.fps import farthest_points_reference
 from pcpipe.ops.neighbours import gather
 from pcpipe.samplers.pcdnet import PCDNet
 from pcpipe.samplers.projection import SoftProjection, simplification_loss
 from pcpipe.tasks.classification import distillation_loss
 from pcpipe.tasks.pointnet import PointNet
+from pcpipe.training.optimisers import Muon
 from pcpipe.training.resolutions import ResolutionSchedule
 
 
@@ -81,3 +83,19 @@ def test_resolutions_whose_loss_still_changes_are_drawn_more():
     assert [schedule.draw() for _ in range(2000)].count(8) / 2000 == pytest.approx(
         float(expected[0]), 0.1
     )
+
+
+@pytest.mark.parametrize("shape", [(6, 20), (20, 6)])
+def test_muon_follows_torchs_own(shape):
+    torch.manual_seed(0)
+    ours, theirs = (torch.ones(shape, requires_grad=True) for _ in range(2))
+    optimisers = [
+        Muon([ours], 0.1, torch.float32),
+        torch.optim.Muon([theirs], weight_decay=0.1, adjust_lr_fn="match_rms_adamw"),
+    ]
+    for _ in range(3):
+        ours.grad = theirs.grad = torch.randn(shape)
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = 0.5
+            optimiser.step()
+    torch.testing.assert_close(ours, theirs, atol=0.02, rtol=0)

@@ -81,6 +81,9 @@ def _from_folders(folders: list[str]) -> tuple[str | None, str | None]:
 
 def _resolve_split_like_classes(by_folder: dict[str, tuple[str | None, str | None]]) -> None:
     """ShapeNet has a class called `train`. The other folders show which place is whose."""
+    split_like = [folder for folder in by_folder if split_named(folder)]
+    if len(split_like) == 1 and sum("/" not in folder for folder in by_folder if folder) > 2:
+        by_folder[split_like[0]] = split_like[0], None  # One of several, in `class/file`.
     last_two = {folder: folder.split("/")[-2:] for folder in by_folder if "/" in folder}
     split_is_last = [
         bool(split_named(b))

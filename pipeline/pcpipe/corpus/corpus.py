@@ -43,6 +43,8 @@ class Corpus:
             root = location.parent
             listing, classes = _list_file(location)
         elif manifest.is_manifest(location / manifest.FILE):
+            if options.tile:
+                raise UsageError(f"{location} is a dataset; use --tile on the scans themselves")
             root = location
             listing, classes = _list_dataset(StoredDataset(location))
         else:

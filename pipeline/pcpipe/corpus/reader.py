@@ -85,7 +85,7 @@ class CorpusReader:
             if isinstance(item, Reject):
                 yield replace(item, source=source.path)
                 continue
-            if self.options.tile and source.path != manifest.FILE:
+            if self.options.tile:
                 item.id = f"{source.path}#{item.id}"
             elif names:
                 item.id = names[row]

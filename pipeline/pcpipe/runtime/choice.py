@@ -3,7 +3,7 @@
 import logging
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any, TypeVar
@@ -43,29 +43,30 @@ class Runtime(ExitStack):
 
     def map(
         self, function: Callable[[Any, Any], T], shared: Any, items: Iterable[Any], count: int = 0
-    ) -> Iterator[T]:
-        """Yield `function(shared, item)` for each of about `count` items, in any order."""
+    ) -> Generator[T, None, None]:
+        """Yield `function(shared, item)` for each of about `count` items, in any order.
+
+        Closing the generator stops the work.
+        """
         items = iter(items)
         if not self._on_ray:
             paced = _Pace(count, min(self._cpus, available_cpus()))
-            yield from self._closed(map_on_threads(function, shared, paced.take(items), self._cpus))
+            yield from map_on_threads(function, shared, paced.take(items), self._cpus)
             if not paced.prefers_ray:
                 return
             log.info("Moving to an embedded Ray, where the rest finishes sooner.")
             self._start_ray("local")
         most = None if self._address in (None, "local") else self._workers
-        yield from self._closed(cluster.map_on_ray(function, shared, items, most, self._gpus))
+        yield from cluster.map_on_ray(function, shared, items, most, self._gpus)
 
     def stream(self, function: Callable[[Any], Iterator[T]], argument: Any) -> Iterator[T]:
         """Yield what the generator `function(argument)` does."""
         if self._on_ray:
-            return self._closed(cluster.stream_on_ray(function, argument, None, self._gpus))
+            return self.enter_context(
+                closing(cluster.stream_on_ray(function, argument, self._gpus))
+            )
         self.enter_context(torch_threads_restored())
         return function(argument)
-
-    def _closed(self, results: Any) -> Any:
-        """Work must have stopped by the time that the caller gives up its lock on the output."""
-        return self.enter_context(closing(results))
 
     def _start_ray(self, address: str) -> None:
         self.enter_context(cluster.connect(address, self._cpus))

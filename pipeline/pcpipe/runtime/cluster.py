@@ -2,11 +2,13 @@
 
 import logging
 import os
+import socket
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 import pcpipe
 from pcpipe.errors import PcpipeError, UsageError
@@ -16,6 +18,7 @@ T = TypeVar("T")
 
 JOB_VARIABLE = "RAY_JOB_CONFIG_JSON_ENV_VAR"  # Set inside `ray job submit`.
 TASKS_PER_CPU = 2  # One running and one waiting, so that no worker idles.
+CONNECT_SECONDS = 10
 _QUIET: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
 
 # Under `uv run`, Ray would upload the working directory, corpus and all.
@@ -37,6 +40,7 @@ def connect(address: str, cpus: int) -> Iterator[None]:
 
 @contextmanager
 def _joined(address: str) -> Iterator[None]:
+    _check_reachable(address)
     import ray
 
     # Workers run this very code, whatever they have installed. A submitted job brings its own.
@@ -50,6 +54,19 @@ def _joined(address: str) -> Iterator[None]:
         yield
     finally:
         ray.shutdown()
+
+
+def _check_reachable(address: str) -> None:
+    """Ray itself would try again for minutes."""
+    if address == "auto":
+        return
+    try:
+        url = urlsplit(address if "://" in address else f"//{address}")
+        if not (url.hostname and url.port):
+            raise ValueError("it is neither HOST:PORT, `auto` nor `local`")
+        socket.create_connection((url.hostname, url.port), CONNECT_SECONDS).close()
+    except (OSError, ValueError) as error:
+        raise UsageError(f"cannot join Ray at {address}: {error}; check --address") from error
 
 
 def map_on_ray(
@@ -81,15 +98,14 @@ def map_on_ray(
 
 
 def stream_on_ray(
-    function: Callable[[Any], Iterator[T]], argument: Any, cpus: int | None, gpus: float
-) -> Iterator[T]:
-    """Run a generator as one task, on as many CPUs as the largest node has unless told."""
+    function: Callable[[Any], Iterator[T]], argument: Any, gpus: float
+) -> Generator[T, None, None]:
+    """Run a generator as one task, on as many CPUs as the largest node has."""
     import ray
 
     largest = max(int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"])
-    cpus = max(1, min(cpus or largest, largest))
     # A retry would start again from the first epoch; `--resume` starts from the last.
-    task: Any = ray.remote(num_cpus=cpus, num_gpus=gpus, max_retries=0)(function)
+    task: Any = ray.remote(num_cpus=max(1, largest), num_gpus=gpus, max_retries=0)(function)
     stream = task.remote(argument)
     with _own_errors([stream]):
         for reference in stream:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from pcpipe.config import PCDNetConfig
+from pcpipe.config.methods import PCDNetConfig
 from pcpipe.layers import head, mlp
 from pcpipe.ops.dense import dense
 from pcpipe.ops.fps import farthest_points
@@ -26,10 +26,23 @@ class PCDNet(SamplerNetwork):
         self.fusion = nn.Linear(3 + 2 * ENCODER[-1], 128)
         self.displacement = head((128, 128, 3), norm=False)
         self.projection = SoftProjection(config.neighbours, config.projection_temperature)
-        for module in self.modules():
-            if isinstance(module, nn.Linear):
-                nn.init.xavier_uniform_(module.weight)
-                nn.init.zeros_(module.bias)
+        self._initialise()
+
+    @torch.no_grad()
+    def _initialise(self) -> None:
+        is_spread = self.config.initialisation == "spread"
+        layers = [module for module in self.modules() if isinstance(module, nn.Linear)]
+        for layer in layers:
+            (nn.init.kaiming_normal_ if is_spread else nn.init.xavier_uniform_)(layer.weight)
+            layer.bias.zero_()
+        if not is_spread:
+            return
+        # Without biases, every ReLU would bend at the origin, and all shapes would pool alike.
+        for layer in (layer for layer in layers if layer.in_features == 3):
+            layer.weight.normal_(std=1.2)
+            layer.bias.uniform_(-1.4, 0.6)
+        self.fusion.weight[:, :3].normal_(std=1.2)
+        layers[-1].weight.mul_(0.02)
 
     def propose(self, clouds: Tensor, resolution: int) -> Proposal:
         config = self.config

@@ -56,7 +56,7 @@ def _lease(root: Location) -> Iterator[None]:
     try:
         if latest and _is_live(json.loads((folder / str(latest)).read())):
             raise _in_use(root, f" (a dead job's lock expires after {LEASE_SECONDS} s)")
-        lease.write(_holder(), exclusive=True)
+        lease.create(_holder())
     except (FileExistsError, FileNotFoundError):
         raise _in_use(root) from None
 

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from pcpipe.config import PointNetConfig
+from pcpipe.config.networks import PointNetConfig
 from pcpipe.layers import head, mlp, pooled_mlp
 from pcpipe.tasks.network import Network, Prediction
 

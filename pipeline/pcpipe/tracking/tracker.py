@@ -13,6 +13,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import filelock
+
 from pcpipe.errors import PcpipeError, UsageError
 
 if TYPE_CHECKING:
@@ -216,7 +218,8 @@ def _create_database(database: Path) -> None:
     from mlflow import MlflowClient
 
     database.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=database.parent, prefix=".new-") as folder:
-        MlflowClient(f"{_SQLITE}{folder}/mlflow.db")
-        with suppress(FileExistsError):  # Another process was first.
-            os.link(f"{folder}/mlflow.db", database)
+    with filelock.FileLock(database.with_name(f".{database.name}.lock")):
+        if not database.exists():
+            with tempfile.TemporaryDirectory(dir=database.parent, prefix=".new-") as folder:
+                MlflowClient(f"{_SQLITE}{folder}/mlflow.db")
+                os.replace(f"{folder}/mlflow.db", database)

@@ -6,7 +6,10 @@ from dataclasses import dataclass, field
 
 import safetensors.torch
 import torch
-from torch import Tensor, nn
+from torch import Tensor
+from torch.optim import Optimizer
+
+from pcpipe.training.lesson import Lesson
 
 
 @dataclass
@@ -19,23 +22,30 @@ class Checkpoint:
     lesson: dict[str, Tensor] = field(default_factory=dict)
     optimiser: dict[str, Tensor] = field(default_factory=dict)
 
-    def record(
-        self, lesson: nn.Module, network: nn.Module, optimiser: torch.optim.Optimizer, score: float
-    ) -> None:
+    def record(self, lesson: Lesson, optimisers: list[Optimizer], score: float) -> None:
         """Take the state at the end of an epoch. Of equal scores, the longer-trained one wins."""
         self.epoch += 1
         self.lesson = _snapshot(lesson.state_dict())
-        states = optimiser.state_dict()["state"].items()
-        self.optimiser = _snapshot({f"{i}/{k}": v for i, state in states for k, v in state.items()})
+        self.optimiser = _snapshot(
+            {
+                f"{number}/{parameter}/{name}": tensor
+                for number, optimiser in enumerate(optimisers)
+                for parameter, state in optimiser.state_dict()["state"].items()
+                for name, tensor in state.items()
+            }
+        )
         if score >= self.best_score:
             self.best_epoch, self.best_score = self.epoch, score
-            self.best = _snapshot(network.state_dict())
+            self.best = _snapshot(lesson.network.state_dict())
 
-    def restore(self, lesson: nn.Module, optimiser: torch.optim.Optimizer) -> None:
-        if self.epoch:
-            lesson.load_state_dict(self.lesson)
-            state = {int(i): values for i, values in _nested(self.optimiser).items()}
-            optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
+    def restore(self, lesson: Lesson, optimisers: list[Optimizer]) -> None:
+        if not self.epoch:
+            return
+        lesson.load_state_dict(self.lesson)
+        for number, optimiser in enumerate(optimisers):
+            states = _nested(_nested(self.optimiser)[str(number)])
+            by_parameter = {int(parameter): state for parameter, state in states.items()}
+            optimiser.load_state_dict(optimiser.state_dict() | {"state": by_parameter})
 
     def to_bytes(self) -> bytes:
         progress = [self.epoch, self.best_epoch, self.best_score]

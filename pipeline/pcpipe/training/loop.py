@@ -8,15 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from pcpipe.config import TrainingConfig
 from pcpipe.errors import PcpipeError
 from pcpipe.training.checkpoint import Checkpoint
 from pcpipe.training.examples import Examples
 from pcpipe.training.lesson import Lesson
-
-WARM_UP_SHARE = 0.02
+from pcpipe.training.optimisers import learning_rate, make_optimisers
 
 
 class Epoch(NamedTuple):
@@ -30,8 +29,9 @@ def train(
     lesson: Lesson, examples: Examples, config: TrainingConfig, checkpoint: Checkpoint
 ) -> Iterator[Epoch]:
     """Train on from `checkpoint`, updating it. A resumed run ends as an unbroken one does."""
-    optimiser = _optimiser(lesson.network, config)
-    checkpoint.restore(lesson, optimiser)
+    dtype = _product_dtype(config, examples.device)
+    optimisers = make_optimisers(lesson.network, config, dtype)
+    checkpoint.restore(lesson, optimisers)
     steps = examples.steps(config.batch_size)
     for epoch in range(checkpoint.epoch, config.epochs):
         started = time.perf_counter()
@@ -40,14 +40,16 @@ def train(
         lesson.network.train()
         totals: dict[str, Tensor] = defaultdict(lambda: torch.zeros((), device=examples.device))
         for step, batch in enumerate(examples.shuffled(steps, random), start=epoch * steps):
-            for group in optimiser.param_groups:
-                group["lr"] = learning_rate(config, step, config.epochs * steps)
-            with _autocast(config, examples.device):
+            with torch.autocast(examples.device.type, torch.bfloat16, dtype == torch.bfloat16):
                 terms = lesson.losses(batch, step)
             loss = torch.stack([weight * term for weight, term in terms.values()]).sum()
-            optimiser.zero_grad()
+            lesson.network.zero_grad()
             loss.backward()
-            optimiser.step()
+            rate = learning_rate(config, step, config.epochs * steps)
+            for optimiser in optimisers:
+                for group in optimiser.param_groups:
+                    group["lr"] = rate
+                optimiser.step()
             totals["loss/total"] += loss.detach()
             for name, (_, term) in terms.items():
                 totals[f"loss/{name}"] += term.detach()
@@ -58,35 +60,17 @@ def train(
         lesson.network.eval()
         with torch.no_grad():
             metrics |= lesson.validate()
-        checkpoint.record(lesson, lesson.network, optimiser, metrics["validation/score"])
-        metrics["learning_rate"] = optimiser.param_groups[0]["lr"]
+        checkpoint.record(lesson, optimisers, metrics["validation/score"])
+        metrics["learning_rate"] = rate
         metrics["epoch_seconds"] = time.perf_counter() - started
         yield Epoch(epoch + 1, metrics, checkpoint.to_bytes())
 
 
-def learning_rate(config: TrainingConfig, step: int, steps: int) -> float:
-    if config.schedule == "constant":
-        return config.learning_rate
-    warm_up = min(1.0, (step + 1) / (WARM_UP_SHARE * steps))
-    return config.learning_rate * warm_up * (1 + math.cos(math.pi * step / steps)) / 2
-
-
-def _optimiser(network: nn.Module, config: TrainingConfig) -> torch.optim.Optimizer:
-    groups = [
-        {
-            "params": [p for p in network.parameters() if (p.ndim > 1) == decays],
-            "weight_decay": rate,
-        }
-        for decays, rate in ((True, config.weight_decay), (False, 0.0))
-    ]
-    return torch.optim.AdamW(groups, fused=True)
-
-
-def _autocast(config: TrainingConfig, device: torch.device) -> torch.autocast:
+def _product_dtype(config: TrainingConfig, device: torch.device) -> torch.dtype:
     if config.precision != "auto":
-        enabled = config.precision == "bfloat16"
-    elif device.type == "cuda":
-        enabled = torch.cuda.is_bf16_supported(including_emulation=False)
+        return getattr(torch, config.precision)
+    if device.type == "cuda":
+        is_native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        enabled = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-    return torch.autocast(device.type, torch.bfloat16, enabled)
+        is_native = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return torch.bfloat16 if is_native else torch.float32

@@ -63,7 +63,7 @@ def distill(
     if not runtime.has_address:
         toolkit.load()
 
-    with claim(root) as output:
+    with runtime, claim(root) as output:
         work = find_work(output, corpus, toolkit, request, overwrite)
         # A job goes on in the run that it began, until that run has its results.
         begun = output.unfinished or (work.base and output.finished and output.finished.manifest)
@@ -81,8 +81,7 @@ def distill(
             pace = None
             if work.sources:
                 work = work.recorded_in(run.id)
-                with runtime:
-                    pace = write_dataset(work, output, runtime, max_rejected * corpus.size)
+                pace = write_dataset(work, output, runtime, max_rejected * corpus.size)
             result = summarise(StoredDataset(root), corpus, pace)
             record(run, result, str(corpus.reader.root))
     return result

@@ -1,6 +1,7 @@
 """Running a job's missing shards, and putting the dataset in place."""
 
 import time
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 
@@ -31,8 +32,12 @@ def write_dataset(work: Work, output: Output, runtime: Runtime, most_rejects: fl
 
     clouds = points = 0
     missing = (pieces for key, pieces in work.shards() if key not in work.committed)
-    with bar("distill", sum(sizes.values()), "inputs", sum(sizes[key] for key in done)) as progress:
-        for outcome in runtime.map(process_shard, job, missing, len(sizes) - len(done)):
+    with (
+        bar("distill", sum(sizes.values()), "inputs", sum(sizes[key] for key in done)) as progress,
+        # Whatever happens, work must stop before the lock on the output is given up.
+        closing(runtime.map(process_shard, job, missing, len(sizes) - len(done))) as outcomes,
+    ):
+        for outcome in outcomes:
             progress.update(outcome.inputs)
             clouds, points = clouds + outcome.clouds, points + outcome.points
             rejects.add(outcome.rejects)

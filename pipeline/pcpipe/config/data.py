@@ -1,0 +1,31 @@
+"""Settings for reading corpora and writing datasets."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pcpipe.config.base import MAX_RESOLUTION, Config, within
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions(Config):
+    """How files become clouds."""
+
+    mesh_points: int = within(2048, 1, 2 * MAX_RESOLUTION)
+    """Surface samples drawn from each mesh."""
+    seed: int = within(0, 0, 2**32 - 1)
+    columns: tuple[str, ...] | None = None
+    """Column names, x, y and z among them, for `.bin`, text and arrays that do not name theirs."""
+    tile: float | None = within(None, 1e-9)
+    """Side of the square blocks that a scan is cut into: source units, or metres for degrees."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class DistillConfig(ReadOptions):
+    """Everything, besides the inputs and the models, that a dataset's content depends on."""
+
+    res: tuple[int, ...] = within((1024,), 1, MAX_RESOLUTION)
+    format: Literal["zarr", "arrow", "parquet"] = "zarr"
+    split: str | None = None
+    """Take only this split of the corpus."""
+    points: Literal["real", "generated"] = "real"
+    """Whether a sampler's moved points are matched back to the source's own."""

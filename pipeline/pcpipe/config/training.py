@@ -1,0 +1,57 @@
+"""Settings of training runs, whatever the architecture."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pcpipe.config.base import MAX_RESOLUTION, Config, within
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingConfig(Config):
+    """What every training run has."""
+
+    epochs: int = within(30, 1)
+    batch_size: int = within(32, 2)
+    optimiser: Literal["adam", "muon"] = "adam"
+    """With `muon`, Adam still trains biases, and layers that read or write coordinates."""
+    learning_rate: float = within(1e-3, 0)
+    schedule: Literal["cosine", "constant"] = "cosine"
+    """The cosine schedule warms up over the first 2% of the steps and ends at zero."""
+    weight_decay: float = within(0.0, 0)
+    """Decoupled decay, on weight matrices only."""
+    points: int = within(1024, 2)
+    """Points drawn from each cloud for training."""
+    validation_share: float = within(0.1, 0.001, 0.5)
+    """Share of the training clouds held out to choose the best epoch, without a `val` split."""
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    """Of matrix products in training steps: `auto` is bfloat16 where the hardware has it."""
+    seed: int = within(0, 0, 2**32 - 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskConfig(TrainingConfig):
+    """Training a task network."""
+
+    label_smoothing: float = within(0.0, 0, 1)
+    stretch: float = within(1.0, 1)
+    """Each axis is scaled by a random factor between this and its inverse."""
+    shift: float = within(0.0, 0)
+    """Each axis is moved by up to this much."""
+    jitter: float = within(0.0, 0)
+    """Standard deviation of the noise added to each point."""
+    rotate: Literal["x", "y", "z"] | None = None
+    """The up axis, to rotate each cloud about at random."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SamplerConfig(TrainingConfig):
+    """Training a sampler against a frozen task network."""
+
+    res: tuple[int, ...] = within((16, 32, 64, 128, 256, 512), 1, MAX_RESOLUTION)
+    """The resolutions to train at, one a step. The result samples at any resolution."""
+    dynamic_resolutions: bool = True
+    """Draw more often the resolutions whose loss is still changing."""
+    selection_period: float = within(0.02, 0, 1)
+    """Share of all steps between updates of the resolutions' probabilities."""
+    distillation_weight: float = within(0.5, 0)
+    distillation_temperature: float = within(1.0, 1e-3)

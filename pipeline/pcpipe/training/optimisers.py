@@ -1,0 +1,76 @@
+"""The optimisers of a network, and their learning rate."""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from pcpipe.config import TrainingConfig
+
+WARM_UP_SHARE = 0.02
+MOMENTUM = 0.95
+# Five steps of this odd polynomial push every singular value to about one (Jordan et al., 2024).
+NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
+ADAM_STEP_SIZE = 0.2  # The usual root mean square of Adam's update, so that rates carry over.
+
+
+def make_optimisers(
+    network: nn.Module, config: TrainingConfig, dtype: torch.dtype
+) -> list[torch.optim.Optimizer]:
+    """AdamW, with Muon for the hidden matrices if so configured. Only matrices decay."""
+
+    def is_hidden(parameter: Tensor) -> bool:
+        return config.optimiser == "muon" and parameter.ndim == 2 and min(parameter.shape) > 3
+
+    hidden = [p for p in network.parameters() if is_hidden(p)]
+    others = [p for p in network.parameters() if not is_hidden(p)]
+    groups = [
+        {"params": [p for p in others if p.ndim > 1], "weight_decay": config.weight_decay},
+        {"params": [p for p in others if p.ndim <= 1], "weight_decay": 0.0},
+    ]
+    adam = torch.optim.AdamW(groups, fused=True)
+    return [adam, Muon(hidden, config.weight_decay, dtype)] if hidden else [adam]
+
+
+def learning_rate(config: TrainingConfig, step: int, steps: int) -> float:
+    if config.schedule == "constant":
+        return config.learning_rate
+    warm_up = min(1.0, (step + 1) / (WARM_UP_SHARE * steps))
+    return config.learning_rate * warm_up * (1 + math.cos(math.pi * step / steps)) / 2
+
+
+class Muon(torch.optim.Optimizer):
+    """Momentum, orthogonalised, which trains layers without normalisation far sooner than Adam.
+
+    Torch's own always computes in bfloat16, which processors without it emulate very slowly.
+    """
+
+    def __init__(self, matrices: list[Any], weight_decay: float, dtype: torch.dtype) -> None:
+        super().__init__(matrices, {"lr": 0.0, "weight_decay": weight_decay})
+        self._dtype = dtype
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> Any:
+        (group,) = self.param_groups
+        for matrix in group["params"]:
+            if matrix.grad is None:
+                continue
+            state = self.state[matrix]
+            if not state:
+                state["momentum"] = torch.zeros_like(matrix)
+            state["momentum"].lerp_(matrix.grad, 1 - MOMENTUM)
+            update = _orthogonalised(matrix.grad.lerp(state["momentum"], MOMENTUM).to(self._dtype))
+            matrix.mul_(1 - group["lr"] * group["weight_decay"])
+            matrix.sub_(update, alpha=group["lr"] * ADAM_STEP_SIZE * math.sqrt(max(matrix.shape)))
+
+
+def _orthogonalised(matrix: Tensor) -> Tensor:
+    if len(matrix) > matrix.shape[1]:
+        return _orthogonalised(matrix.T).T
+    a, b, c = NEWTON_SCHULZ
+    matrix = matrix / matrix.norm().clamp(min=1e-7)
+    for _ in range(5):
+        gram = matrix @ matrix.T
+        matrix = matrix.addmm(gram.addmm(gram, gram, beta=b, alpha=c), matrix, beta=a)
+    return matrix
