@@ -42,9 +42,8 @@ def plain_pcdnet(network, clouds, count):
     clouds = clouds - clouds.mean(dim=1, keepdim=True)
     clouds = clouds / clouds.norm(dim=2).amax(dim=1)[:, None, None]
     seeds = clouds.take_along_dim(plain_fps(clouds, count)[..., None], dim=1)
-    seed_feature = plain_mlp(network.seed_encoder, seeds).sum(dim=1) / max(
-        count, network.config.points
-    )
+    seed_feature = plain_mlp(network.seed_encoder, seeds).mean(dim=1)
+    seed_feature *= min(count, network.config.res[-1]) / network.config.points
     pooled = torch.cat([seed_feature, plain_mlp(network.cloud_encoder, clouds).mean(dim=1)], dim=1)
     hidden = plain_mlp(network.fusion, torch.cat([seeds, pooled[:, None].expand(-1, count, -1)], 2))
     moved = seeds + plain_mlp(network.displacement, hidden, last_relu=False)

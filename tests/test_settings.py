@@ -4,7 +4,7 @@ import pytest
 
 from pcpipe.config import METHODS, NETWORKS
 from pcpipe.errors import UsageError
-from pcpipe.settings import parse_assignments, resolve
+from pcpipe.settings import kind_of_preset, parse_assignments, resolve
 from support import ROOT, save
 
 KINDS = NETWORKS | METHODS
@@ -26,7 +26,7 @@ def test_flags_beat_the_file_which_beats_the_preset(tmp_path):
         ("epochs=many", "epochs='many': input should be a valid integer"),
         ("learning_rate=.nan", "learning_rate must be at least 0"),
         ("res=[]", "res must be from 1"),
-        ("schedule=fast", "'cosine' or 'constant'"),
+        ("schedule=fast", "'cosine', 'constant' or 'step'"),
         ("epochs", "key=value"),
         ("res=[1", "not valid YAML"),
     ],
@@ -40,7 +40,7 @@ def test_bad_settings(assignment, message):
     "preset", sorted(f.name[:-5] for f in (resources.files("pcpipe") / "presets").iterdir())
 )
 def test_presets_load(preset):
-    kind = preset.partition("-")[0]
+    kind = kind_of_preset(preset, KINDS)
     assert isinstance(resolve(KINDS, kind, preset, None, {}), KINDS[kind])
 
 

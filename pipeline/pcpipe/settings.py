@@ -30,12 +30,19 @@ def resolve(
     if kind not in kinds:
         raise UsageError(f"there is no {kind!r}; {suggest(kind, kinds)}")
     stems = sorted(entry.name.removesuffix(".yaml") for entry in _PRESETS.iterdir())
-    presets = [stem for stem in stems if stem.partition("-")[0] == kind]
+    presets = [stem for stem in stems if kind_of_preset(stem, kinds) == kind]
     if (preset := preset or kind) not in presets:
         raise UsageError(f"{kind} has no preset {preset!r}; {suggest(preset, presets)}")
     values = yaml.safe_load((_PRESETS / f"{preset}.yaml").read_bytes())
     return validate(
         kinds[kind], values | (_read_file(Path(file)) if file else {}) | dict(overrides)
+    )
+
+
+def kind_of_preset(preset: str, kinds: Iterable[str]) -> str | None:
+    """The longest name that fits, as `pointnet2-seg-narrow` is not a preset of `pointnet2`."""
+    return max(
+        (kind for kind in kinds if f"{preset}-".startswith(f"{kind}-")), key=len, default=None
     )
 
 

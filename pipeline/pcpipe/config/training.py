@@ -1,7 +1,7 @@
 """Settings of training runs, whatever the architecture."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pcpipe.config.base import MAX_RESOLUTION, Config, within
 
@@ -12,13 +12,20 @@ class TrainingConfig(Config):
 
     epochs: int = within(30, 1)
     batch_size: int = within(32, 2)
-    optimiser: Literal["adam", "muon"] = "adam"
-    """With `muon`, Adam still trains biases, and layers that read or write coordinates."""
+    optimiser: Literal["adam", "muon", "sgd"] = "adam"
+    """With `muon`, Adam still trains biases, and layers that read or write coordinates.
+    `sgd` has a momentum of 0.9."""
     learning_rate: float = within(1e-3, 0)
-    schedule: Literal["cosine", "constant"] = "cosine"
-    """The cosine schedule warms up over the first 2% of the steps and ends at zero."""
+    schedule: Literal["cosine", "constant", "step"] = "cosine"
+    """`cosine` warms up over 2% of the steps. `step` multiplies by `decay` every `decay_epochs`."""
+    final_rate: float = within(0.0, 0)
+    """The learning rate never decays below this."""
+    decay: float = within(0.7, 0, 1)
+    decay_epochs: float = within(20.0, 1e-3)
+    clip_norm: float | None = within(None, 1e-9)
+    """The longest that a gradient may be."""
     weight_decay: float = within(0.0, 0)
-    """Decoupled decay, on weight matrices only."""
+    """On weight matrices only."""
     points: int = within(1024, 2)
     """Points drawn from each cloud for training."""
     validation_share: float = within(0.1, 0.001, 0.5)
@@ -31,6 +38,9 @@ class TrainingConfig(Config):
 @dataclass(frozen=True, kw_only=True)
 class TaskConfig(TrainingConfig):
     """Training a task network."""
+
+    kind: ClassVar[str] = "classify"
+    """What the network does: `classify`, `segment` or `reconstruct`."""
 
     label_smoothing: float = within(0.0, 0, 1)
     stretch: float = within(1.0, 1)

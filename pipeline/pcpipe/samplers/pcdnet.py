@@ -74,12 +74,11 @@ class PCDNet(SamplerNetwork):
         return generated
 
     def _moves(self, seeds: Tensor, seed_sum: Tensor, cloud_feature: Tensor) -> Tensor:
-        # The divisor is the size of the training clouds rather than of this one, so a denser scan
-        # of a shape gets the same moves.
-        divisor = seeds.shape[1]
-        if self.config.resolution_aware:
-            divisor = max(divisor, self.config.points)
-        pooled = torch.cat([seed_sum / divisor, cloud_feature], dim=1)
+        # The sum over the seeds, divided by the size of the *training* clouds, so that a denser
+        # scan of a shape gets the same moves. It stops growing where training stopped.
+        config, size = self.config, seeds.shape[1]
+        share = min(size, config.res[-1]) / config.points if config.resolution_aware else 1
+        pooled = torch.cat([seed_sum * (share / size), cloud_feature], dim=1)
         # All seeds share the pooled features, whose part of the first layer is thus a bias.
         bias = dense(pooled, self.fusion.weight[:, 3:], self.fusion.bias)
         hidden = dense(seeds, self.fusion.weight[:, :3]) + bias[:, None]

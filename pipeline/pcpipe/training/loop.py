@@ -45,6 +45,8 @@ def train(
             loss = torch.stack([weight * term for weight, term in terms.values()]).sum()
             lesson.network.zero_grad()
             loss.backward()
+            if config.clip_norm:
+                torch.nn.utils.clip_grad_norm_(lesson.network.parameters(), config.clip_norm)
             rate = learning_rate(config, step, config.epochs * steps)
             for optimiser in optimisers:
                 for group in optimiser.param_groups:

@@ -18,7 +18,7 @@ ADAM_STEP_SIZE = 0.2  # The usual root mean square of Adam's update, so that rat
 def make_optimisers(
     network: nn.Module, config: TrainingConfig, dtype: torch.dtype
 ) -> list[torch.optim.Optimizer]:
-    """AdamW, with Muon for the hidden matrices if so configured. Only matrices decay."""
+    """Usually one; Muon takes only the hidden matrices. Only matrices decay."""
 
     def is_hidden(parameter: Tensor) -> bool:
         return config.optimiser == "muon" and parameter.ndim == 2 and min(parameter.shape) > 3
@@ -29,15 +29,22 @@ def make_optimisers(
         {"params": [p for p in others if p.ndim > 1], "weight_decay": config.weight_decay},
         {"params": [p for p in others if p.ndim <= 1], "weight_decay": 0.0},
     ]
+    if config.optimiser == "sgd":
+        return [torch.optim.SGD(groups, momentum=0.9, fused=True)]
     adam = torch.optim.AdamW(groups, fused=True)
     return [adam, Muon(hidden, config.weight_decay, dtype)] if hidden else [adam]
 
 
 def learning_rate(config: TrainingConfig, step: int, steps: int) -> float:
+    first, last = config.learning_rate, min(config.final_rate, config.learning_rate)
     if config.schedule == "constant":
-        return config.learning_rate
+        return first
+    if config.schedule == "step":
+        return max(
+            last, first * config.decay ** (config.epochs * step / steps // config.decay_epochs)
+        )
     warm_up = min(1.0, (step + 1) / (WARM_UP_SHARE * steps))
-    return config.learning_rate * warm_up * (1 + math.cos(math.pi * step / steps)) / 2
+    return warm_up * (last + (first - last) * (1 + math.cos(math.pi * step / steps)) / 2)
 
 
 class Muon(torch.optim.Optimizer):
