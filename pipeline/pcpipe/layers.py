@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from pcpipe.ops.dense import dense
+from pcpipe.ops.grouping import difference_moments, rectified_differences
 from pcpipe.ops.pooling import linear_max
 
 
@@ -36,14 +37,18 @@ class MaxPooledLayer(nn.Module):
     statistics follow from the inputs' mean and covariance.
     """
 
-    def __init__(self, inputs: int, outputs: int) -> None:
+    def __init__(self, inputs: int, outputs: int, relu: bool = True, bias: bool = False) -> None:
         super().__init__()
-        self.linear = nn.Linear(inputs, outputs, bias=False)
+        self.linear = nn.Linear(inputs, outputs, bias)
         self.norm = nn.BatchNorm1d(outputs)
+        self.relu = relu
 
     def forward(self, inputs: Tensor) -> Tensor:
         gain, shift = _affine(self.norm, self._batch_statistics(inputs) if self.training else None)
-        return (linear_max(inputs, self.linear.weight * gain[:, None]) + shift).relu()
+        if self.linear.bias is not None:
+            shift = shift + self.linear.bias * gain
+        peaks = linear_max(inputs, self.linear.weight * gain[:, None]) + shift
+        return peaks.relu() if self.relu else peaks
 
     def _batch_statistics(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
         rows, weight = inputs.flatten(0, 1), self.linear.weight
@@ -52,11 +57,83 @@ class MaxPooledLayer(nn.Module):
         covariance = (centred.T @ centred).float() / len(rows)
         mean = (weight * centre).sum(dim=1)
         variance = (weight @ covariance * weight).sum(dim=1).clamp(min=0)
-        with torch.no_grad():
-            unbiased = variance * len(rows) / max(len(rows) - 1, 1)
-            self.norm.get_buffer("running_mean").lerp_(mean, self.norm.momentum or 0)
-            self.norm.get_buffer("running_var").lerp_(unbiased, self.norm.momentum or 0)
-        return mean, variance
+        if self.linear.bias is not None:
+            mean = mean + self.linear.bias
+        return _tracked(self.norm, mean, variance, len(rows))
+
+
+class GroupedLayer(nn.Module):
+    """`Layer` on [offset from the centre; feature] of each centre's neighbours: [B, M, K, D].
+
+    The map is linear, so it runs once for each point and centre rather than for each pair.
+    """
+
+    def __init__(self, channels: int, outputs: int) -> None:
+        super().__init__()
+        self.linear = nn.Linear(3 + channels, outputs, bias=False)
+        self.norm = nn.BatchNorm1d(outputs)
+
+    def forward(self, points: Tensor, features: Tensor, centres: Tensor, rows: Tensor) -> Tensor:
+        on_offsets, on_features = self.linear.weight[:, :3], self.linear.weight[:, 3:]
+        with full_precision(points):
+            values, anchors = dense(points, on_offsets), dense(centres, on_offsets)
+        if features.shape[2]:
+            values = values + dense(features, on_features)
+        statistics = None
+        if self.training:
+            moments = difference_moments(values, anchors, rows)
+            statistics = _tracked(self.norm, *moments, rows.numel())
+        gain, shift = _affine(self.norm, statistics)
+        dtype = product_dtype(points)
+        return rectified_differences(values * gain, anchors * gain - shift, rows, dtype)
+
+
+class ConditionedLinear(nn.Linear):
+    """A linear map of [coordinates; code], where a cloud's points share its code [B, C]."""
+
+    def __init__(self, coordinates: int, code: int, outputs: int) -> None:
+        super().__init__(coordinates + code, outputs)
+
+    def forward(self, coordinates: Tensor, code: Tensor) -> Tensor:  # type: ignore[override]
+        split = coordinates.shape[-1]
+        bias = dense(code, self.weight[:, split:], self.bias)
+        with full_precision(coordinates):
+            outputs = dense(coordinates, self.weight[:, :split])
+        return outputs.to(bias.dtype) + bias[:, None]
+
+
+class CoordinateLayer(nn.Linear):
+    """A linear map whose outputs are geometry, and so are float32 even under autocast."""
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        with full_precision(inputs):
+            return dense(inputs.float(), self.weight, self.bias)
+
+
+def full_precision(like: Tensor) -> torch.autocast:
+    """Suspends autocast on the device of `like`."""
+    return torch.autocast(like.device.type, enabled=False)
+
+
+def product_dtype(like: Tensor) -> torch.dtype:
+    """The type that a matrix product of `like` has here."""
+    device = like.device.type
+    return torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else like.dtype
+
+
+def normalised(norm: nn.BatchNorm1d, values: Tensor) -> Tensor:
+    return norm(values.flatten(0, -2)).view(values.shape)
+
+
+def _tracked(
+    norm: nn.BatchNorm1d, mean: Tensor, variance: Tensor, count: int
+) -> tuple[Tensor, Tensor]:
+    """Enter the statistics of a batch of `count` rows in the running ones, and pass them on."""
+    with torch.no_grad():
+        unbiased = variance * count / max(count - 1, 1)
+        norm.get_buffer("running_mean").lerp_(mean, norm.momentum or 0)
+        norm.get_buffer("running_var").lerp_(unbiased, norm.momentum or 0)
+    return mean, variance
 
 
 def _affine(

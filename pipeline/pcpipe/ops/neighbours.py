@@ -2,8 +2,9 @@
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
-from pcpipe.ops import cpu_knn
+from pcpipe.ops import cpu_ball, cpu_knn
 from pcpipe.ops.fps import farthest_points
 
 REFERENCE_PAIRS = 1 << 26  # Distances that the reference holds at once.
@@ -20,18 +21,54 @@ def knn(queries: Tensor, clouds: Tensor, k: int) -> Tensor:
 @torch.no_grad()
 def knn_reference(queries: Tensor, clouds: Tensor, k: int) -> Tensor:
     neighbours = []
-    for some in queries.split(max(1, REFERENCE_PAIRS // clouds[..., 0].numel()), dim=1):
+    for some in _in_blocks(queries, clouds):
         # The matrix-product form of the distance loses the digits that tell near points apart.
         distances = torch.cdist(some, clouds, compute_mode="donot_use_mm_for_euclid_dist")
         neighbours.append(distances.nan_to_num(torch.inf).topk(k, largest=False).indices)
     return torch.cat(neighbours, dim=1)
 
 
+def padded_knn(queries: Tensor, clouds: Tensor, k: int) -> Tensor:
+    """`knn` in clouds of any size: with fewer than k points, the rows start over."""
+    size = clouds.shape[1]
+    rows = knn(queries, clouds, min(k, size))
+    return rows if k <= size else rows[..., torch.arange(k, device=rows.device) % size]
+
+
+def ball_query(queries: Tensor, clouds: Tensor, radius: float, k: int) -> Tensor:
+    """For `queries` [B, Q, 3], the first k rows of `clouds` nearer than `radius`: [B, Q, k].
+
+    A ball with fewer repeats its first row, and an empty one takes the nearest point.
+    """
+    if not clouds.is_cpu:
+        return ball_query_reference(queries, clouds, radius, k)
+    queries, clouds = queries.detach().float(), clouds.detach().float()
+    return torch.from_numpy(cpu_ball.rows_within(queries.numpy(), clouds.numpy(), radius, k))
+
+
+@torch.no_grad()
+def ball_query_reference(queries: Tensor, clouds: Tensor, radius: float, k: int) -> Tensor:
+    size, balls = clouds.shape[1], []
+    reach = clouds.new_tensor(radius).square()
+    for some in _in_blocks(queries, clouds):
+        dx, dy, dz = (some[:, :, None, axis] - clouds[:, None, :, axis] for axis in range(3))
+        distances = (dx * dx + dy * dy + dz * dz).nan_to_num(torch.inf)
+        rows = torch.arange(size, device=clouds.device).where(distances < reach, size)
+        rows = functional.pad(rows, (0, max(k - size, 0)), value=size).topk(k, largest=False).values
+        first = rows[..., :1].where(rows[..., :1] < size, distances.argmin(dim=2, keepdim=True))
+        balls.append(rows.where(rows < size, first))
+    return torch.cat(balls, dim=1)
+
+
+def _in_blocks(queries: Tensor, clouds: Tensor) -> tuple[Tensor, ...]:
+    return queries.split(max(1, REFERENCE_PAIRS // clouds[..., 0].numel()), dim=1)
+
+
 def gather(values: Tensor, rows: Tensor) -> Tensor:
     """Take `rows` [B, ...] of `values` [B, N, C], giving [B, ..., C]."""
     batch, size, channels = values.shape
     starts = torch.arange(batch, device=rows.device)[:, None] * size
-    taken = values.reshape(-1, channels).index_select(0, (rows.flatten(1) + starts).flatten())
+    taken = values.flatten(0, 1).index_select(0, (rows.flatten(1) + starts).flatten())
     return taken.view(*rows.shape, channels)
 
 

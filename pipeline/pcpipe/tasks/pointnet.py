@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from pcpipe.config.networks import PointNetConfig
+from pcpipe.downsampling import Downsampler
 from pcpipe.layers import head, mlp, pooled_mlp
 from pcpipe.tasks.network import Network, Prediction
 
@@ -20,7 +21,9 @@ class PointNet(Network):
         self.encoder = pooled_mlp(widths[1:])
         self.head = head((widths[-1], *config.head_widths, classes), config.dropout)
 
-    def predict(self, points: Tensor) -> Prediction:
+    def predict(
+        self, points: Tensor, categories: Tensor | None = None, sampling: Downsampler | None = None
+    ) -> Prediction:
         if self.align_points is None or self.align_features is None:
             return Prediction(self.head(self.encoder(self.stem(points))))
         features = self.stem(points @ self.align_points(points))

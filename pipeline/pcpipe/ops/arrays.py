@@ -1,0 +1,41 @@
+"""Handing tensors to kernels. Numba has no bfloat16, so activations travel as their bits."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from pcpipe.ops.jit import inlined
+
+
+def suits_kernels(tensor: Tensor) -> bool:
+    return tensor.is_cpu and tensor.dtype == torch.float32
+
+
+def as_array(tensor: Tensor) -> np.ndarray:
+    """Shares the memory of a contiguous tensor, so a kernel can fill it."""
+    return tensor.detach().contiguous().numpy()
+
+
+def as_bits(tensor: Tensor) -> np.ndarray:
+    """A float32 tensor as int32, or a bfloat16 one as int16."""
+    return as_array(tensor.detach().view(torch.int16 if tensor.itemsize == 2 else torch.int32))
+
+
+@inlined
+def from_bits(bits: Any, array: np.ndarray) -> Any:
+    """The value of an element of an `as_bits` array. A bfloat16 is the top half of a float32."""
+    return np.int32(np.int32(bits) << _missing_bits(array)).view(np.float32)
+
+
+@inlined
+def to_bits(value: Any, array: np.ndarray) -> Any:
+    """The nearest element of an `as_bits` array to a float32."""
+    missing = _missing_bits(array)
+    return np.int32(np.float32(value).view(np.int32) + ((1 << missing) >> 1)) >> missing
+
+
+@inlined
+def _missing_bits(array: np.ndarray) -> int:
+    return 32 - np.iinfo(array.dtype).bits

@@ -1,0 +1,175 @@
+"""GCD-Sampling (Dai et al., 2025): FPS seeds, each moved within the hull of its neighbours."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Literal, Self
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from pcpipe.config.networks import GCDSettings
+from pcpipe.downsampling import Cache, Centres, Downsampler
+from pcpipe.errors import UsageError
+from pcpipe.layers import ConditionedLinear, CoordinateLayer, MaxPooledLayer
+from pcpipe.ops.dense import dense
+from pcpipe.ops.distances import squared_gaps
+from pcpipe.ops.fps import farthest_points
+from pcpipe.ops.interpolation import Blend, inverse_distances
+from pcpipe.ops.neighbours import gather, padded_knn
+
+SLOTS = 16  # Of running statistics: one for each halving of the original cloud.
+MOMENTUM = 0.1
+SEED_LOGIT = 5.0  # Gives the seed 95% of the weight among eight neighbours.
+
+
+class GCD(Downsampler):
+    """A learned stand-in for FPS. One instance serves every level of a network.
+
+    `layer(xyz, 256)` gives 256 points of each cloud, differentiably. For deeper levels, pass the
+    original cloud's `layer.cache(xyz)` as the third argument.
+
+    Args:
+        near_fps: start out all but equal to FPS, as a pretrained network expects. The `direct`
+            generation has no such start. The other arguments are those of `GCDSettings`.
+    """
+
+    shares: Tensor
+    """[SLOTS] the share of the original points that each slot was trained at, or zero."""
+
+    def __init__(
+        self,
+        generation: Literal["convex", "residual", "direct"] = "convex",
+        convex_neighbours: int = 8,
+        chamfer_weight: float = 0.0,
+        near_fps: bool = False,
+    ) -> None:
+        super().__init__()
+        if generation not in ("convex", "residual", "direct"):
+            raise UsageError(f"generation must be convex, residual or direct, not {generation!r}")
+        self.settings = GCDSettings(
+            generation=generation,
+            convex_neighbours=convex_neighbours,
+            chamfer_weight=chamfer_weight,
+        )
+        self.cloud_encoder = nn.Sequential(
+            nn.Linear(3, 64), _SlottedMLP((64, 64), slots=1), MaxPooledLayer(64, 128, bias=True)
+        )
+        self.seed_input = ConditionedLinear(3, 128, 128)
+        self.seed_encoder = _SlottedMLP((128, 128, 128), SLOTS)
+        self.patch_input = ConditionedLinear(3 * convex_neighbours + 3, 128, 64)
+        self.patch_encoder = _SlottedMLP((64, 64), SLOTS)
+        self.output = CoordinateLayer(64, convex_neighbours if generation == "convex" else 3)
+        self.register_buffer("shares", torch.zeros(SLOTS))
+        if near_fps:
+            self._start_near_fps()
+
+    @classmethod
+    def from_settings(cls, settings: GCDSettings, near_fps: bool = False) -> Self:
+        return cls(
+            settings.generation, settings.convex_neighbours, settings.chamfer_weight, near_fps
+        )
+
+    @torch.no_grad()
+    def _start_near_fps(self) -> None:
+        self.output.bias.zero_()
+        if self.settings.generation == "convex":
+            self.output.weight.zero_()
+            self.output.bias[0] = SEED_LOGIT
+        elif self.settings.generation == "residual":
+            # Not zero: on the seed itself, distances to it have no gradient.
+            self.output.weight.mul_(0.01)
+
+    def cache(self, cloud: Tensor) -> Cache:
+        return Cache(cloud, self.cloud_encoder(cloud))
+
+    def downsample(
+        self,
+        points: Tensor,
+        count: int,
+        cache: Cache,
+        features: Tensor | None = None,
+        level: int = 0,
+        slot: int | None = None,
+    ) -> Centres:
+        """`slot` names the running statistics to use. By default it is log2(original / count)."""
+        seeds = farthest_points(points, count)
+        origins = gather(points, seeds)
+        rows = padded_knn(origins, points, self.settings.convex_neighbours)
+        patches = gather(points, rows)
+
+        slot, share = self._statistics(count / cache.cloud.shape[1], slot)
+        encoded = self.seed_encoder(self.seed_input(origins, cache.feature), slot)
+        pooled = encoded.sum(dim=1).float() * (share / count)  # The sum over the original size.
+        hidden = self.patch_input(torch.cat([patches.flatten(2), origins], dim=2), pooled)
+        outputs = self.output(self.patch_encoder(hidden, slot))
+
+        if self.settings.generation == "convex":
+            blend = Blend(rows, outputs.mT.softmax(dim=1).mT)  # Short last axes are slow.
+            moved = (patches * blend.weights[..., None]).sum(dim=2)
+        else:
+            moved = origins + outputs if self.settings.generation == "residual" else outputs
+            blend = inverse_distances(moved, points)
+        weight = self.settings.chamfer_weight
+        penalty = weight * chamfer_term(moved, cache.cloud) if weight else None
+        return Centres(moved, seeds, blend=blend, penalty=penalty)
+
+    def _statistics(self, share: float, slot: int | None) -> tuple[int, float]:
+        """The slot for keeping `share` of the original points, and the share that it expects.
+
+        The pooled feature grows with the share, and running statistics suit only the size that
+        they saw. So inference takes the nearest trained slot, and pools as at that slot's share.
+        """
+        if slot is None:
+            slot = min(max(round(-math.log2(share)), 0), SLOTS - 1)
+        if not 0 <= slot < SLOTS:
+            raise UsageError(f"slot must be from 0 to {SLOTS - 1}, not {slot}")
+        shares = self.shares.tolist()
+        if self.training:
+            self.shares[slot] = (1 - MOMENTUM) * (shares[slot] or share) + MOMENTUM * share
+            return slot, share
+        trained = (other for other in range(SLOTS) if shares[other])
+        nearest = min(trained, key=lambda other: abs(other - slot), default=slot)
+        return nearest, shares[nearest] or share
+
+
+def chamfer_term(points: Tensor, cloud: Tensor) -> Tensor:
+    """The sum of the two mean squared nearest-point distances, averaged over the batch."""
+    return squared_gaps(points, cloud).mean() + squared_gaps(cloud, points).mean()
+
+
+class _SlottedMLP(nn.Module):
+    """Normalises and rectifies its input, then applies more layers. Slots share all weights."""
+
+    def __init__(self, widths: Sequence[int], slots: int) -> None:
+        super().__init__()
+        self.linears = nn.ModuleList(nn.Linear(a, b) for a, b in pairwise(widths))
+        self.norms = nn.ModuleList(_SlottedNorm(width, slots) for width in widths)
+
+    def forward(self, inputs: Tensor, slot: int = 0) -> Tensor:
+        first, *norms = self.norms
+        rows = first(inputs.flatten(0, 1), slot).relu_()
+        for linear, norm in zip(self.linears, norms, strict=True):
+            rows = norm(dense(rows, linear.weight, linear.bias), slot).relu_()
+        return rows.unflatten(0, inputs.shape[:2])
+
+
+class _SlottedNorm(nn.Module):
+    """Batch normalisation with several sets of running statistics."""
+
+    means: Tensor
+    variances: Tensor
+
+    def __init__(self, width: int, slots: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.ones(width))
+        self.bias = nn.Parameter(torch.zeros(width))
+        self.register_buffer("means", torch.zeros(slots, width))
+        self.register_buffer("variances", torch.ones(slots, width))
+
+    def forward(self, rows: Tensor, slot: int) -> Tensor:
+        statistics = self.means[slot], self.variances[slot]
+        return functional.batch_norm(
+            rows, *statistics, self.weight, self.bias, self.training, MOMENTUM
+        )
