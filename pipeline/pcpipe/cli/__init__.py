@@ -1,5 +1,7 @@
 """The `pcpipe` command. Each command imports its workflow only when it runs."""
 
+import atexit
+import gc
 import logging
 import sys
 from typing import NoReturn
@@ -27,6 +29,9 @@ def cli(quiet: bool) -> None:
 
 
 def main() -> NoReturn:
+    # The libraries' imports make a million lasting objects, and Python would keep scanning them.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         sys.exit(cli(prog_name="pcpipe", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:

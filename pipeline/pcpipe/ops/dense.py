@@ -19,6 +19,7 @@ def dense(inputs: Tensor, weight: Tensor, bias: Tensor | None = None, relu: bool
         and not (torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"))
     ):
         activation = "relu" if relu else "none"
+        weight = weight.contiguous()  # A slice of a matrix would take a path 400 times slower.
         return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, activation, [], "")
     return dense_reference(inputs, weight, bias, relu)
 
