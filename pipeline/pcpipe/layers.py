@@ -89,17 +89,21 @@ class GroupedLayer(nn.Module):
 
 
 class ConditionedLinear(nn.Linear):
-    """A linear map of [coordinates; code], where a cloud's points share its code [B, C]."""
+    """A linear map of [coordinates; code], where a cloud's points share its code [B, C].
+
+    The result is float32, as bfloat16 would lose the points' differences beside the code's share.
+    """
 
     def __init__(self, coordinates: int, code: int, outputs: int) -> None:
         super().__init__(coordinates + code, outputs)
+        # At the scale of the whole fan-in, the wide code would drown the few coordinates.
+        nn.init.uniform_(self.weight[:, :coordinates], -(coordinates**-0.5), coordinates**-0.5)
 
     def forward(self, coordinates: Tensor, code: Tensor) -> Tensor:  # type: ignore[override]
         split = coordinates.shape[-1]
-        bias = dense(code, self.weight[:, split:], self.bias)
         with full_precision(coordinates):
-            outputs = dense(coordinates, self.weight[:, :split])
-        return outputs.to(bias.dtype) + bias[:, None]
+            bias = dense(code.float(), self.weight[:, split:], self.bias)
+            return dense(coordinates, self.weight[:, :split]) + bias[:, None]
 
 
 class CoordinateLayer(nn.Linear):
@@ -152,7 +156,7 @@ def mlp(widths: Sequence[int], norm: bool = True) -> nn.Sequential:
 
 def pooled_mlp(widths: Sequence[int]) -> nn.Sequential:
     """An `mlp` on every point, then the maximum over points."""
-    return nn.Sequential(*mlp(widths[:-1]), MaxPooledLayer(*widths[-2:]))
+    return nn.Sequential(*mlp(widths[:-1]), MaxPooledLayer(widths[-2], widths[-1]))
 
 
 def head(widths: Sequence[int], dropout: float = 0.0, norm: bool = True) -> nn.Sequential:

@@ -52,7 +52,7 @@ class _Moments(torch.autograd.Function):
     def forward(context: Any, values: Tensor, anchors: Tensor, rows: Tensor) -> Tensor:
         context.save_for_backward(values, anchors, rows)
         sums = np.zeros((2, values.shape[2]))
-        _sum_powers(*map(as_array, (values, anchors, rows)), sums)
+        _sum_powers(as_array(values), as_array(anchors), as_array(rows), sums)
         return torch.from_numpy(sums / rows.numel())
 
     @staticmethod
@@ -72,7 +72,7 @@ class _Rectified(torch.autograd.Function):
     ) -> Tensor:
         context.save_for_backward(values, anchors, rows)
         outputs = torch.empty(*rows.shape, values.shape[2], dtype=dtype)
-        _rectify(*map(as_array, (values, anchors, rows)), as_bits(outputs))
+        _rectify(as_array(values), as_array(anchors), as_array(rows), as_bits(outputs))
         return outputs
 
     @staticmethod

@@ -13,7 +13,6 @@ from pcpipe.config.networks import GCDSettings
 from pcpipe.downsampling import Cache, Centres, Downsampler
 from pcpipe.errors import UsageError
 from pcpipe.layers import ConditionedLinear, CoordinateLayer, MaxPooledLayer
-from pcpipe.ops.dense import dense
 from pcpipe.ops.distances import squared_gaps
 from pcpipe.ops.fps import farthest_points
 from pcpipe.ops.interpolation import Blend, inverse_distances
@@ -82,6 +81,7 @@ class GCD(Downsampler):
             self.output.weight.mul_(0.01)
 
     def cache(self, cloud: Tensor) -> Cache:
+        _check_shape(cloud)
         return Cache(cloud, self.cloud_encoder(cloud))
 
     def downsample(
@@ -94,6 +94,9 @@ class GCD(Downsampler):
         slot: int | None = None,
     ) -> Centres:
         """`slot` names the running statistics to use. By default it is log2(original / count)."""
+        _check_shape(points)
+        if count < 1:
+            raise UsageError(f"count must be at least 1, not {count}")
         seeds = farthest_points(points, count)
         origins = gather(points, seeds)
         rows = padded_knn(origins, points, self.settings.convex_neighbours)
@@ -139,6 +142,11 @@ def chamfer_term(points: Tensor, cloud: Tensor) -> Tensor:
     return squared_gaps(points, cloud).mean() + squared_gaps(cloud, points).mean()
 
 
+def _check_shape(points: Tensor) -> None:
+    if points.ndim != 3 or points.shape[2] != 3:
+        raise UsageError(f"GCD takes points of shape [B, N, 3], not {list(points.shape)}")
+
+
 class _SlottedMLP(nn.Module):
     """Normalises and rectifies its input, then applies more layers. Slots share all weights."""
 
@@ -151,7 +159,7 @@ class _SlottedMLP(nn.Module):
         first, *norms = self.norms
         rows = first(inputs.flatten(0, 1), slot).relu_()
         for linear, norm in zip(self.linears, norms, strict=True):
-            rows = norm(dense(rows, linear.weight, linear.bias), slot).relu_()
+            rows = norm(linear(rows), slot).relu_()
         return rows.unflatten(0, inputs.shape[:2])
 
 
@@ -169,7 +177,9 @@ class _SlottedNorm(nn.Module):
         self.register_buffer("variances", torch.ones(slots, width))
 
     def forward(self, rows: Tensor, slot: int) -> Tensor:
-        statistics = self.means[slot], self.variances[slot]
+        means, variances = self.means[slot], self.variances[slot]
+        # A slot's first batch sets it, so a size that is seldom drawn still gets sound statistics.
+        momentum = MOMENTUM if means.any() else 1.0
         return functional.batch_norm(
-            rows, *statistics, self.weight, self.bias, self.training, MOMENTUM
+            rows, means, variances, self.weight, self.bias, self.training, momentum
         )
