@@ -50,7 +50,7 @@ def run(monkeypatch, capsys):
         ("train-task --data DATA --config none.yaml", "cannot read the settings in none.yaml"),
         ("train-task --data DATA/mug/train", "has no class labels"),
         ("train-sampler --data DATA --name fps", "cannot name a model 'fps'"),
-        ("train-sampler --data DATA --task net --res 128", "cannot train to pick 128 of 128"),
+        ("train-sampler --data DATA --task net --res 129", "cannot train to pick 129 of 128"),
         ("evaluate --data DATA --task nett", "did you mean 'net'"),
         ("verify DATA", "not a pcpipe dataset"),
         ("ui --tracking-uri none.db", "there are no runs"),
@@ -90,6 +90,8 @@ def test_evaluate_prints_the_contracts_rows(run, labelled, net):
     assert [(r["sampler"], r["protocol"], r["metric"]) for r in rows] == [
         ("full", "frozen", "accuracy"),
         ("fps", "frozen", "accuracy"),
+        ("full", "frozen", "class_accuracy"),
+        ("fps", "frozen", "class_accuracy"),
     ]
     assert all(0 <= row["low"] <= row["value"] <= row["high"] <= 1 for row in rows)
 

@@ -11,7 +11,7 @@ from pcpipe.errors import UsageError
 from support import blob
 
 
-@pytest.fixture(params=["fps", "random", "small"])
+@pytest.fixture(params=["fps", "random", "voxel", "sphere", "small"])
 def sampler(request):
     if request.param == "small":
         request.getfixturevalue("small")

@@ -1,10 +1,12 @@
 from importlib import resources
+from itertools import chain
 
 import pytest
 
 from pcpipe.config import METHODS, NETWORKS
 from pcpipe.errors import UsageError
 from pcpipe.settings import kind_of_preset, parse_assignments, resolve
+from pcpipe.workflows.sweep_plan import load_sweep, plan_trials
 from support import ROOT, save
 
 KINDS = NETWORKS | METHODS
@@ -48,3 +50,12 @@ def test_presets_load(preset):
 def test_example_files_load_and_differ_from_the_defaults(file):
     kind = file.stem.partition("-")[0]
     assert resolve(KINDS, kind, None, file, {}) != resolve(KINDS, kind, None, None, {})
+
+
+@pytest.mark.parametrize("quick", [False, True])
+@pytest.mark.parametrize(
+    "file", sorted((ROOT / "conf/sweeps").iterdir()), ids=lambda file: file.name
+)
+def test_sweeps_plan_distinct_trials(file, quick):
+    trials = [*chain(*plan_trials(load_sweep(file, quick), quick, has_task=False))]
+    assert len({trial.label for trial in trials}) == len(trials) > 3

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from pcpipe import nn
     from pcpipe.api import load_sampler, sample
     from pcpipe.cloud import Cloud
     from pcpipe.corpus import read
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from pcpipe.workflows.evaluate import evaluate
     from pcpipe.workflows.export import export
     from pcpipe.workflows.inspect import inspect
+    from pcpipe.workflows.sweep import sweep
     from pcpipe.workflows.train import train_sampler, train_task
     from pcpipe.workflows.verify import verify
 
@@ -26,9 +28,11 @@ __all__ = [
     "export",
     "inspect",
     "load_sampler",
+    "nn",
     "open_dataset",
     "read",
     "sample",
+    "sweep",
     "train_sampler",
     "train_task",
     "verify",
@@ -50,6 +54,8 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'pcpipe' has no attribute {name!r}")
+    if name == "nn":
+        return import_module("pcpipe.nn")
     value = getattr(import_module(f"pcpipe.{_HOMES.get(name, f'workflows.{name}')}"), name)
     globals()[name] = value
     return value

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+POINT_LABEL_NAMES = ("pid", "label", "seg", "labels", "classification")
+
 
 @dataclass(frozen=True, slots=True)
 class Georeference:
@@ -46,6 +48,14 @@ class Cloud:
     def category(self) -> str | None:
         """What labels are matched by: the class's name or, where it has none, its number."""
         return self.class_name or (None if self.label is None else str(self.label))
+
+    def point_labels(self, name: str | None = None) -> np.ndarray | None:
+        """The attribute `name`, or the first with a usual name, as int64 with -1 for unknown."""
+        for candidate in [name] if name else POINT_LABEL_NAMES:
+            values = self.attributes.get(candidate)
+            if values is not None and values.ndim == 1 and values.dtype.kind in "iub":
+                return np.maximum(values.astype(np.int64), -1)
+        return None
 
     def take(self, rows: np.ndarray) -> "Cloud":
         """Return the given points with their attributes, remembering their source rows."""

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from pcpipe.config import METHODS, NETWORKS, SamplerConfig, TaskConfig
 from pcpipe.errors import UsageError
 
 CARD = "pcpipe-model.json"
@@ -36,10 +37,23 @@ class Card:
     data: TrainingData
     classes: list[str] = field(default_factory=list)
     """A classifier's outputs, in order."""
+    parts: list[list[int]] = field(default_factory=list)
+    """For a segmenter, the parts of each class, and last those of all classes."""
     task: str | None = None
     """The task network that a sampler was trained against."""
     best_epoch: int
+    validation_metric: str = "accuracy"
     validation_score: float
+
+    def config(self) -> TaskConfig | SamplerConfig:
+        """Settings that were added after the model was stored take their defaults."""
+        values: dict[str, Any] = {
+            k: tuple(v) if isinstance(v, list) else v for k, v in self.settings.items()
+        }
+        try:
+            return (NETWORKS if self.role == "task" else METHODS)[self.architecture](**values)
+        except (KeyError, TypeError) as error:
+            raise UsageError(f"this model needs a newer pcpipe: {error}") from error
 
 
 @dataclass(frozen=True)
@@ -51,7 +65,11 @@ class ModelFile:
 
     def __post_init__(self) -> None:
         digest = hashlib.sha256(self.weights)
-        digest.update(json.dumps([self.card.settings, self.card.classes], sort_keys=True).encode())
+        digest.update(
+            json.dumps(
+                [self.card.settings, self.card.classes, self.card.parts], sort_keys=True
+            ).encode()
+        )
         object.__setattr__(self, "hash", digest.hexdigest())
 
     def save(self, folder: Path) -> None:

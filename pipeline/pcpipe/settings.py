@@ -25,18 +25,27 @@ def resolve(
     preset: str | None,
     file: str | os.PathLike[str] | None,
     overrides: Mapping[str, Any],
+    defaults: Mapping[str, Any] | None = None,
 ) -> C:
     """The settings of a network or method. Its presets are `<kind>` or `<kind>-<variant>`."""
     if kind not in kinds:
         raise UsageError(f"there is no {kind!r}; {suggest(kind, kinds)}")
-    stems = sorted(entry.name.removesuffix(".yaml") for entry in _PRESETS.iterdir())
-    presets = [stem for stem in stems if kind_of_preset(stem, kinds) == kind]
+    presets = presets_of(kind, kinds)
     if (preset := preset or kind) not in presets:
         raise UsageError(f"{kind} has no preset {preset!r}; {suggest(preset, presets)}")
-    values = yaml.safe_load((_PRESETS / f"{preset}.yaml").read_bytes())
-    return validate(
-        kinds[kind], values | (_read_file(Path(file)) if file else {}) | dict(overrides)
-    )
+    values = {**(defaults or {}), **_preset(preset)}
+    return validate(kinds[kind], values | (read_file(Path(file)) if file else {}) | dict(overrides))
+
+
+def _preset(name: str) -> dict[str, Any]:
+    """A preset may name another as its `base`, and give only the differences."""
+    values = yaml.safe_load((_PRESETS / f"{name}.yaml").read_bytes())
+    return (_preset(values.pop("base")) if "base" in values else {}) | values
+
+
+def presets_of(kind: str, kinds: Iterable[str]) -> list[str]:
+    stems = sorted(entry.name.removesuffix(".yaml") for entry in _PRESETS.iterdir())
+    return [stem for stem in stems if kind_of_preset(stem, kinds) == kind]
 
 
 def kind_of_preset(preset: str, kinds: Iterable[str]) -> str | None:
@@ -81,7 +90,7 @@ def suggest(wrong: str, choices: Iterable[str]) -> str:
     return f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(choices)}"
 
 
-def _read_file(file: Path) -> dict[str, Any]:
+def read_file(file: Path) -> dict[str, Any]:
     try:
         values = _parse(file.read_bytes(), str(file)) or {}
     except OSError as error:

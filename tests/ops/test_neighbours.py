@@ -39,7 +39,7 @@ def test_more_neighbours_than_points():
 
 
 def test_matching_drops_repeats_and_completes_by_fps():
-    assert match(on_a_line(1.1, 0.9, 3.2), on_a_line(0, 1, 3, 10, 6)).tolist() == [[1, 2, 3]]
+    assert match(on_a_line(1.1, 0.9, 3.2), on_a_line(0, 1, 3, 10, 6), 3).tolist() == [[1, 2, 3]]
 
 
 def test_hand_worked_distances():

@@ -9,7 +9,7 @@ from pcpipe.ops.fps import farthest_points_reference
 from pcpipe.ops.neighbours import gather
 from pcpipe.samplers.pcdnet import PCDNet
 from pcpipe.samplers.projection import SoftProjection, simplification_loss
-from pcpipe.tasks.classification import distillation_loss
+from pcpipe.tasks.classification import Classification
 from pcpipe.tasks.pointnet import PointNet
 from pcpipe.training.optimisers import Muon
 from pcpipe.training.resolutions import ResolutionSchedule
@@ -33,7 +33,7 @@ def test_parameter_counts():
 @pytest.mark.parametrize("is_aware", [True, False])
 @torch.no_grad()
 def test_shared_work_gives_what_each_resolution_alone_would(clouds, is_aware):
-    network = PCDNet(PCDNetConfig(points=100, resolution_aware=is_aware))
+    network = PCDNet(PCDNetConfig(points=100, res=(4, 30), resolution_aware=is_aware))
     for size, generated in zip((4, 30), network.generate(clouds, (4, 30)), strict=True):
         seeds = gather(clouds, farthest_points_reference(clouds, size))
         seed_feature = network.seed_encoder(seeds).sum(dim=1) / (100 if is_aware else size)
@@ -42,12 +42,12 @@ def test_shared_work_gives_what_each_resolution_alone_would(clouds, is_aware):
         expected = seeds + network.displacement(network.fusion(inputs).relu())
         torch.testing.assert_close(generated, expected)
         projected = network.projection(expected, clouds)
-        torch.testing.assert_close(network.propose(clouds, size).points, projected)
+        torch.testing.assert_close(network.propose(clouds, [size]).samples[0], projected)
 
 
 def test_the_tasks_gradient_reaches_every_weight(clouds):
     network, task = PCDNet(PCDNetConfig()), PointNet(PointNetConfig(transforms=True), 5).eval()
-    task(network.propose(clouds, 8).points).square().sum().backward()
+    task(network.propose(clouds, [8]).samples[0]).square().sum().backward()
     assert all(parameter.grad.abs().sum() > 0 for parameter in network.parameters())
 
 
@@ -61,14 +61,15 @@ def test_soft_projection(clouds):
 
 def test_simplification_loss():
     sample, cloud = (torch.tensor([[[x, 0.0, 0.0] for x in xs]]) for xs in ((1, 5), (0, 1, 3)))
+    settings = PCDNetConfig(worst_gap_weight=2, coverage_weight=0.3, coverage_weight_per_point=0.1)
     expected = (0 + 4) / 2 + 2 * 4 + 0.5 * (1 + 0 + 4) / 3
-    assert simplification_loss(sample, cloud, 2, 0.5).item() == pytest.approx(expected)
+    assert simplification_loss(sample, cloud, settings).item() == pytest.approx(expected)
 
 
 def test_distillation_takes_the_logarithm_of_the_samples_output():
     sampled, full = torch.tensor([[0.0, 2.0]]), torch.tensor([[3.0, 1.0]])
     expected = -4 * ((full / 2).softmax(1) * (sampled / 2).log_softmax(1)).sum()
-    torch.testing.assert_close(distillation_loss(sampled, full, 2), expected)
+    torch.testing.assert_close(Classification().distillation(sampled, None, full, 2), expected)
 
 
 def test_resolutions_whose_loss_still_changes_are_drawn_more():

@@ -8,7 +8,7 @@ import click
 import pcpipe
 from pcpipe.cli import options
 from pcpipe.cli.options import example, passed
-from pcpipe.cli.output import exit_code, say, say_json, scores_table
+from pcpipe.cli.output import exit_code, say, say_json, scores_table, sweep_table
 
 
 @click.command(epilog=example("demo"))
@@ -40,7 +40,11 @@ def demo(as_json: bool, **flags: Any) -> None:
 
 @click.command("train-task", epilog=example("train-task --data raw/ --net pointnet --name net"))
 @options.data
-@click.option("--net", help="Architecture.  [default: pointnet]")
+@click.option(
+    "--net",
+    help="pointnet, pointnet2, pointcnn, pointmlp or pointnext; "
+    "any but the first with -seg; ae or foldingnet.  [default: pointnet]",
+)
 @click.option("--name", help="Name to register it under.  [default: the architecture's]")
 @options.training
 def train_task(**flags: Any) -> int:
@@ -50,10 +54,8 @@ def train_task(**flags: Any) -> int:
 
 @click.command("train-sampler", epilog=example("train-sampler --data raw/ --task net --name small"))
 @options.data
-@click.option(
-    "--task", metavar="MODEL", help="Frozen network to serve.  [default: train one first]"
-)
-@click.option("--method", help="[default: pcdnet]")
+@click.option("--task", metavar="MODEL", help="Frozen network.  [default: train one first]")
+@click.option("--method", help="pcdnet, gcd, snet or samplenet.  [default: pcdnet]")
 @click.option("--name", help="Name to register it under.  [default: sampler]")
 @click.option("--res", metavar="M,M,...", help="Resolutions to train at.  [default: the preset's]")
 @options.training
@@ -70,8 +72,9 @@ def _train(train: Callable[..., Any], assignments: list[str], as_json: bool, **f
         say_json(result)
     else:
         say(
-            f"Registered {result.model}: epoch {result.best_epoch}, with a validation score of "
-            f"{result.validation_score:.1%}. MLflow run {result.run_id}."
+            f"Registered {result.model}: epoch {result.best_epoch}, with a "
+            f"validation {result.validation_metric} of {result.validation_score:.4g}.",
+            f"MLflow run {result.run_id}.",
         )
     return exit_code(result.rejected)
 
@@ -94,6 +97,25 @@ def evaluate(as_json: bool, **flags: Any) -> int:
     return exit_code(rows.rejected)
 
 
+@click.command(epilog=example("sweep conf/sweeps/classification.yaml --data raw/ --quick"))
+@click.argument("file")
+@options.data
+@click.option("--task", metavar="MODEL", help="Use this network instead of training the sweep's.")
+@click.option("--quick", is_flag=True, help="Narrow networks and short schedules, for a CPU.")
+@click.option("--workers", type=int, help="Trials at once.  [default: one for each CPU]")
+@options.running
+def sweep(as_json: bool, **flags: Any) -> None:
+    """Train and score many variants in parallel, and print a table.
+
+    Run the same command again to finish an interrupted sweep.
+    """
+    rows = pcpipe.sweep(**passed(flags))
+    if as_json:
+        say_json(rows)
+    else:
+        say(sweep_table(rows))
+
+
 @click.command(epilog=example("ui --port 5001"))
 @click.option("--port", type=click.IntRange(1, 65535), default=5000, show_default=True)
 @options.tracking
@@ -107,4 +129,4 @@ def ui(port: int, tracking_uri: str | None) -> None:
     serve(tracker, port)
 
 
-COMMANDS = [demo, train_task, train_sampler, evaluate, ui]
+COMMANDS = [demo, train_task, train_sampler, evaluate, sweep, ui]

@@ -36,7 +36,7 @@ tracking = click.option(
     metavar="URI",
     help="MLflow store.  [default: MLFLOW_TRACKING_URI, or ./.pcpipe/mlflow.db]",
 )
-data = click.option("--data", required=True, metavar="PATH", help="Labelled corpus.")
+data = click.option("--data", required=True, metavar="PATH", help="Folder, file, CSV or URI.")
 seed = click.option("--seed", type=int, help="Source of all randomness.  [default: 0]")
 columns = click.option(
     "--columns",
@@ -55,7 +55,7 @@ running = together(
     click.option("--device", help="cpu, cuda or another of torch's.  [default: a GPU if any]"),
     click.option(
         "--address",
-        help="Ray cluster to join, or `local` to start one.  [default: RAY_ADDRESS, if set]",
+        help="Ray cluster to join, `local` to start one, or `inline`.  [default: RAY_ADDRESS]",
     ),
     tracking,
     as_json,
@@ -66,7 +66,7 @@ sampling = together(
     click.option(
         "--sampler",
         metavar="MODEL",
-        help="fps, random or a trained one.  [default: the newest `sampler`, or fps]",
+        help="fps, random, voxel, sphere or a model.  [default: the newest `sampler`, or fps]",
     ),
     click.option(
         "--format", type=click.Choice(["zarr", "arrow", "parquet"]), help="[default: zarr]"

@@ -42,6 +42,8 @@ class TaskConfig(TrainingConfig):
     kind: ClassVar[str] = "classify"
     """What the network does: `classify`, `segment` or `reconstruct`."""
 
+    part_labels: str | None = None
+    """The attribute that a segmenter learns. Default: the first with a usual name."""
     label_smoothing: float = within(0.0, 0, 1)
     stretch: float = within(1.0, 1)
     """Each axis is scaled by a random factor between this and its inverse."""
@@ -57,11 +59,18 @@ class TaskConfig(TrainingConfig):
 class SamplerConfig(TrainingConfig):
     """Training a sampler against a frozen task network."""
 
+    progressive: ClassVar[bool] = False
+    """Whether every step trains all the resolutions."""
+
     res: tuple[int, ...] = within((16, 32, 64, 128, 256, 512), 1, MAX_RESOLUTION)
-    """The resolutions to train at, one a step. The result samples at any resolution."""
+    """The resolutions to train at. The result samples at any resolution."""
     dynamic_resolutions: bool = True
     """Draw more often the resolutions whose loss is still changing."""
     selection_period: float = within(0.02, 0, 1)
     """Share of all steps between updates of the resolutions' probabilities."""
+    squared_chamfer: bool = False
+    """For an autoencoder, train on squared distances."""
     distillation_weight: float = within(0.5, 0)
     distillation_temperature: float = within(1.0, 1e-3)
+    distillation_margin: float = within(1e-3, 0)
+    """For an autoencoder, how much better than its full cloud a sample must do to be let off."""

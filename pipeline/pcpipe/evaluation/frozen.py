@@ -11,6 +11,7 @@ from pcpipe.ops.frames import to_unit_ball
 from pcpipe.samplers.base import Sample, Sampler
 
 if TYPE_CHECKING:
+    from pcpipe.tasks.objective import Truth
     from pcpipe.tasks.task import Task
 
 PROTOCOL = "frozen"
@@ -27,9 +28,13 @@ def sample_stack(
     return [samples[distinct.index(size)] for size in sizes]
 
 
-def score_sample(stack: Stack, sample: Sample | None, task: "Task") -> np.ndarray:
-    """Each cloud's score on a sample, in the frame of its full cloud; or on the full cloud."""
-    points = stack.points
-    if sample is not None:
-        points = take_rows(points, sample.rows) if sample.moved is None else sample.moved
-    return task.score(to_unit_ball(points, *stack.balls), [c.category for c in stack.clouds])
+def truth_of(stack: Stack, task: "Task") -> "Truth":
+    return task.truth(to_unit_ball(stack.points, *stack.balls), stack.clouds)
+
+
+def measure_sample(
+    stack: Stack, sample: Sample, task: "Task", truth: "Truth"
+) -> dict[str, np.ndarray]:
+    """The task's measures of each cloud's sample, which stays in the frame of its full cloud."""
+    points = take_rows(stack.points, sample.rows) if sample.moved is None else sample.moved
+    return task.measure(truth, to_unit_ball(points, *stack.balls))

@@ -6,10 +6,20 @@ from typing import NamedTuple
 import numpy as np
 
 from pcpipe.cloud import Reject, lot
+from pcpipe.config.networks import BackboneConfig
 from pcpipe.corpus import CorpusReader, Piece
 from pcpipe.corpus.stacks import stacked
-from pcpipe.evaluation.frozen import sample_stack, score_sample
+from pcpipe.evaluation.frozen import measure_sample, sample_stack, truth_of
 from pcpipe.evaluation.toolkit import Toolkit
+from pcpipe.samplers.learned import LearnedSampler
+
+
+class Case(NamedTuple):
+    """A row of the result. Without a resolution, the sampler stands inside the network."""
+
+    sampler: int | None
+    """Its place in the toolkit; None for the full cloud."""
+    res: int | None = None
 
 
 @dataclass(frozen=True)
@@ -22,24 +32,39 @@ class EvaluationJob:
 
 
 class Scores(NamedTuple):
-    values: np.ndarray
-    """[clouds, 1 + samplers * resolutions]: the full cloud, then each sampler's resolutions."""
-    sizes: list[int]
+    """Of the clouds of one stack."""
+
+    measures: dict[Case, dict[str, np.ndarray]]
+    categories: list[str]
+    size: int
+
+
+class Evaluated(NamedTuple):
+    number: int
+    scores: list[Scores]
     rejects: list[Reject]
     inputs: int
 
 
-def evaluate_shard(job: EvaluationJob, pieces: list[Piece]) -> Scores:
-    samplers, task = job.toolkit.load_for_shard()
+def evaluate_shard(job: EvaluationJob, shard: tuple[int, list[Piece]]) -> Evaluated:
+    (number, pieces), (samplers, task) = shard, job.toolkit.load_for_shard()
     assert task is not None
     rejects: list[Reject] = []
-    values, sizes = [np.empty((0, 1 + len(samplers) * len(job.resolutions)))], []
+    scores = []
     items = (
         i for i in job.reader.read(pieces) if isinstance(i, Reject) or lot(i.id) < job.lots_below
     )
     for stack in stacked(items, rejects):
-        seed = job.reader.options.seed
-        samples = [s for each in samplers for s in sample_stack(stack, each, job.resolutions, seed)]
-        values.append(np.stack([score_sample(stack, s, task) for s in (None, *samples)], axis=1))
-        sizes += [stack.points.shape[1]] * len(stack.clouds)
-    return Scores(np.concatenate(values), sizes, rejects, sum(len(piece.rows) for piece in pieces))
+        truth = truth_of(stack, task)
+        measures = {Case(None): task.measure(truth)}
+        for i, sampler in enumerate(samplers):
+            layer = sampler.network.inside if isinstance(sampler, LearnedSampler) else None
+            if layer and isinstance(task.config, BackboneConfig):
+                measures[Case(i)] = task.measure(truth, sampling=layer)
+                continue
+            samples = sample_stack(stack, sampler, job.resolutions, job.reader.options.seed)
+            for size, sample in zip(job.resolutions, samples, strict=True):
+                measures[Case(i, size)] = measure_sample(stack, sample, task, truth)
+        categories = [cloud.category or "" for cloud in stack.clouds]
+        scores.append(Scores(measures, categories, stack.points.shape[1]))
+    return Evaluated(number, scores, rejects, sum(len(piece.rows) for piece in pieces))

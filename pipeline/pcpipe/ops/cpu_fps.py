@@ -1,31 +1,16 @@
-"""Exact farthest point sampling on the CPU.
-
-A point's *gap* is its squared distance to the nearest pick. Each slot of the tree holds the
-widest gap below it and that point's row. A new pick visits only the boxes that are nearer than
-their widest gap, and the root then names the next pick.
-"""
+"""Exact farthest point sampling on the CPU."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from pcpipe.errors import UsageError
+from pcpipe.ops.gaps import narrow_gaps, open_gaps, sum_of_roots
 from pcpipe.ops.jit import as_kernel_input, inlined, kernel
 from pcpipe.ops.lanes import (
     WIDTH,
-    bits,
-    first_bit,
-    highest,
-    load,
-    lowest,
-    maximum,
-    minimum,
-    only,
-    splat,
-    store,
-    where,
 )
-from pcpipe.ops.tree import NO_ROW, Tree, build_tree, spread, to_boxes, to_points
+from pcpipe.ops.tree import Tree, build_tree
 
 SORT_ABOVE = 64  # With fewer picks, sorting the cloud costs more than it saves.
 
@@ -83,15 +68,7 @@ def _sample(
     picks: np.ndarray,
     errors: np.ndarray,
 ) -> None:
-    gaps = np.empty(len(tree.rows), np.float32)
-    for i in range(len(gaps)):
-        gaps[i] = np.inf if i < tree.size else 0
-    root = tree.slots[0]
-    widest = np.zeros(root + WIDTH, np.float32)
-    widest_row = np.zeros(root + WIDTH, np.int32)
-    for slot in tree.slots:
-        widest[slot] = np.inf
-    visits = np.empty(len(tree.slots), np.int64)
+    gaps, root = open_gaps(tree), tree.slots[0]
     taken = np.zeros(len(cloud), np.bool_)
 
     for row in given:
@@ -104,81 +81,21 @@ def _sample(
             next_given += 1
         if next_given < len(given):
             pick = given[next_given]
-        elif step and widest[root] > 0:
-            pick = widest_row[root]
+        elif step and gaps.widest[root] > 0:
+            pick = gaps.widest_row[root]
         else:  # The first pick, or only copies of earlier picks are left.
             while taken[next_free] or not _is_finite(cloud, next_free):
                 next_free += 1
             pick = next_free
         picks[step] = pick
         taken[pick] = True
-        _narrow_gaps(tree, cloud, pick, gaps, widest, widest_row, visits)
+        narrow_gaps(tree, gaps, cloud, pick)
         while next_stop < len(stops) and stops[next_stop] == step + 1:
-            errors[next_stop, 0] = _sum_of_roots(gaps) / tree.size / tree.scale
-            errors[next_stop, 1] = np.sqrt(np.float64(widest[root])) / tree.scale
+            errors[next_stop, 0] = sum_of_roots(gaps.of_points) / tree.size / tree.scale
+            errors[next_stop, 1] = np.sqrt(np.float64(gaps.widest[root])) / tree.scale
             next_stop += 1
-
-
-@inlined
-def _narrow_gaps(
-    tree: Tree,
-    cloud: np.ndarray,
-    pick: int,
-    gaps: np.ndarray,
-    widest: np.ndarray,
-    widest_row: np.ndarray,
-    visits: np.ndarray,
-) -> None:
-    query = spread(cloud, pick, tree.scale)
-    nodes = len(tree.first_child)
-    # Breadth first, so `visits` lists parents before children, and leaves last.
-    visits[0], inner, found = 0, 0, 1
-    while inner < found and visits[inner] < nodes:
-        node = visits[inner]
-        reached = bits(to_boxes(tree.boxes, node, query) < load(widest, node))
-        while reached:
-            visits[np.uint64(found)] = tree.first_child[node] + first_bit(reached)
-            found += 1
-            reached &= reached - 1
-        inner += 1
-
-    no_row = splat(NO_ROW)
-    for visit in range(found - 1, -1, -1):
-        child = visits[np.uint64(visit)]
-        if child < nodes:
-            gap = highest(load(widest, child))
-            rows = where(load(widest, child) == splat(gap), load(widest_row, child), no_row)
-        else:
-            first = (child - nodes) * tree.leaf_blocks
-            widest_lanes = splat(np.float32(0))
-            for block in range(first, first + tree.leaf_blocks):
-                narrowed = minimum(load(gaps, block), to_points(tree.points, block, query))
-                store(gaps, block, narrowed)
-                widest_lanes = maximum(widest_lanes, narrowed)
-            gap, rows = highest(widest_lanes), no_row
-            for block in range(first, first + tree.leaf_blocks):
-                is_widest = load(gaps, block) == splat(gap)
-                rows = minimum(rows, where(is_widest, load(tree.rows, block), no_row))
-        # The lowest row wins a tie, as in a plain argmax.
-        # Whole vectors are stored, because loading one over a fresh scalar store stalls.
-        slot = tree.slots[np.uint64(child)]
-        parent, lane = slot // WIDTH, only(slot % WIDTH)
-        store(widest, parent, where(lane, splat(gap), load(widest, parent)))
-        store(widest_row, parent, where(lane, splat(lowest(rows)), load(widest_row, parent)))
 
 
 @inlined
 def _is_finite(cloud: np.ndarray, row: int) -> bool:
     return np.isfinite(cloud[row, 0]) & np.isfinite(cloud[row, 1]) & np.isfinite(cloud[row, 2])
-
-
-@kernel
-def _sum_of_roots(gaps: np.ndarray) -> float:
-    sums = np.zeros(WIDTH)  # Independent sums vectorise, and add up alike on every machine.
-    for block in range(len(gaps) // WIDTH):
-        for lane in range(WIDTH):
-            sums[lane] += np.sqrt(gaps[np.uint64(block * WIDTH + lane)])
-    total = 0.0
-    for lane in range(WIDTH):
-        total += sums[lane]
-    return total

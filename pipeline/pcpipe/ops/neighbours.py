@@ -72,6 +72,6 @@ def gather(values: Tensor, rows: Tensor) -> Tensor:
     return taken.view(*rows.shape, channels)
 
 
-def match(moved: Tensor, clouds: Tensor) -> Tensor:
-    """Distinct rows for `moved` [B, M, 3]: each one's nearest, less repeats, completed by FPS."""
-    return farthest_points(clouds, moved.shape[1], given=knn(moved, clouds, 1)[..., 0])
+def match(moved: Tensor, clouds: Tensor, count: int) -> Tensor:
+    """`count` rows: the nearest to each of `moved` [B, M, 3], less repeats, completed by FPS."""
+    return farthest_points(clouds, count, given=knn(moved, clouds, 1)[..., 0])

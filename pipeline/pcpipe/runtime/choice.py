@@ -22,14 +22,15 @@ TRIAL_SECONDS = 5.0  # Threads run this long before their pace is judged.
 class Runtime(ExitStack):
     """Runs functions on Ray if given an address, and otherwise wherever they finish sooner.
 
-    `device` is where the functions run a network, if they do.
+    The address `inline` rules Ray out. `device` is where the functions run a network, if they do.
     """
 
     def __init__(self, address: str | None, workers: int | None, device: str | None) -> None:
         super().__init__()
         if workers is not None and workers < 1:
             raise UsageError(f"--workers must be at least 1, not {workers}")
-        self._address = address or os.environ.get("RAY_ADDRESS")
+        self._is_inline = address == "inline"
+        self._address = None if self._is_inline else address or os.environ.get("RAY_ADDRESS")
         self._workers, self._device = workers, device
         self._cpus = workers or available_cpus()
         self._gpus = 0
@@ -50,7 +51,7 @@ class Runtime(ExitStack):
         """
         items = iter(items)
         if not self._on_ray:
-            paced = _Pace(count, min(self._cpus, available_cpus()))
+            paced = _Pace(0 if self._is_inline else count, min(self._cpus, available_cpus()))
             yield from map_on_threads(function, shared, paced.take(items), self._cpus)
             if not paced.prefers_ray:
                 return

@@ -25,9 +25,8 @@ class Sample(NamedTuple):
         return cls(rows, gaps[:, 0] / 2, gaps[:, 1])
 
     @classmethod
-    def completed(cls, clouds: np.ndarray, rows: np.ndarray) -> "Sample":
-        """Measure `rows` [B, M], after replacing any repeats among them by FPS."""
-        size = rows.shape[1]
+    def completed(cls, clouds: np.ndarray, rows: np.ndarray, size: int) -> "Sample":
+        """Measure the first `size` distinct `rows`, completed by FPS if they are too few."""
         distinct, gaps = farthest_points(clouds, size, given=rows, stops=[size])
         return cls.of_gaps(distinct, gaps[:, 0])
 

@@ -8,6 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from pcpipe.downsampling import Downsampler
+from pcpipe.errors import UsageError
 from pcpipe.ops.distances import chamfer, hausdorff
 from pcpipe.ops.frames import enclosing_balls, to_unit_ball
 from pcpipe.ops.neighbours import knn
@@ -17,8 +19,8 @@ from pcpipe.samplers.base import Sample, Sampler
 class Proposal(NamedTuple):
     """What a training step gets from a sampler."""
 
-    points: Tensor
-    """[B, M, 3] a differentiable stand-in for the sample, to give the task network."""
+    samples: list[Tensor]
+    """For each resolution, [B, M, 3]: a differentiable stand-in to give the task network."""
     losses: dict[str, tuple[float, Tensor]]
     """The method's own loss terms by name, each with its weight."""
 
@@ -26,13 +28,18 @@ class Proposal(NamedTuple):
 class SamplerNetwork(nn.Module, ABC):
     """Takes clouds [B, N, 3] in the unit ball, at any N."""
 
+    @property
+    def inside(self) -> Downsampler | None:
+        """The layer that replaces a backbone's FPS, if that is what this was trained as."""
+        return None
+
     @abstractmethod
-    def propose(self, clouds: Tensor, resolution: int) -> Proposal:
+    def propose(self, clouds: Tensor, resolutions: Sequence[int]) -> Proposal:
         """The training pass. The clouds' points come in random order."""
 
     @abstractmethod
     def generate(self, clouds: Tensor, resolutions: Sequence[int]) -> list[Tensor]:
-        """The moved points [B, M, 3] at each ascending resolution."""
+        """For each ascending resolution, moved points [B, about M, 3], the most wanted first."""
 
 
 class LearnedSampler(Sampler):
@@ -44,13 +51,19 @@ class LearnedSampler(Sampler):
     def select(
         self, clouds: np.ndarray, resolutions: Sequence[int], seeds: Sequence[int]
     ) -> list[Sample]:
-        return [Sample.completed(clouds, rows) for _, rows in self._move(clouds, resolutions)]
+        moves = zip(resolutions, self._move(clouds, resolutions), strict=True)
+        return [Sample.completed(clouds, rows, size) for size, (_, rows) in moves]
 
     def generate(
         self, clouds: np.ndarray, resolutions: Sequence[int], seeds: Sequence[int]
     ) -> list[Sample]:
         samples = []
-        for moved, rows in self._move(clouds, resolutions):
+        for size, (moved, rows) in zip(resolutions, self._move(clouds, resolutions), strict=True):
+            if rows.shape[1] < size:
+                raise UsageError(
+                    f"this sampler generates at most {rows.shape[1]} points; lower --res"
+                )
+            moved, rows = moved[:, :size], rows[:, :size]
             pair = torch.tensor(clouds), torch.from_numpy(moved)
             samples.append(Sample(rows, chamfer(*pair).numpy(), hausdorff(*pair).numpy(), moved))
         return samples

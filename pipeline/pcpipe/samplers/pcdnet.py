@@ -1,4 +1,4 @@
-"""PCDNet (Huang et al., 2022): FPS seeds, each displaced to where the task needs it."""
+"""PCDNet (Huang et al., 2022): even seeds, each displaced to where the task needs it."""
 
 from collections.abc import Sequence
 
@@ -8,8 +8,8 @@ from torch import Tensor, nn
 from pcpipe.config.methods import PCDNetConfig
 from pcpipe.layers import head, mlp
 from pcpipe.ops.dense import dense
-from pcpipe.ops.fps import farthest_points
 from pcpipe.ops.neighbours import gather
+from pcpipe.ops.seeds import NESTED, seed_rows
 from pcpipe.samplers.learned import Proposal, SamplerNetwork
 from pcpipe.samplers.projection import SoftProjection, simplification_loss
 
@@ -44,34 +44,35 @@ class PCDNet(SamplerNetwork):
         self.fusion.weight[:, :3].normal_(std=1.2)
         layers[-1].weight.mul_(0.02)
 
-    def propose(self, clouds: Tensor, resolution: int) -> Proposal:
+    def propose(self, clouds: Tensor, resolutions: Sequence[int]) -> Proposal:
         config = self.config
-        seeds = gather(clouds, farthest_points(clouds, resolution))
-        cloud_feature = _summed(self.cloud_encoder, subset := clouds[:, : config.pooled_points])
-        seed_sum = _summed(self.seed_encoder, seeds)
-        moves = self._moves(seeds, seed_sum, cloud_feature / subset.shape[1])
-        projected = self.projection(seeds + moves, clouds)
-        coverage = config.coverage_weight + config.coverage_weight_per_point * resolution
-        simplification = simplification_loss(projected, clouds, config.worst_gap_weight, coverage)
+        moves = self._displace(clouds, clouds[:, : config.pooled_points], resolutions)
+        samples = [self.projection(seeds + move, clouds) for seeds, move in moves]
+        simplifications = [simplification_loss(sample, clouds, config) for sample in samples]
+        lengths = [torch.linalg.vector_norm(move, dim=2).mean() for _, move in moves]
         losses = {
-            "simplification": (config.simplification_weight, simplification),
+            "simplification": (config.simplification_weight, torch.stack(simplifications).mean()),
             "projection": (config.projection_weight, self.projection.loss()),
-            "move": (config.move_weight, torch.linalg.vector_norm(moves, dim=2).mean()),
+            "move": (config.move_weight, torch.stack(lengths).mean()),
         }
-        return Proposal(projected, losses)
+        return Proposal(samples, losses)
 
     def generate(self, clouds: Tensor, resolutions: Sequence[int]) -> list[Tensor]:
-        cloud_feature = _summed(self.cloud_encoder, clouds) / clouds.shape[1]
-        seeds = gather(clouds, farthest_points(clouds, resolutions[-1]))
-        # Each resolution's seeds are a prefix of the next one's, so each is encoded only once.
-        generated, seed_sum, encoded = [], torch.zeros_like(cloud_feature), 0
-        for size in resolutions:
-            seed_sum = seed_sum + _summed(self.seed_encoder, seeds[:, encoded:size])
-            generated.append(
-                seeds[:, :size] + self._moves(seeds[:, :size], seed_sum, cloud_feature)
-            )
-            encoded = size
-        return generated
+        return [seeds + move for seeds, move in self._displace(clouds, clouds, resolutions)]
+
+    def _displace(
+        self, clouds: Tensor, pooled: Tensor, resolutions: Sequence[int]
+    ) -> list[tuple[Tensor, Tensor]]:
+        """Each resolution's seeds and their moves. The cloud's feature is a mean over `pooled`."""
+        cloud_feature = _summed(self.cloud_encoder, pooled) / pooled.shape[1]
+        displaced, known_sum, known = [], torch.zeros_like(cloud_feature), 0
+        for rows in seed_rows(self.config.seeds, clouds, resolutions):
+            seeds = gather(clouds, rows)
+            seed_sum = known_sum + _summed(self.seed_encoder, seeds[:, known:])
+            displaced.append((seeds, self._moves(seeds, seed_sum, cloud_feature)))
+            if self.config.seeds in NESTED:  # Then each seed is encoded only once.
+                known_sum, known = seed_sum, rows.shape[1]
+        return displaced
 
     def _moves(self, seeds: Tensor, seed_sum: Tensor, cloud_feature: Tensor) -> Tensor:
         # The sum over the seeds, divided by the size of the *training* clouds, so that a denser

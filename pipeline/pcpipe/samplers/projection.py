@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from pcpipe.config.methods import SimplificationSettings
 from pcpipe.ops.distances import squared_gaps
 from pcpipe.ops.neighbours import gather, knn
 
@@ -28,8 +29,10 @@ class SoftProjection(nn.Module):
         return (near * (-squared / self.loss()).softmax(dim=0)).sum(dim=1).permute(1, 2, 0)
 
 
-def simplification_loss(sample: Tensor, clouds: Tensor, worst: float, coverage: float) -> Tensor:
-    """Keeps `sample` [B, M, 3] on the cloud, its `worst` point most of all, and spread over it."""
+def simplification_loss(sample: Tensor, clouds: Tensor, settings: SimplificationSettings) -> Tensor:
+    """Keeps `sample` [B, M, 3] on the cloud, its worst point most of all, and spread over it."""
     strays = squared_gaps(sample, clouds)
     uncovered = squared_gaps(clouds, sample)
-    return strays.mean() + worst * strays.amax(dim=1).mean() + coverage * uncovered.mean()
+    coverage = settings.coverage_weight + settings.coverage_weight_per_point * sample.shape[1]
+    worst = settings.worst_gap_weight * strays.amax(dim=1).mean()
+    return strays.mean() + worst + coverage * uncovered.mean()

@@ -11,10 +11,10 @@ import xxhash
 from pcpipe.cloud import Reject
 from pcpipe.corpus import CorpusReader, Piece
 from pcpipe.corpus.stacks import stacked
-from pcpipe.evaluation.frozen import sample_stack, score_sample
+from pcpipe.evaluation.frozen import sample_stack
 from pcpipe.evaluation.toolkit import Toolkit
 from pcpipe.shards.receipt import Receipt
-from pcpipe.shards.samples import describe, to_rows
+from pcpipe.shards.samples import describe, score, to_rows
 from pcpipe.storage import Location
 from pcpipe.store import tables
 from pcpipe.store.manifest import Manifest
@@ -66,15 +66,13 @@ def process_shard(job: DistillJob, pieces: list[Piece]) -> Outcome:
         samples = sample_stack(stack, sampler, settings.res, settings.seed, is_generated)
         described = describe(stack, settings.res, samples)
         if task:
-            for size, sample in zip(("full", *settings.res), (None, *samples), strict=True):
-                scores = score_sample(stack, sample, task).tolist()
-                described[f"{task.metric}_{size}"] = [s if s == s else None for s in scores]
+            described |= score(stack, settings.res, samples, task)
         for name, values in described.items():
             columns[name] += values
         writer.add(to_rows(stack, settings.res, samples), described["id"])
     writer.flush()
 
-    schema = tables.clouds_schema(settings.res, task.metric if task else None)
+    schema = tables.clouds_schema(settings.res, task.measures if task else [])
     reasons = [{"source": _printable(r.source), "reason": _printable(r.cause)} for r in rejects]
     receipt = Receipt(
         pa.Table.from_pydict({name: columns[name] for name in schema.names}, schema),

@@ -1,15 +1,20 @@
 """Turning a stack of clouds into dataset rows, and into their lines of the clouds table."""
 
+import math
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pcpipe.corpus.stacks import Stack
+from pcpipe.evaluation.frozen import measure_sample, truth_of
 from pcpipe.ops.cpu_gather import take_rows
 from pcpipe.samplers.base import Sample
 from pcpipe.store.rows import NO_LABEL, Rows, attribute_field, presence_field
 from pcpipe.store.schema import Attribute, merged
+
+if TYPE_CHECKING:
+    from pcpipe.tasks.task import Task
 
 
 def to_rows(stack: Stack, resolutions: tuple[int, ...], samples: Sequence[Sample]) -> Rows:
@@ -58,3 +63,16 @@ def describe(
         columns[f"chamfer_{size}"] = sample.chamfer.tolist()
         columns[f"hausdorff_{size}"] = sample.hausdorff.tolist()
     return columns
+
+
+def score(
+    stack: Stack, resolutions: tuple[int, ...], samples: Sequence[Sample], task: "Task"
+) -> dict[str, list[Any]]:
+    """The task's columns of the clouds table: null where the right answer is unknown."""
+    truth = truth_of(stack, task)
+    measured = [task.measure(truth), *(measure_sample(stack, s, task, truth) for s in samples)]
+    return {
+        f"{name}_{size}": [None if math.isnan(value) else value for value in values.tolist()]
+        for size, measures in zip(("full", *resolutions), measured, strict=True)
+        for name, values in measures.items()
+    }

@@ -36,8 +36,8 @@ CHECKSUMS_SCHEMA = pa.schema(
 )
 
 
-def clouds_schema(resolutions: Sequence[int], metric: str | None) -> pa.Schema:
-    """All columns but `row`, which is added last of all. `metric` names the task's score."""
+def clouds_schema(resolutions: Sequence[int], scores: Sequence[str]) -> pa.Schema:
+    """All columns but `row`, which is added last of all. `scores` names the task's measures."""
     columns = {
         "id": pa.string(),
         "source": pa.string(),
@@ -54,9 +54,9 @@ def clouds_schema(resolutions: Sequence[int], metric: str | None) -> pa.Schema:
         "scale": pa.list_(pa.float64()),
         "offset": pa.list_(pa.float64()),
     }
-    measures = ["chamfer", "hausdorff", *([metric] if metric else [])]
+    measures = ["chamfer", "hausdorff", *scores]
     columns |= {f"{name}_{size}": pa.float64() for size in resolutions for name in measures}
-    return pa.schema(columns | ({f"{metric}_full": pa.float64()} if metric else {}))
+    return pa.schema(columns | {f"{name}_full": pa.float64() for name in scores})
 
 
 def georeference_of(row: dict) -> Georeference:

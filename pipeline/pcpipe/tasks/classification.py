@@ -1,24 +1,33 @@
-"""The losses and the score of a classifier."""
+"""Naming the class of a cloud."""
 
+import torch
 from torch import Tensor
 from torch.nn import functional
 
-from pcpipe.tasks.network import Prediction
-
-METRIC = "accuracy"
+from pcpipe.tasks.objective import Metric, Objective, Truth
 
 
-def task_loss(prediction: Prediction, labels: Tensor, smoothing: float = 0.0) -> Tensor:
-    loss = functional.cross_entropy(prediction.output.float(), labels, label_smoothing=smoothing)
-    return loss if prediction.penalty is None else loss + prediction.penalty
+class Classification(Objective):
+    metrics = (Metric("accuracy", "accuracy"), Metric("class_accuracy", "accuracy", by_class=True))
 
+    def __init__(self, smoothing: float = 0.0) -> None:
+        self.smoothing = smoothing
 
-def distillation_loss(logits: Tensor, full_logits: Tensor, temperature: float) -> Tensor:
-    """Cross-entropy against the softened prediction on the full cloud."""
-    targets = (full_logits / temperature).softmax(dim=1)
-    return temperature**2 * functional.cross_entropy(logits.float() / temperature, targets)
+    def loss(self, output: Tensor, points: Tensor, truth: Truth) -> Tensor:
+        return functional.cross_entropy(
+            output.float(), truth.labels, reduction="none", label_smoothing=self.smoothing
+        )
 
+    def measure(self, output: Tensor, points: Tensor, truth: Truth) -> dict[str, Tensor]:
+        is_right = output.argmax(dim=1) == truth.labels
+        return {"accuracy": is_right.float().where(truth.labels >= 0, torch.nan)}
 
-def score(logits: Tensor, labels: Tensor) -> Tensor:
-    """One for each cloud that is classified rightly, else zero."""
-    return (logits.argmax(dim=1) == labels).float()
+    def teacher(self, full_output: Tensor, truth: Truth) -> Tensor:
+        return full_output
+
+    def distillation(
+        self, output: Tensor, loss: Tensor, teacher: Tensor, temperature: float
+    ) -> Tensor:
+        """Cross-entropy against the softened prediction on the full cloud."""
+        targets = (teacher / temperature).softmax(dim=1)
+        return temperature**2 * functional.cross_entropy(output.float() / temperature, targets)

@@ -7,8 +7,6 @@ import warnings
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
 import pcpipe
 from pcpipe.errors import UsageError
 from pcpipe.model_file import ModelFile, Role
@@ -20,7 +18,7 @@ _NAME = r"\w[\w.-]*"
 _REFERENCE = re.compile(
     rf"(?:models:/)?(?P<name>{_NAME})(?:[:/](?P<version>\d+|latest)|@(?P<alias>[\w-]+))?"
 )
-_RESERVED = {*BUILT_IN, "full", "guided", "sphere", "voxel"}
+_RESERVED = {*BUILT_IN, "full", "guided"}
 _ROLE_TAG = "pcpipe.role"
 _DESCRIPTIONS = {"task": "task network", "sampler": "sampler"}
 
@@ -144,11 +142,10 @@ def _roles(tracker: Tracker) -> dict[str, str]:
 def _signature(file: ModelFile) -> Any:
     """Only the parameters. An input schema would fix the clouds' dtype, and refuse a single one."""
     from mlflow.models import ModelSignature
-    from mlflow.types import ParamSchema, ParamSpec, Schema, TensorSpec
+    from mlflow.types import ParamSchema, ParamSpec
 
     if file.card.role == "task":
-        scores = TensorSpec(np.dtype("float32"), (-1, len(file.card.classes)))
-        return ModelSignature(outputs=Schema([scores]))
+        return None
     return ModelSignature(
         params=ParamSchema([ParamSpec("res", "long", file.card.settings["res"][0])])
     )

@@ -23,11 +23,12 @@ if TYPE_CHECKING:
 EXPERIMENT = "pcpipe"
 DEFAULT_DATABASE = ".pcpipe/mlflow.db"
 _SQLITE = "sqlite:///"
-_CHECKPOINT_TAG = "pcpipe.checkpoint"
 
 
 class Tracker:
-    def __init__(self, uri: str | None = None) -> None:
+    def __init__(self, uri: str | None = None, parent_run: str | None = None) -> None:
+        """Runs are started, and looked for, below `parent_run`."""
+        self._nesting = {"mlflow.parentRunId": parent_run} if parent_run else {}
         given = uri or os.environ.get("MLFLOW_TRACKING_URI") or _SQLITE + DEFAULT_DATABASE
         if "://" not in given and not given.startswith("databricks"):
             if not given.endswith(".db"):
@@ -92,7 +93,9 @@ class Tracker:
 
         tags = {"pcpipe.command": command, "pcpipe.name": name, "mlflow.source.name": "pcpipe"}
         with self.explained():
-            run = self.client.create_run(self.experiment, tags=tags, run_name=f"{command} {name}")
+            run = self.client.create_run(
+                self.experiment, tags=tags | self._nesting, run_name=f"{command} {name}"
+            )
             logged = [Param(key, text) for key, text in _as_params(params).items()]
             self.client.log_batch(run.info.run_id, params=logged)
         return Run(self, run.info.run_id)
@@ -108,8 +111,9 @@ class Tracker:
         return Run(self, run_id) if run_id and is_there else None
 
     def latest(self, command: str, name: str) -> "Run | None":
-        """The newest run that trained the model `name`, which `check_name` has passed."""
-        wanted = f"tags.`pcpipe.command` = '{command}' and tags.`pcpipe.name` = '{name}'"
+        """The newest run of a command on `name`, which `check_name` has passed."""
+        tags = {"pcpipe.command": command, "pcpipe.name": name} | self._nesting
+        wanted = " and ".join(f"tags.`{key}` = '{value}'" for key, value in tags.items())
         with self.explained():
             runs = self.client.search_runs([self.experiment], wanted, max_results=1)
         return Run(self, runs[0].info.run_id) if runs else None
@@ -183,21 +187,21 @@ class Run:
             Path(folder, name).write_bytes(content)
             self.tracker.client.log_artifact(self.id, f"{folder}/{name}")
 
-    def save_checkpoint(self, epoch: int, content: bytes) -> None:
-        """Two files take turns, and the tag moves last, so a kill always leaves one whole."""
-        name = f"checkpoint-{'ab'[epoch % 2]}.safetensors"
+    def keep(self, key: str, name: str, content: bytes) -> None:
+        """Attach a file for `fetch`. A tag names it only once it is whole, so a kill is safe."""
         self.attach(name, content)
-        self.tag({_CHECKPOINT_TAG: name})
+        self.tag({f"pcpipe.{key}": name})
 
-    def load_checkpoint(self) -> bytes | None:
+    def fetch(self, key: str) -> bytes | None:
         client = self.tracker.client
         with tempfile.TemporaryDirectory() as folder, self.tracker.explained():
-            name = client.get_run(self.id).data.tags.get(_CHECKPOINT_TAG)
-            return (
-                Path(client.download_artifacts(self.id, name, folder)).read_bytes()
-                if name
-                else None
-            )
+            if name := client.get_run(self.id).data.tags.get(f"pcpipe.{key}"):
+                return Path(client.download_artifacts(self.id, name, folder)).read_bytes()
+        return None
+
+    def save_checkpoint(self, epoch: int, content: bytes) -> None:
+        """Two files take turns, so that the last whole one is never written over."""
+        self.keep("checkpoint", f"checkpoint-{'ab'[epoch % 2]}.safetensors", content)
 
 
 def metric_name(text: str) -> str:

@@ -16,7 +16,7 @@ from pcpipe.training.lesson import Lesson
 class Checkpoint:
     epoch: int = 0
     best_epoch: int = 0
-    best_score: float = -math.inf
+    best_score: float = math.nan
     best: dict[str, Tensor] = field(default_factory=dict)
     """The network's weights after its best epoch."""
     lesson: dict[str, Tensor] = field(default_factory=dict)
@@ -34,7 +34,8 @@ class Checkpoint:
                 for name, tensor in state.items()
             }
         )
-        if score >= self.best_score:
+        is_worse = (score < self.best_score) == lesson.objective.higher_is_better
+        if not self.best or score == self.best_score or not (is_worse or math.isnan(score)):
             self.best_epoch, self.best_score = self.epoch, score
             self.best = _snapshot(lesson.network.state_dict())
 

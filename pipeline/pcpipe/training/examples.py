@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from pcpipe.tasks.objective import Truth
+
 
 class Batch(NamedTuple):
-    points: Tensor
-    """[B, N, 3] in the unit ball."""
-    labels: Tensor
+    truth: Truth
     rows: Tensor
     """[B] where these are in their `Examples`."""
 
@@ -23,6 +23,7 @@ class Examples:
 
     points: np.ndarray
     labels: np.ndarray
+    parts: np.ndarray | None
     members: np.ndarray
     device: torch.device
 
@@ -34,15 +35,20 @@ class Examples:
         return max(1, len(self) // batch_size)
 
     def batch(self, rows: np.ndarray, point_order: np.ndarray | None = None) -> Batch:
-        points = self.points[self.members[rows]]
-        if point_order is not None:
-            points = points.take(point_order, axis=1)
-        arrays = (points, self.labels[self.members[rows]], rows)
-        return Batch(*(torch.from_numpy(array).to(self.device) for array in arrays))
+        def per_point(table: np.ndarray) -> Tensor:
+            values = table[self.members[rows]]
+            return tensor(values if point_order is None else values.take(point_order, axis=1))
 
-    def in_order(self, batch_size: int = 64) -> Iterator[Batch]:
+        def tensor(values: np.ndarray) -> Tensor:
+            return torch.from_numpy(values).to(self.device)
+
+        parts = None if self.parts is None else per_point(self.parts).long()
+        truth = Truth(per_point(self.points), tensor(self.labels[self.members[rows]]), parts)
+        return Batch(truth, tensor(rows))
+
+    def in_order(self, batch_size: int = 16) -> Iterator[Truth]:
         for start in range(0, len(self), batch_size):
-            yield self.batch(np.arange(start, min(start + batch_size, len(self))))
+            yield self.batch(np.arange(start, min(start + batch_size, len(self)))).truth
 
     def shuffled(self, steps: int, random: np.random.Generator) -> Iterator[Batch]:
         """Every cloud once, over `steps` batches. Points are shuffled too, to vary FPS's start."""

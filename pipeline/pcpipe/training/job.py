@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import safetensors.torch
@@ -12,11 +13,12 @@ from pcpipe.cloud import Reject
 from pcpipe.config import SamplerConfig, TaskConfig
 from pcpipe.corpus import Corpus
 from pcpipe.model_file import Card, ModelFile, TrainingData
+from pcpipe.tasks.task import Task, make_objective
 from pcpipe.training.checkpoint import Checkpoint
 from pcpipe.training.lesson import Lesson
 from pcpipe.training.loop import Epoch, train
 from pcpipe.training.sampler_lesson import SamplerLesson
-from pcpipe.training.spool import spool
+from pcpipe.training.spool import Spooled, spool
 from pcpipe.training.task_lesson import TaskLesson
 
 
@@ -45,12 +47,16 @@ class Loaded(NamedTuple):
 def run_training(job: TrainingJob) -> Iterator[Loaded | Epoch | ModelFile]:
     """Yield what was read, then each epoch, then the model of the best one."""
     config, device = job.config, models.find_device(job.device)
+    task = models.load_task(job.task, job.device) if job.task else None
+    task_config = task.config if task else config
+    assert isinstance(task_config, TaskConfig)
     data = spool(
         job.corpus.read(),
         config,
+        task_config,
         device,
-        classes=job.task.card.classes if job.task else job.corpus.reader.classes,
-        add_classes=job.task is None,
+        classes=task.classes if task else job.corpus.reader.classes,
+        add_classes=task is None,
         hold_out_test=job.hold_out_test,
     )
     checkpoint = Checkpoint.from_bytes(job.checkpoint) if job.checkpoint else Checkpoint()
@@ -58,26 +64,42 @@ def run_training(job: TrainingJob) -> Iterator[Loaded | Epoch | ModelFile]:
     yield Loaded(*sizes, data.rejects, checkpoint.epoch)
 
     torch.manual_seed(config.seed)
-    lesson: Lesson
-    if isinstance(config, TaskConfig):
-        network = models.new_network(job.architecture, config, len(data.classes))
-        lesson = TaskLesson(network.to(device), config, data.validation)
+    if task and isinstance(config, SamplerConfig):
+        lesson = _sampler_lesson(job.architecture, config, task, data)
     else:
-        assert job.task is not None
-        sampler = models.new_sampler(job.architecture, config).to(device)
-        task = models.load_task(job.task, job.device).network
-        lesson = SamplerLesson(sampler, task, config, data.training, data.validation)
-
+        lesson = _task_lesson(job.architecture, task_config, data)
     yield from train(lesson, data.training, config, checkpoint)
 
     card = Card(
-        role="sampler" if job.task else "task",
+        role="sampler" if task else "task",
         architecture=job.architecture,
         settings=asdict(config),
         data=replace(job.data, held_out_below=data.held_out_below),
-        classes=[] if job.task else data.classes,
+        classes=[] if task else data.classes,
+        parts=[] if task else data.parts,
         task=job.task_name,
         best_epoch=checkpoint.best_epoch,
+        validation_metric=lesson.metric.name,
         validation_score=checkpoint.best_score,
     )
     yield ModelFile(card, safetensors.torch.save(checkpoint.best))
+
+
+def _task_lesson(architecture: str, config: TaskConfig, data: Spooled) -> Lesson:
+    network = models.new_network(architecture, config, data.classes, data.parts)
+    objective = make_objective(config.kind, data.parts, config.label_smoothing, squared=True)
+    network.to(data.training.device)
+    return TaskLesson(network, network.predict, objective, config, data.validation)
+
+
+def _sampler_lesson(method: str, config: SamplerConfig, task: Task, data: Spooled) -> Lesson:
+    sampler = models.new_sampler(method, config).to(data.training.device)
+    kind, frozen = task.config.kind, task.network
+    if sampler.inside is not None:
+        # The backbone's own loss and augmentation, as when it was trained.
+        objective = make_objective(kind, task.parts, task.config.label_smoothing)
+        predict = partial(frozen.predict, sampling=sampler.inside)
+        return TaskLesson(sampler, predict, objective, task.config, data.validation, frozen.predict)
+    squared, margin = config.squared_chamfer, config.distillation_margin
+    objective = make_objective(kind, task.parts, squared=squared, margin=margin)
+    return SamplerLesson(sampler, frozen, objective, config, data.training, data.validation)

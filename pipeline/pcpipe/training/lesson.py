@@ -2,20 +2,36 @@
 
 from abc import ABC, abstractmethod
 
+import torch
 from torch import Tensor, nn
 
-from pcpipe.training.examples import Batch
+from pcpipe.tasks.objective import Objective, Truth
+from pcpipe.training.examples import Batch, Examples
+
+Losses = dict[str, tuple[float, Tensor]]
+"""Loss terms by name, each with its weight."""
 
 
 class Lesson(nn.Module, ABC):
     """What is learned, and from which losses. Its state is what a checkpoint saves."""
 
-    network: nn.Module
+    def __init__(self, network: nn.Module, objective: Objective, validation: Examples) -> None:
+        super().__init__()
+        self.network = network
+        self.objective = objective
+        self.validation = validation
+        self.metric = objective.metrics[0]
 
     @abstractmethod
-    def losses(self, batch: Batch, step: int) -> dict[str, tuple[float, Tensor]]:
-        """The loss terms by name, each with its weight."""
+    def losses(self, batch: Batch, step: int) -> Losses: ...
 
     @abstractmethod
     def validate(self) -> dict[str, float]:
-        """Figures to record. The epoch with the highest `validation/score` is kept."""
+        """Figures to record. The epoch with the best `validation/score` is kept."""
+
+    def score(self, output: Tensor, points: Tensor, truth: Truth) -> Tensor:
+        return self.objective.measure(output, points, truth)[self.metric.measure]
+
+    @staticmethod
+    def mean(scores: list[Tensor]) -> float:
+        return float(torch.cat(scores).nanmean())

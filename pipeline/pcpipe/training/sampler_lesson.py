@@ -1,4 +1,4 @@
-"""Teaching a sampler to serve a frozen task network."""
+"""Teaching a sampler to serve a frozen task network that is given only its samples."""
 
 from statistics import fmean
 
@@ -9,11 +9,11 @@ from pcpipe.config import SamplerConfig
 from pcpipe.ops.fps import farthest_points
 from pcpipe.ops.neighbours import gather, match
 from pcpipe.samplers.learned import SamplerNetwork
-from pcpipe.tasks import classification
 from pcpipe.tasks.network import Network
+from pcpipe.tasks.objective import Objective, Truth
 from pcpipe.training.examples import Batch, Examples
-from pcpipe.training.lesson import Lesson
-from pcpipe.training.resolutions import ResolutionSchedule
+from pcpipe.training.lesson import Lesson, Losses
+from pcpipe.training.resolutions import RECORDS_PER_PERIOD, ResolutionSchedule
 
 PROBE_CLOUDS = 64  # The fixed training clouds on which each resolution's loss is tracked.
 MIN_STEPS_PER_RECORD = 20  # Short runs would otherwise spend longer measuring than training.
@@ -26,69 +26,96 @@ class SamplerLesson(Lesson):
         self,
         network: SamplerNetwork,
         task: Network,
+        objective: Objective,
         config: SamplerConfig,
         training: Examples,
         validation: Examples,
     ) -> None:
-        super().__init__()
-        self.network = network
+        super().__init__(network, objective, validation)
         # A bound method rather than a submodule, which keeps the task out of checkpoints.
-        self.predict = task.eval().requires_grad_(False).predict
+        self.predict = task.predict
         self.config = config
-        self.validation = validation
         self.schedule = ResolutionSchedule(config.res)
         steps = config.epochs * training.steps(config.batch_size)
         self.steps_per_record = max(
-            MIN_STEPS_PER_RECORD, round(config.selection_period * steps / 2)
+            MIN_STEPS_PER_RECORD, round(config.selection_period * steps / RECORDS_PER_PERIOD)
         )
         spread = torch.linspace(0, len(training) - 1, PROBE_CLOUDS).long().unique()
-        self.probe = training.batch(spread.numpy())
+        self.probe = training.batch(spread.numpy()).truth
         with torch.no_grad():
-            self.full_outputs = torch.cat([task(batch.points) for batch in training.in_order()])
+            self.teachers = self._teachers(training) if config.distillation_weight else None
             self.baseline = self._scores(baseline=True)
 
-    def losses(self, batch: Batch, step: int) -> dict[str, tuple[float, Tensor]]:
-        config = self.config
-        if config.dynamic_resolutions and step and step % self.steps_per_record == 0:
+    def losses(self, batch: Batch, step: int) -> Losses:
+        config, truth = self.config, batch.truth
+        is_dynamic = config.dynamic_resolutions and not config.progressive
+        if is_dynamic and step and step % self.steps_per_record == 0:
             self.schedule.record(self._probe_losses())
-        proposal = self.network.propose(batch.points, self.schedule.draw())
-        prediction = self.predict(proposal.points)
-        distillation = classification.distillation_loss(
-            prediction.output, self.full_outputs[batch.rows], config.distillation_temperature
-        )
-        return {
-            "task": (1.0, classification.task_loss(prediction, batch.labels)),
-            "distillation": (config.distillation_weight, distillation),
-            **proposal.losses,
-        }
-
-    @torch.no_grad()
-    def _probe_losses(self) -> Tensor:
-        proposals = (self.network.propose(self.probe.points, size) for size in self.config.res)
-        predictions = (self.predict(proposal.points) for proposal in proposals)
-        losses = torch.stack([classification.task_loss(p, self.probe.labels) for p in predictions])
-        # Autocast would hand the training pass the weights that it cast here, without a gradient.
-        torch.clear_autocast_cache()
+        resolutions = config.res if config.progressive else (self.schedule.draw(),)
+        proposal = self.network.propose(truth.points, resolutions)
+        tasks, distillations = [], []
+        for points in proposal.samples:
+            output, penalty = self.predict(points, truth.labels)
+            loss = self.objective.loss(output, points, truth)
+            tasks.append(loss.mean() if penalty is None else loss.mean() + penalty)
+            if self.teachers is not None:
+                teacher, temperature = self.teachers[batch.rows], config.distillation_temperature
+                distillations.append(
+                    self.objective.distillation(output, loss, teacher, temperature)
+                )
+        losses = {"task": (1.0, torch.stack(tasks).mean()), **proposal.losses}
+        if distillations:
+            losses["distillation"] = config.distillation_weight, torch.stack(distillations).mean()
         return losses
 
     def validate(self) -> dict[str, float]:
-        scores = self._scores(baseline=False)
+        scores, name = self._scores(baseline=False), self.metric.name
         metrics = {"validation/score": fmean(scores)}
         for i, size in enumerate(self.config.res):
-            metrics[f"validation/{classification.METRIC}_{size}"] = scores[i]
-            metrics[f"validation/fps_{classification.METRIC}_{size}"] = self.baseline[i]
-            metrics[f"selection/probability_{size}"] = float(self.schedule.probabilities[i])
+            metrics[f"validation/{name}_{size}"] = scores[i]
+            metrics[f"validation/fps_{name}_{size}"] = self.baseline[i]
+            if not self.config.progressive:
+                metrics[f"selection/probability_{size}"] = float(self.schedule.probabilities[i])
         return metrics
+
+    def _teachers(self, training: Examples) -> Tensor | None:
+        """The network is frozen and the clouds are only shuffled, so one pass serves all epochs."""
+        teachers = []
+        for truth in training.in_order():
+            teacher = self.objective.teacher(self._output(truth.points, truth), truth)
+            if teacher is None:
+                return None
+            teachers.append(teacher)
+        return torch.cat(teachers)
+
+    @torch.no_grad()
+    def _probe_losses(self) -> Tensor:
+        truth = self.probe
+        self.network.eval()
+        samples = self.network.propose(truth.points, self.config.res).samples
+        self.network.train()
+        losses = [self.objective.loss(self._output(s, truth), s, truth).mean() for s in samples]
+        # Autocast would hand the training pass the weights that it cast here, without a gradient.
+        torch.clear_autocast_cache()
+        return torch.stack(losses)
 
     def _scores(self, baseline: bool) -> list[float]:
         """The task's score at each resolution, on real points: the sampler's, or those of FPS."""
-        resolutions, scores = self.config.res, []
-        for clouds, labels, _ in self.validation.in_order(16):
+        resolutions = self.config.res
+        scores: list[list[Tensor]] = [[] for _ in resolutions]
+        for truth in self.validation.in_order():
             if baseline:
-                order = farthest_points(clouds, resolutions[-1])
-                samples = [order[:, :size] for size in resolutions]
+                order = farthest_points(truth.points, resolutions[-1])
+                chosen = [order[:, :size] for size in resolutions]
             else:
-                samples = [match(m, clouds) for m in self.network.generate(clouds, resolutions)]
-            outputs = [self.predict(gather(clouds, rows)).output for rows in samples]
-            scores.append(torch.stack([classification.score(out, labels) for out in outputs]))
-        return torch.cat(scores, dim=1).mean(dim=1).tolist()
+                moved = self.network.generate(truth.points, resolutions)
+                chosen = [
+                    match(m, truth.points, n) for m, n in zip(moved, resolutions, strict=True)
+                ]
+            for rows, at_resolution in zip(chosen, scores, strict=True):
+                sample = gather(truth.points, rows)
+                at_resolution.append(self.score(self._output(sample, truth), sample, truth))
+        return [self.mean(at_resolution) for at_resolution in scores]
+
+    def _output(self, points: Tensor, truth: Truth) -> Tensor:
+        return self.predict(points, truth.labels).output

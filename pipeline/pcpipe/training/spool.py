@@ -2,15 +2,17 @@
 
 import math
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import IO
 
 import numpy as np
 import torch
 
 from pcpipe.cloud import Cloud, Reject, lot
-from pcpipe.config import TrainingConfig
-from pcpipe.corpus.stacks import stacked
+from pcpipe.config import TaskConfig, TrainingConfig
+from pcpipe.corpus.stacks import Stack, stacked
 from pcpipe.errors import InputError, StorageError, UsageError
 from pcpipe.ops.cpu_gather import take_rows
 from pcpipe.ops.frames import to_unit_ball
@@ -18,6 +20,7 @@ from pcpipe.training.examples import Examples
 
 TEST_SHARE = 0.1  # Of a corpus that has no splits, left for `evaluate`.
 MIN_CLOUDS = 4
+MAX_PART = 4095
 
 
 @dataclass(frozen=True)
@@ -25,15 +28,18 @@ class Spooled:
     training: Examples
     validation: Examples
     classes: list[str]
+    parts: list[list[int]]
+    """Those of each class, and last those of all classes."""
     held_out_below: float
     rejects: list[Reject]
     unlabelled: int
-    """Clouds left out because they have no class, or one that the task network lacks."""
+    """Clouds left out because they lack the labels that the task needs."""
 
 
 def spool(
     clouds: Iterable[Cloud | Reject],
     config: TrainingConfig,
+    task: TaskConfig,
     device: torch.device,
     classes: Sequence[str],
     add_classes: bool,
@@ -41,61 +47,99 @@ def spool(
 ) -> Spooled:
     """Write each cloud, normalised and drawn to `config.points`, to a mapped temporary file."""
     rejects: list[Reject] = []
-    categories, lots, is_validation = [], [], []
     with tempfile.TemporaryFile() as file:
+        table = _Table(file, config.points, task)
         for stack in stacked(clouds, rejects):
-            size = stack.points.shape[1]
-            drawn = stack.points
-            if size != config.points:
-                rows = [_draw(size, config.points, seed) for seed in stack.seeds(0)]
-                drawn = take_rows(drawn, np.array(rows))
-            try:
-                file.write(to_unit_ball(drawn, *stack.balls).data)
-                file.flush()
-            except OSError as error:
-                advice = "set TMPDIR to a disk with room"
-                raise StorageError(f"cannot keep the training clouds: {error}; {advice}") from error
-            categories += [cloud.category for cloud in stack.clouds]
-            lots += [lot(cloud.id) for cloud in stack.clouds]
-            is_validation += [cloud.split == "val" for cloud in stack.clouds]
-        if len(categories) < MIN_CLOUDS:
+            table.add(stack)
+        if len(table.lots) < MIN_CLOUDS:
             cause = f" ({rejects[0].source}: {rejects[0].cause})" if rejects else ""
-            raise InputError(f"{len(categories)} readable training clouds are too few{cause}")
-        points = np.memmap(file, np.float32, "r", shape=(len(categories), config.points, 3))
+            raise InputError(f"{len(table.lots)} readable training clouds are too few{cause}")
+        records = np.asarray(np.memmap(file, table.record, "r"))
 
     if add_classes:
-        classes = _present_classes(classes, categories)
+        others = set(filter(None, table.categories)) - set(classes)
+        classes = [*classes, *sorted(others, key=lambda name: (not name.isdigit(), name.zfill(20)))]
     numbers = {name: label for label, name in enumerate(classes)}
-    labels = np.array([numbers.get(category or "", -1) for category in categories])
-    members = np.flatnonzero(labels >= 0)
-    if len(members) < MIN_CLOUDS or len(classes) < 2:
+    labels = np.array([numbers.get(category or "", -1) for category in table.categories])
+    members = np.flatnonzero(labels >= 0 if task.kind == "classify" else table.is_usable)
+    if len(members) < MIN_CLOUDS or (task.kind == "classify" and len(classes) < 2):
         raise UsageError(f"training needs {MIN_CLOUDS} labelled clouds, of at least two classes")
 
-    # Drawing by lot gives a task network and its samplers the same validation clouds.
-    members = members[np.argsort(np.array(lots)[members], kind="stable")]
-    tested = math.ceil(TEST_SHARE * len(members)) if hold_out_test else 0
-    held_out_below = lots[members[tested]] if tested else 0.0
-    usable = members[tested:]
-    validates = np.array(is_validation)[usable]
-    if not validates.any():
-        validates[: max(1, int(config.validation_share * len(usable)))] = True
-    if (~validates).sum() < 2:
-        raise UsageError("training needs at least two clouds besides the validation split")
-    training, validation = (
-        Examples(np.asarray(points), labels, np.sort(usable[part]), device)
-        for part in (~validates, validates)
-    )
+    *subsets, held_out_below = _divide(members, table, config.validation_share, hold_out_test)
+    per_point = records["parts"] if task.kind == "segment" else None
+    training, validation = (Examples(records["xyz"], labels, per_point, s, device) for s in subsets)
+    parts = [sorted(table.parts[name]) for name in classes]
+    parts = [*parts, sorted(set().union(*table.parts.values()))] if task.kind == "segment" else []
     unlabelled = len(labels) - len(members)
-    return Spooled(training, validation, list(classes), held_out_below, rejects, unlabelled)
+    return Spooled(training, validation, list(classes), parts, held_out_below, rejects, unlabelled)
+
+
+@dataclass
+class _Table:
+    file: IO[bytes]
+    size: int
+    task: TaskConfig
+    categories: list[str | None] = field(default_factory=list)
+    lots: list[float] = field(default_factory=list)
+    is_validation: list[bool] = field(default_factory=list)
+    is_usable: list[bool] = field(default_factory=list)
+    parts: dict[str | None, set[int]] = field(default_factory=lambda: defaultdict(set))
+
+    @property
+    def record(self) -> np.dtype:
+        parts = self.size if self.task.kind == "segment" else 0
+        return np.dtype([("xyz", "f4", (self.size, 3)), ("parts", "i4", (parts,))])
+
+    def add(self, stack: Stack) -> None:
+        rows = np.array([_draw(stack.points.shape[1], self.size, seed) for seed in stack.seeds(0)])
+        records = np.zeros(len(rows), self.record)
+        records["xyz"] = to_unit_ball(take_rows(stack.points, rows), *stack.balls)
+        for i, cloud in enumerate(stack.clouds):
+            self.categories.append(cloud.category)
+            self.lots.append(lot(cloud.id))
+            self.is_validation.append(cloud.split == "val")
+            parts = self._parts_of(cloud) if self.task.kind == "segment" else None
+            self.is_usable.append(parts is not None or self.task.kind != "segment")
+            if parts is not None:
+                records["parts"][i] = parts[rows[i]]
+        try:
+            self.file.write(records.tobytes())
+            self.file.flush()
+        except OSError as error:
+            advice = "set TMPDIR to a disk with room"
+            raise StorageError(f"cannot keep the training clouds: {error}; {advice}") from error
+
+    def _parts_of(self, cloud: Cloud) -> np.ndarray | None:
+        parts = cloud.point_labels(self.task.part_labels)
+        if parts is None or parts.max() < 0:
+            return None
+        if parts.max() > MAX_PART:
+            raise InputError(f"{cloud.source} has the part {parts.max()}; the limit is {MAX_PART}")
+        self.parts[cloud.category].update(np.unique(parts[parts >= 0]).tolist())
+        return parts
 
 
 def _draw(size: int, wanted: int, seed: int) -> np.ndarray:
     """Distinct random rows; all of them over again where there are too few."""
-    random = np.random.default_rng(seed)
-    return np.resize(random.choice(size, min(size, wanted), replace=False), wanted)
+    if size <= wanted:
+        return np.arange(wanted) % size
+    return np.random.default_rng(seed).choice(size, wanted, replace=False)
 
 
-def _present_classes(known: Sequence[str], categories: list[str | None]) -> list[str]:
-    """The corpus's classes in its order, then any others, with numbers in numeric order."""
-    others = set(filter(None, categories)) - set(known)
-    return [*known, *sorted(others, key=lambda name: (not name.isdigit(), name.zfill(20)))]
+def _divide(
+    members: np.ndarray, table: _Table, validation_share: float, hold_out_test: bool
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """Training rows, validation rows, and the lot below which clouds are left for testing.
+
+    Drawing by lot gives a task network and its samplers the same validation clouds.
+    """
+    members = members[np.argsort(np.array(table.lots)[members], kind="stable")]
+    tested = math.ceil(TEST_SHARE * len(members)) if hold_out_test else 0
+    usable = members[tested:]
+    validates = np.array(table.is_validation)[usable]
+    if not validates.any():
+        validates[: max(1, int(validation_share * len(usable)))] = True
+    if (~validates).sum() < 2:
+        raise UsageError("training needs at least two clouds besides the validation split")
+    held_out_below = table.lots[usable[0]] if tested else 0.0
+    return np.sort(usable[~validates]), np.sort(usable[validates]), held_out_below

@@ -1,36 +1,54 @@
-"""Teaching a task network."""
+"""Teaching a task network, or a sampling layer inside a frozen one, on whole clouds."""
 
 import math
+from collections.abc import Callable
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from pcpipe.config import TaskConfig
-from pcpipe.tasks import classification
-from pcpipe.tasks.network import Network
+from pcpipe.tasks.network import Prediction
+from pcpipe.tasks.objective import Objective
 from pcpipe.training.examples import Batch, Examples
-from pcpipe.training.lesson import Lesson
+from pcpipe.training.lesson import Lesson, Losses
+
+Predict = Callable[[Tensor, Tensor], Prediction]
 
 
 class TaskLesson(Lesson):
-    network: Network
+    """Trains `network`, which `predict` runs. A `baseline` is scored beside it."""
 
-    def __init__(self, network: Network, config: TaskConfig, validation: Examples) -> None:
-        super().__init__()
-        self.network = network
+    def __init__(
+        self,
+        network: nn.Module,
+        predict: Predict,
+        objective: Objective,
+        config: TaskConfig,
+        validation: Examples,
+        baseline: Predict | None = None,
+    ) -> None:
+        super().__init__(network, objective, validation)
+        self.predict = predict
         self.config = config
-        self.validation = validation
+        self.baselines = {f"fps_{self.metric.name}": self._score(baseline)} if baseline else {}
 
-    def losses(self, batch: Batch, step: int) -> dict[str, tuple[float, Tensor]]:
-        prediction = self.network.predict(augment(batch.points, self.config))
-        loss = classification.task_loss(prediction, batch.labels, self.config.label_smoothing)
-        return {"task": (1.0, loss)}
+    def losses(self, batch: Batch, step: int) -> Losses:
+        truth = batch.truth._replace(points=augment(batch.truth.points, self.config))
+        output, penalty = self.predict(truth.points, truth.labels)
+        losses = {"task": (1.0, self.objective.loss(output, truth.points, truth).mean())}
+        return losses if penalty is None else losses | {"penalty": (1.0, penalty)}
 
     def validate(self) -> dict[str, float]:
-        batches = self.validation.in_order()
-        scores = [classification.score(self.network(b.points), b.labels) for b in batches]
-        score = float(torch.cat(scores).mean())
-        return {"validation/score": score, f"validation/{classification.METRIC}": score}
+        score = self._score(self.predict)
+        figures = {"score": score, self.metric.name: score} | self.baselines
+        return {f"validation/{name}": value for name, value in figures.items()}
+
+    @torch.no_grad()
+    def _score(self, predict: Predict) -> float:
+        truths = self.validation.in_order()
+        return self.mean(
+            [self.score(predict(t.points, t.labels).output, t.points, t) for t in truths]
+        )
 
 
 def augment(points: Tensor, config: TaskConfig) -> Tensor:

@@ -25,8 +25,8 @@ class Named(NamedTuple):
     run_id: str | None = None
 
 
-def lasting_tracker(uri: str | None) -> Tracker:
-    tracker = Tracker(uri)
+def lasting_tracker(uri: str | Tracker | None) -> Tracker:
+    tracker = uri if isinstance(uri, Tracker) else Tracker(uri)
     check_lasting("--tracking-uri", tracker.given)
     return tracker
 

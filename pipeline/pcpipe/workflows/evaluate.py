@@ -2,22 +2,19 @@
 
 import json
 from collections.abc import Sequence
-from itertools import product
 from typing import Any
 
-import numpy as np
-
+from pcpipe.config import TaskConfig
 from pcpipe.corpus import Corpus
 from pcpipe.errors import InputError, UsageError
-from pcpipe.evaluation.frozen import PROTOCOL
-from pcpipe.evaluation.intervals import wilson
-from pcpipe.evaluation.job import EvaluationJob, evaluate_shard
+from pcpipe.evaluation.job import Evaluated, EvaluationJob, evaluate_shard
+from pcpipe.evaluation.summary import summarise
 from pcpipe.evaluation.toolkit import Toolkit
 from pcpipe.model_file import ModelFile
 from pcpipe.runtime import Runtime
 from pcpipe.shards.plan import choose_part_rows, plan_shards
-from pcpipe.tasks.classification import METRIC
-from pcpipe.tracking import find_model, metric_name, newest_version
+from pcpipe.tasks.task import make_objective
+from pcpipe.tracking import Tracker, find_model, metric_name, newest_version
 from pcpipe.workflows.arguments import (
     DEFAULT_SAMPLER,
     PathLike,
@@ -30,7 +27,7 @@ from pcpipe.workflows.progress import bar, log, report_rejects
 
 
 class Evaluation(list[dict[str, Any]]):
-    """Rows of `sampler`, `res`, `protocol`, `metric`, `value`, `low`, `high` and `clouds`."""
+    """Rows of `sampler`, `res`, `protocol`, `metric`, `value`, `low`, `high`, and more."""
 
     rejected = 0
 
@@ -48,7 +45,7 @@ def evaluate(
     device: str = "auto",
     workers: int | None = None,
     address: str | None = None,
-    tracking_uri: str | None = None,
+    tracking_uri: str | Tracker | None = None,
 ) -> Evaluation:
     """Score samplers, and the full cloud, with 95% intervals.
 
@@ -58,68 +55,62 @@ def evaluate(
     config = sampling_config(res=res, seed=seed, mesh_points=mesh_points, columns=columns)
     tracker = lasting_tracker(tracking_uri)
     network = find_model(tracker, task, "task")
-    if sampler is None:
-        sampler = [
-            "random",
-            "fps",
-            *[DEFAULT_SAMPLER] * bool(newest_version(tracker, DEFAULT_SAMPLER)),
-        ]
-    elif isinstance(sampler, str):
-        sampler = [name.strip() for name in sampler.split(",")]
-    names = [
-        n
-        for n in dict.fromkeys(sampler if isinstance(sampler, Sequence) else [sampler])
-        if n != "full"
-    ]
+    names = _sampler_names(sampler, tracker)
     samplers = [find_sampler(tracker, name) for name in names]
     toolkit = Toolkit(tuple(each.file for each in samplers), network.file, device)
     corpus, lots_below = _unseen(Corpus.open(data, config), split, toolkit)
-    _check_classes(corpus, network.name, network.file)
+    task_config = network.file.card.config()
+    assert isinstance(task_config, TaskConfig)
+    if task_config.kind == "classify":
+        _check_classes(corpus, network.name, network.file)
 
     job = EvaluationJob(corpus.reader, toolkit, config.res, lots_below)
-    shards = list(plan_shards(corpus.sources, choose_part_rows(corpus.sources, config.res, True)))
-    results = []
     with Runtime(address, workers, device) as runtime:
-        if not runtime.has_address:
-            toolkit.load()
-        with bar("evaluate", corpus.size, "clouds") as progress:
-            for scores in runtime.map(evaluate_shard, job, shards, len(shards)):
-                results.append(scores)
-                progress.update(scores.inputs)
-
-    rejects = sorted((r for scores in results for r in scores.rejects), key=lambda r: r.source)
+        shards = _run(job, corpus, runtime)
+    rejects = [reject for shard in shards for reject in shard.rejects]
     report_rejects(rejects)
-    values = np.concatenate([scores.values for scores in results])
-    is_known = ~np.isnan(values[:, 0])
-    if not is_known.any():
-        raise InputError(f"no cloud in {data} could be scored; choose others with --split")
-    if unknown := int((~is_known).sum()):
-        log.warning(f"Left out {unknown:,} clouds whose class {network.name} does not know.")
-    full_size = int(np.median([size for scores in results for size in scores.sizes]))
-    cases = [("full", full_size), *product(map(str, names), config.res)]
-    rows = Evaluation(
-        _row(*case, column) for case, column in zip(cases, values[is_known].T, strict=True)
-    )
+    scores = [stack for shard in shards for stack in shard.scores]
+    metrics = make_objective(task_config.kind, network.file.card.parts).metrics
+    rows = Evaluation(summarise(scores, metrics, list(map(str, names))) if scores else ())
+    if not rows:
+        raise InputError(f"no cloud in {data} has the labels to be scored; try another --split")
+    if unknown := sum(len(stack.categories) for stack in scores) - rows[0]["clouds"]:
+        log.warning(f"Left out {unknown:,} clouds whose labels {network.name} does not know.")
     rows.rejected = len(rejects)
 
-    params: dict[str, Any] = {
-        "task": network.name,
-        "samplers": [each.name for each in samplers],
-        "res": config.res,
-    }
-    params |= {"split": split or "unseen", "seed": seed, "data_fingerprint": corpus.fingerprint()}
+    params: dict[str, Any] = {"task": network.name, "samplers": [each.name for each in samplers]}
+    params |= {"res": config.res, "split": split or "unseen", "seed": seed}
     with tracker.start("evaluate", network.name, params) as run:
+        run.log_input(str(corpus.reader.root), corpus.fingerprint())
+        run.link({"task": network.run_id})
         for row in rows:
-            run.log({f"{METRIC}/{metric_name(row['sampler'])}": row["value"]}, step=row["res"])
+            run.log({f"{row['metric']}/{metric_name(row['sampler'])}": row["value"]}, row["res"])
         run.attach("evaluation.json", json.dumps(rows, indent=2).encode())
     return rows
 
 
-def _row(sampler: str, resolution: int, scores: np.ndarray) -> dict[str, Any]:
-    value = float(scores.mean())
-    low, high = wilson(value, len(scores))
-    described = {"sampler": sampler, "res": resolution, "protocol": PROTOCOL, "metric": METRIC}
-    return described | {"value": value, "low": low, "high": high, "clouds": len(scores)}
+def _sampler_names(
+    sampler: PathLike | Sequence[PathLike] | None, tracker: Tracker
+) -> list[PathLike]:
+    if sampler is None:
+        has_trained = newest_version(tracker, DEFAULT_SAMPLER) is not None
+        return ["random", "fps", *[DEFAULT_SAMPLER] * has_trained]
+    if isinstance(sampler, str):
+        sampler = [name.strip() for name in sampler.split(",")]
+    names = dict.fromkeys(sampler if isinstance(sampler, Sequence) else [sampler])
+    return [name for name in names if name != "full"]
+
+
+def _run(job: EvaluationJob, corpus: Corpus, runtime: Runtime) -> list[Evaluated]:
+    if not runtime.has_address:
+        job.toolkit.load()
+    rows = choose_part_rows(corpus.sources, job.resolutions, runs_network=True)
+    shards, results = list(enumerate(plan_shards(corpus.sources, rows))), []
+    with bar("evaluate", corpus.size, "clouds") as progress:
+        for result in runtime.map(evaluate_shard, job, shards, len(shards)):
+            results.append(result)
+            progress.update(result.inputs)
+    return sorted(results, key=lambda result: result.number)
 
 
 def _unseen(corpus: Corpus, split: str | None, toolkit: Toolkit) -> tuple[Corpus, float]:
@@ -127,9 +118,8 @@ def _unseen(corpus: Corpus, split: str | None, toolkit: Toolkit) -> tuple[Corpus
     if split is not None:
         return corpus if split == "all" else corpus.only(split), 1.0
     if corpus.splits != {None}:
-        return corpus.only(
-            "val" if "test" not in corpus.splits and "val" in corpus.splits else "test"
-        ), 1.0
+        has_only_validation = "test" not in corpus.splits and "val" in corpus.splits
+        return corpus.only("val" if has_only_validation else "test"), 1.0
     files = (toolkit.task_file, *toolkit.sampler_files)
     trained_on = [file.card.data for file in files if isinstance(file, ModelFile)]
     here = {corpus.fingerprint(), str(corpus.reader.root)}

@@ -1,0 +1,2 @@
+base: snet-reconstruct-paper
+projection_weight: 0.0001

@@ -1,0 +1,2 @@
+base: snet-reconstruct
+projection_weight: 0.0001

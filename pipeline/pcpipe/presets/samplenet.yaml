@@ -1,0 +1,3 @@
+# S-Net with the soft projection.
+base: snet
+neighbours: 7

@@ -1,0 +1,53 @@
+"""Naming the part that each point belongs to. A sample is judged on every point of its cloud."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from pcpipe.ops.interpolation import interpolate
+from pcpipe.tasks.objective import Metric, Objective, Truth
+
+
+class Segmentation(Objective):
+    metrics = (Metric("instance_miou", "miou"), Metric("class_miou", "miou", by_class=True))
+
+    def __init__(self, parts: Sequence[Sequence[int]], smoothing: float = 0.0) -> None:
+        """`parts` lists those of each class, and last those of clouds without a class."""
+        self.smoothing = smoothing
+        self.has_part = torch.zeros(
+            len(parts), 1 + max(map(max, filter(None, parts))), dtype=torch.bool
+        )
+        for has_part, own in zip(self.has_part, parts, strict=True):
+            has_part[list(own)] = True
+
+    def loss(self, output: Tensor, points: Tensor, truth: Truth) -> Tensor:
+        assert truth.parts is not None
+        parts = truth.parts.where(truth.parts < output.shape[2], -1)
+        losses = functional.cross_entropy(
+            _on_all_points(output, points, truth).mT,
+            parts,
+            reduction="none",
+            ignore_index=-1,
+            label_smoothing=self.smoothing,
+        )
+        return losses.mean(dim=1)
+
+    def measure(self, output: Tensor, points: Tensor, truth: Truth) -> dict[str, Tensor]:
+        """ShapeNetPart's rule: only a class's own parts count; a rightly absent one scores 1."""
+        assert truth.parts is not None
+        has_part = self.has_part.to(output.device)[truth.labels]
+        logits = _on_all_points(output, points, truth).where(has_part[:, None], -torch.inf)
+        numbers = torch.arange(has_part.shape[1], device=output.device)
+        is_known = truth.parts[..., None] >= 0
+        predicted = (logits.argmax(dim=2, keepdim=True) == numbers) & is_known
+        actual = truth.parts[..., None] == numbers
+        ious = ((predicted & actual).sum(dim=1) / (predicted | actual).sum(dim=1)).nan_to_num(1)
+        miou = (ious * has_part).sum(dim=1) / has_part.sum(dim=1)
+        return {"miou": miou.where(is_known.flatten(1).any(dim=1), torch.nan)}
+
+
+def _on_all_points(output: Tensor, points: Tensor, truth: Truth) -> Tensor:
+    logits = output.float()
+    return logits if points is truth.points else interpolate(truth.points, points, logits)

@@ -1,0 +1,124 @@
+"""`sweep`: many trainings and their scores, in parallel on Ray, as one table."""
+
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import xxhash
+
+from pcpipe.config import ReadOptions
+from pcpipe.corpus import Corpus
+from pcpipe.runtime import Runtime
+from pcpipe.storage import Location
+from pcpipe.tracking import Run, Tracker, check_name, find_model
+from pcpipe.workflows.arguments import PathLike, find_sampler, lasting_tracker
+from pcpipe.workflows.evaluate import evaluate
+from pcpipe.workflows.progress import bar
+from pcpipe.workflows.sweep_plan import Sweep, Trial, load_sweep, plan_trials
+from pcpipe.workflows.train import train_sampler, train_task
+
+Result = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class _Shared:
+    name: str
+    sweep: Sweep
+    data: str
+    device: str
+    tracking_uri: str
+    parent_run: str
+    tasks: dict[str, str]
+    """The stored model of each network's label."""
+
+
+def sweep(
+    file: PathLike,
+    data: PathLike,
+    task: PathLike | None = None,
+    *,
+    quick: bool = False,
+    device: str = "auto",
+    workers: int | None = None,
+    address: str | None = None,
+    tracking_uri: str | None = None,
+) -> list[dict[str, Any]]:
+    """Run a sweep's trials as nested MLflow runs. Calling again finishes those that are missing.
+
+    `task` stands in for the sweep's own networks. The result is `evaluate`'s rows, each with its
+    `network` and `seed`.
+    """
+    spec, tracker, name = (
+        load_sweep(Path(file), quick),
+        lasting_tracker(tracking_uri),
+        Path(file).stem,
+    )
+    networks, samplers = plan_trials(spec, quick, task is not None)
+    for trial in (*networks, *samplers):
+        check_name(tracker, f"{name}.{trial.label}", "sampler" if trial.sampler else "task")
+    for baseline in spec.baselines:
+        find_sampler(tracker, baseline)
+    tasks = {} if task is None else {"task": find_model(tracker, task, "task").name}
+    params = {
+        "quick": quick,
+        "task": tasks.get("task"),
+        "data_fingerprint": Corpus.open(data, ReadOptions()).fingerprint(),
+        "trials": xxhash.xxh3_64_hexdigest(
+            repr((networks, samplers, spec.baselines, spec.res)).encode()
+        ),
+    }
+    run = tracker.latest("sweep", name)
+    if run is None or run.changed_params(params):
+        run = tracker.start("sweep", name, params)
+        run.attach("sweep.json", json.dumps(asdict(spec), indent=2).encode())
+
+    shared = _Shared(name, spec, str(Location.of(data)), device, tracker.uri, run.id, tasks)
+    runtime = Runtime(address or os.environ.get("RAY_ADDRESS") or "local", workers, device)
+    with run, runtime, bar(name, len(networks) + len(samplers), "trials") as progress:
+        results: dict[str, Result] = {}
+        for trials in (networks, samplers):
+            for result in _results(trials, shared, run, runtime):
+                results[result["trial"]] = result
+                progress.update()
+            shared = replace(shared, tasks={t.network: results[t.label]["model"] for t in networks})
+    rows = [row for trial in (*networks, *samplers) for row in results[trial.label]["rows"]]
+    return [row for row in rows if row["metric"] in spec.metrics or not spec.metrics]
+
+
+def _results(trials: list[Trial], shared: _Shared, run: Run, runtime: Runtime) -> Iterator[Result]:
+    missing = []
+    for trial in trials:
+        if saved := run.fetch(f"trial.{trial.label}"):
+            yield json.loads(saved)
+        else:
+            missing.append(trial)
+    for result in runtime.map(_run_trial, shared, missing):
+        label = result["trial"]
+        run.keep(f"trial.{label}", f"{label}.json", json.dumps(result).encode())
+        yield result
+
+
+def _run_trial(shared: _Shared, trial: Trial) -> Result:
+    tracker = Tracker(shared.tracking_uri, shared.parent_run)
+    place: dict[str, Any] = {"device": shared.device, "address": "inline", "tracking_uri": tracker}
+    training: dict[str, Any] = place | {
+        "preset": trial.preset,
+        "settings": trial.settings,
+        "resume": True,
+    }
+    name, task = f"{shared.name}.{trial.label}", shared.tasks.get(trial.network, "")
+    if trial.sampler and trial.architecture:
+        model = train_sampler(shared.data, task, trial.architecture, name, **training).model
+    elif trial.architecture:
+        model = task = train_task(shared.data, trial.architecture, name, **training).model
+    else:
+        model = task
+    scored = [model] if trial.sampler else shared.sweep.baselines
+    rows = evaluate(shared.data, task, scored, shared.sweep.res, workers=1, **place)
+    if trial.sampler:
+        rows[:] = [row | {"sampler": trial.sampler} for row in rows if row["sampler"] == model]
+    described = {"network": trial.network, "seed": trial.seed}
+    return {"trial": trial.label, "model": model, "rows": [described | row for row in rows]}
