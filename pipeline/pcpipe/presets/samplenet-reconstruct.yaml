@@ -1,2 +1,3 @@
 base: snet-reconstruct
+projection_temperature: 0.1
 projection_weight: 0.0001

@@ -1,7 +1,8 @@
-# The authors' losses, on a short schedule and at PCDNet's default resolutions.
+# The authors' losses, with PCDNet's optimiser and resolutions.
 epochs: 20
 res: [16, 32, 64]
-learning_rate: 0.01
+optimiser: muon
+learning_rate: 0.005
 distillation_weight: 0
 simplification_weight: 30
 coverage_weight: 0.5

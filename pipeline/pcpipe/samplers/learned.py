@@ -41,6 +41,10 @@ class SamplerNetwork(nn.Module, ABC):
     def generate(self, clouds: Tensor, resolutions: Sequence[int]) -> list[Tensor]:
         """For each ascending resolution, moved points [B, about M, 3], the most wanted first."""
 
+    def settle(self, moved: Tensor, clouds: Tensor) -> Tensor:
+        """Generated points as the task network met them in training."""
+        return moved
+
 
 class LearnedSampler(Sampler):
     """Runs a `SamplerNetwork` on clouds in any frame."""
@@ -58,7 +62,9 @@ class LearnedSampler(Sampler):
         self, clouds: np.ndarray, resolutions: Sequence[int], seeds: Sequence[int]
     ) -> list[Sample]:
         samples = []
-        for size, (moved, rows) in zip(resolutions, self._move(clouds, resolutions), strict=True):
+        for size, (moved, rows) in zip(
+            resolutions, self._move(clouds, resolutions, settle=True), strict=True
+        ):
             if rows.shape[1] < size:
                 raise UsageError(
                     f"this sampler generates at most {rows.shape[1]} points; lower --res"
@@ -70,7 +76,7 @@ class LearnedSampler(Sampler):
 
     @torch.no_grad()
     def _move(
-        self, clouds: np.ndarray, resolutions: Sequence[int]
+        self, clouds: np.ndarray, resolutions: Sequence[int], settle: bool = False
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """For each resolution, the moved points in the clouds' frame and their nearest rows."""
         centres, radii = enclosing_balls(clouds)
@@ -79,5 +85,6 @@ class LearnedSampler(Sampler):
         # Matrix products round differently for different shapes, so clouds go one at a time.
         by_cloud = [self.network.generate(cloud, resolutions) for cloud in unit.split(1)]
         for moved in map(torch.cat, zip(*by_cloud, strict=True)):
+            moved = self.network.settle(moved, unit) if settle else moved
             in_frame = moved.cpu().numpy() * radii[:, None, None] + centres[:, None]
             yield in_frame.astype(np.float32), knn(moved, unit, 1)[..., 0].cpu().numpy()

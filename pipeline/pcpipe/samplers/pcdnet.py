@@ -60,6 +60,9 @@ class PCDNet(SamplerNetwork):
     def generate(self, clouds: Tensor, resolutions: Sequence[int]) -> list[Tensor]:
         return [seeds + move for seeds, move in self._displace(clouds, clouds, resolutions)]
 
+    def settle(self, moved: Tensor, clouds: Tensor) -> Tensor:
+        return self.projection(moved, clouds)
+
     def _displace(
         self, clouds: Tensor, pooled: Tensor, resolutions: Sequence[int]
     ) -> list[tuple[Tensor, Tensor]]:

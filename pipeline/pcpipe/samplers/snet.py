@@ -52,3 +52,6 @@ class SampleNet(SNet):
         projected = self.projection(prefixes[-1], clouds)
         losses["projection"] = self.config.projection_weight, self.projection.loss()
         return Proposal([projected[:, :size] for size in resolutions], losses)
+
+    def settle(self, moved: Tensor, clouds: Tensor) -> Tensor:
+        return self.projection(moved, clouds)
