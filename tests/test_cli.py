@@ -118,10 +118,14 @@ def test_the_demo_keeps_to_its_folder_and_is_quiet(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["pcpipe-demo"]
 
 
-def test_the_ui_serves_the_runs_on_loopback(net):
+def test_the_ui_serves_the_store_on_loopback(run, labelled, small, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    url = f"http://127.0.0.1:{port}/api/2.0/mlflow/runs/get?run_id={net.run_id}"
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    url = f"http://127.0.0.1:{port}"
+    distill = f"distill --in {labelled} --out out --res 4 --sampler small --tracking-uri {url}"
+    code, _, message = run(distill)
+    assert (code, "check --tracking-uri" in message) == (1, True)
     with psutil.Popen([*PCPIPE, "ui", "--port", str(port)], stdout=subprocess.DEVNULL) as server:
         try:
             for _ in range(600):
@@ -129,8 +133,8 @@ def test_the_ui_serves_the_runs_on_loopback(net):
                     if server.poll() is not None or probe.connect_ex(("127.0.0.1", port)) == 0:
                         break
                 time.sleep(0.1)
-            opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-            assert json.load(opener.open(url))["run"]["info"]["run_name"] == "train-task net"
+            assert b"MLflow" in urllib.request.urlopen(url).read()
+            assert json.loads(run(f"{distill} --json")[1])["sampler"] == "small:1"
             sockets = [c for p in (server, *server.children(True)) for c in p.net_connections()]
             assert {c.laddr.ip for c in sockets} == {"127.0.0.1"}
         finally:

@@ -21,6 +21,7 @@ class TrainingData:
     """What a model learned from."""
 
     location: str
+    """A hash of the corpus's path, which a shared model should not give away."""
     fingerprint: str
     kind: str
     """`objects` or `scans`."""

@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, TypeVar
 
@@ -79,10 +80,10 @@ class Location:
         return f"{inner}/".startswith(f"{outer.rstrip('/')}/")
 
     def exists(self) -> bool:
-        return os.path.exists(self.url) if self.is_local else self._ask("exists")
+        return os.path.exists(self.url) if self.is_local else self._remote_type() is not None
 
     def is_file(self) -> bool:
-        return os.path.isfile(self.url) if self.is_local else self._ask("isfile")
+        return os.path.isfile(self.url) if self.is_local else self._remote_type() == "file"
 
     def size(self) -> int:
         return self.entry().size
@@ -153,7 +154,10 @@ class Location:
                 self._attempt(shutil.rmtree if os.path.isdir(self.url) else os.unlink, self.url)
 
     def walk(self) -> Iterator[Entry]:
-        """Yield every file below this folder, in no set order, with its relative path."""
+        """Yield every file below this folder, in no set order, with its relative path.
+
+        A subfolder that may not be listed is yielded itself, with a final slash.
+        """
         if self.is_local:
             if os.path.isdir(self.url):
                 yield from self._walk_local("", {os.path.realpath(self.url)})
@@ -167,6 +171,9 @@ class Location:
         try:
             children = os.scandir(f"{self.url}/{prefix}")
         except OSError as error:
+            if prefix and isinstance(error, PermissionError):
+                yield Entry(prefix, 0, "")
+                return
             raise StorageError(f"cannot list {self.url}/{prefix}: {error.strerror}") from error
         with children:
             for child in children:
@@ -178,9 +185,15 @@ class Location:
                     yield from self._walk_local(f"{prefix}{child.name}/", ancestors | {real})
 
     def _remote(self) -> tuple[Any, str]:
-        import fsspec
+        filesystem = _filesystem("/".join(self.url.split("/")[:3]), os.getpid())
+        return filesystem, filesystem._strip_protocol(self.url)
 
-        return fsspec.url_to_fs(self.url, use_listings_cache=False)
+    def _remote_type(self) -> str | None:
+        """Fsspec's own `exists` and `isfile` may answer no when a request merely fails."""
+        try:
+            return self._ask("info")["type"]
+        except FileNotFoundError:
+            return None
 
     def _ask(self, method: str, *args: Any, **kwargs: Any) -> Any:
         filesystem, path = self._remote()
@@ -200,6 +213,14 @@ class Location:
                 if (delay := next(delays, None)) is None:
                     raise StorageError(f"cannot access {self}: {error}") from error
                 time.sleep(delay)
+
+
+@cache
+def _filesystem(host: str, process: int) -> Any:
+    """One client for all of a process's threads; fsspec would make one for each."""
+    import fsspec
+
+    return fsspec.url_to_fs(host, use_listings_cache=False)[0]
 
 
 def each(near: Location, action: Callable[[Any], T], items: Iterable[Any]) -> list[T]:

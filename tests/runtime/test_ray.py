@@ -79,11 +79,15 @@ def test_a_running_cluster_by_address_and_by_submitted_job(labelled, small, stor
         ray start --head --port 6399 --num-cpus 2 --disable-usage-stats --temp-dir $(mktemp -d)
         pcpipe train-sampler --data {data} --task net --name joined --res 4 --epochs 2 \\
             --address 127.0.0.1:6399
+        pcpipe sweep swept.yaml --data {data} --task net --address 127.0.0.1:6399 > table
         RAY_ADDRESS=127.0.0.1:6399 pcpipe distill --in {data} --out joined --res 8 --sampler joined
         RAY_API_SERVER_ADDRESS=http://127.0.0.1:8265 {jobs}/submit.sh \\
             distill --in {data} --out $PWD/submitted --res 8 --sampler joined
     """
+    sweep = "samplers: {pcdnet: {epochs: 1, res: 4}}\nseeds: [0, 1]\nres: [4]\n"
+    (tmp_path / "swept.yaml").write_text(sweep)
     isolated(script, home)
+    assert re.search(r"task +accuracy +pcdnet +[\d.]+% \(", (tmp_path / "table").read_text())
     pcpipe.distill(labelled, "inline", 8, "joined")
     expected = content(tmp_path / "inline")
     assert content(tmp_path / "joined") == content(tmp_path / "submitted") == expected

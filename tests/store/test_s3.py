@@ -133,6 +133,14 @@ def test_a_lasting_outage_fails_the_job_which_then_resumes(server, bucket, raw, 
     assert not (bucket / "out/points.zarr/r8").exists()
 
 
+def test_a_failed_request_is_not_taken_for_absence(server, bucket):
+    (bucket / "a.xyz").write(b"1 2 3\n")
+    server.fails = lambda request: True
+    for question in (Location.exists, Location.is_file):
+        with pytest.raises(StorageError):
+            question(bucket / "a.xyz")
+
+
 def test_a_live_lease_is_refused_and_a_dead_one_taken_over(bucket):
     with lock.locked(bucket):
         mine = json.loads((bucket / lock.LOCK / "1").read())

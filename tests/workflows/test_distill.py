@@ -71,6 +71,20 @@ def test_a_name_that_is_not_text_is_rejected(raw, out):
     assert table(out, "rejects") == [{"source": r"caf\xe9.npy", "reason": "its name is not UTF-8"}]
 
 
+def test_a_folder_that_may_not_be_listed_is_rejected(raw, out, monkeypatch):
+    for folder in ("open", "locked", "lost+found"):
+        save_blobs(raw / folder, 1)
+
+    def scandir(path, real=os.scandir):
+        if str(path).startswith(f"{raw}/lo"):
+            raise PermissionError
+        return real(path)
+
+    monkeypatch.setattr(os, "scandir", scandir)
+    assert pcpipe.distill(raw, out, 8).clouds == 1
+    assert [row["source"] for row in table(out, "rejects")] == ["locked/"]
+
+
 def test_too_many_rejects_stop_the_job_early(raw, out):
     save_blobs(raw, 60)
     for number in range(20):

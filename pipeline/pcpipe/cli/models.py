@@ -122,11 +122,12 @@ def sweep(as_json: bool, **flags: Any) -> None:
 def ui(port: int, tracking_uri: str | None) -> None:
     """Browse runs and models in MLflow, on this machine only."""
     from pcpipe.tracking import Tracker
-    from pcpipe.tracking.ui import address, serve
+    from pcpipe.tracking.ui import address, log_file, serve
 
     tracker = Tracker(tracking_uri)
-    say(f"Open {address(tracker, port)} in a few seconds. Ctrl-C stops the server.")
-    serve(tracker, port)
+    page, log = address(tracker, port), log_file(tracker)
+    say(f"In a few seconds, open {page}", f"Ctrl-C stops the server. Its log is {log}.")
+    serve(tracker, port, log)
 
 
 COMMANDS = [demo, train_task, train_sampler, evaluate, sweep, ui]

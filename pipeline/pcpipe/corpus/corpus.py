@@ -102,6 +102,9 @@ class Corpus:
             raise InputError(f"no cloud in {self.reader.root} can be read{cause}")
         return found
 
+    def location_hash(self) -> str:
+        return xxhash.xxh3_64_hexdigest(os.fsencode(self.reader.root.url))
+
     def fingerprint(self) -> str:
         """A hash of the files' paths and sizes, which a copy of the corpus shares."""
         digest = xxhash.xxh3_64()

@@ -15,7 +15,7 @@ AMBIGUOUS_SUFFIXES = (".txt", ".csv", ".tsv")  # Either clouds or notes.
 FEW_FILES = 64
 HEAD_BYTES = 1 << 14
 
-_HIDDEN = re.compile(r"(^|/)(\.|__MACOSX/|Thumbs\.db$|desktop\.ini$)")
+_HIDDEN = re.compile(r"(^|/)(\.|__MACOSX/|lost\+found/|Thumbs\.db$|desktop\.ini$)")
 _UNDECODABLE = re.compile("[\udc80-\udcff]")
 _PROSE = re.compile(r"(readme|licen[cs]e|copying|changelog|notes?)\b", re.IGNORECASE)
 _LIST = re.compile(
@@ -42,7 +42,7 @@ def list_folder(root: Location) -> Listing:
     listing = Listing()
     for entry in root.walk():
         if not _HIDDEN.search(entry.path):
-            add_file(listing, entry)
+            _add_file(listing, entry)
     _drop_datasets(root, listing)
     notes = _text_notes(root, listing.sources)
     listing.notes |= {
@@ -53,9 +53,11 @@ def list_folder(root: Location) -> Listing:
     return listing
 
 
-def add_file(listing: Listing, entry: Entry) -> None:
+def _add_file(listing: Listing, entry: Entry) -> None:
     name = entry.path.rpartition("/")[2]
-    if format_of(name):
+    if not name:
+        listing.sources.append(Source(*entry, fault="this folder may not be listed"))
+    elif format_of(name):
         is_text = entry.path.isascii() or not _UNDECODABLE.search(entry.path)
         listing.sources.append(Source(*entry, fault=None if is_text else "its name is not UTF-8"))
     elif name.endswith(NOTE_SUFFIXES):

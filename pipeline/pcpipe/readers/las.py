@@ -15,6 +15,7 @@ from laspy.vlrs.vlrlist import VLRList
 from pcpipe.cloud import Cloud
 from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError
+from pcpipe.ops.jit import kernel
 from pcpipe.readers.columns import native
 from pcpipe.readers.crs import las_georeference
 from pcpipe.readers.limits import (
@@ -62,12 +63,23 @@ def read_chunks(source: Source, limit: int = MAX_TILED_POINTS) -> Iterator[Cloud
         stream.seek(0)
         reader = laspy.LasReader(stream, closefd=False, laz_backend=backend, read_evlrs=False)
         for records in reader.chunk_iterator(_CHUNK_BYTES // record_bytes):
-            xyz = np.empty((len(records), 3))
-            for axis, name in enumerate("XYZ"):
-                np.add(records[name] * header.scales[axis], header.offsets[axis], out=xyz[:, axis])
+            # Every point format starts with X, Y and Z.
+            raw = np.ndarray((len(records), 3), "<i4", records.array, strides=(record_bytes, 4))
+            xyz = np.empty(raw.shape)
+            _to_coordinates(raw, header.scales, header.offsets, xyz)
             names = list(records.point_format.dimension_names)[3:]
             attributes = {name: native(np.asarray(records[name])) for name in names}
             yield Cloud(xyz, attributes, georeference=georeference)
+
+
+@kernel
+def _to_coordinates(
+    raw: np.ndarray, scales: np.ndarray, offsets: np.ndarray, xyz: np.ndarray
+) -> None:
+    """One pass over the records, where numpy makes six."""
+    for row in range(len(raw)):
+        for axis in range(3):
+            xyz[row, axis] = raw[row, axis] * scales[axis] + offsets[axis]
 
 
 def _read_header(stream: BinaryIO, size: int) -> laspy.LasHeader:

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from unittest import mock
 
 import filelock
 
@@ -56,7 +57,11 @@ class Tracker:
         with self.explained():
             if self.database and self.is_empty:
                 _create_database(self.database)
-            return MlflowClient(self.uri, self.uri)
+            client = MlflowClient(self.uri, self.uri)
+            if self.uri.startswith("http"):  # A wrong address would be retried for minutes.
+                with mock.patch.dict(os.environ, MLFLOW_HTTP_REQUEST_MAX_RETRIES="1"):
+                    client.search_experiments(max_results=1)
+            return client
 
     @cached_property
     def experiment(self) -> str:

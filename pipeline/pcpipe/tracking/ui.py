@@ -3,6 +3,8 @@
 import os
 import socket
 import sys
+import tempfile
+from pathlib import Path
 from typing import NoReturn
 
 from pcpipe.errors import UsageError
@@ -21,16 +23,26 @@ def address(tracker: Tracker, port: int) -> str:
         socket.create_server((HOST, port)).close()
     except OSError as error:
         raise UsageError(f"cannot listen on port {port}; choose another with --port") from error
-    return f"http://{HOST}:{port}/#/experiments/{tracker.experiment}/runs"
+    return f"http://{HOST}:{port}/#/experiments/{tracker.experiment}/runs?workflowType=machine_learning"
 
 
-def serve(tracker: Tracker, port: int) -> NoReturn:
+def log_file(tracker: Tracker) -> Path:
+    """Where the server's own messages go: they include tracebacks from features we never use."""
+    if tracker.database:
+        return tracker.database.with_name("ui.log")
+    return Path(tempfile.mkdtemp(prefix="pcpipe-"), "ui.log")
+
+
+def serve(tracker: Tracker, port: int, log: Path) -> NoReturn:
     """Become the server, so that signals reach it."""
     quiet = {
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # Several more processes, for LLM scorers.
-        "MLFLOW_LOGGING_LEVEL": "ERROR",
+        "MLFLOW_ENABLE_AI_GATEWAY": "false",
     }
     command = [sys.executable, "-m", "mlflow", "server", "--backend-store-uri", tracker.uri]
     command += ["--host", HOST, "--port", str(port), "--workers", "1", "--no-serve-artifacts"]
     command += ["--uvicorn-opts", "--log-level warning"]
+    with log.open("w") as file:
+        os.dup2(file.fileno(), sys.stdout.fileno())
+        os.dup2(file.fileno(), sys.stderr.fileno())
     os.execve(sys.executable, command, quiet | dict(os.environ))

@@ -122,7 +122,7 @@ def _unseen(corpus: Corpus, split: str | None, toolkit: Toolkit) -> tuple[Corpus
         return corpus.only("val" if has_only_validation else "test"), 1.0
     files = (toolkit.task_file, *toolkit.sampler_files)
     trained_on = [file.card.data for file in files if isinstance(file, ModelFile)]
-    here = {corpus.fingerprint(), str(corpus.reader.root)}
+    here = {corpus.fingerprint(), corpus.location_hash()}
     limits = [
         d.held_out_below
         for d in trained_on

@@ -32,8 +32,8 @@ class Inputs:
         if None in whole.splits and not is_unmarked:
             log.warning("Leaving out %d files that are in no split.", len(whole.only(None).sources))
         probe = corpus.probe()
-        root, fingerprint = str(whole.reader.root), whole.fingerprint()
-        data = TrainingData(location=root, fingerprint=fingerprint, kind=kind_of(probe))
+        location, fingerprint = whole.location_hash(), whole.fingerprint()
+        data = TrainingData(location=location, fingerprint=fingerprint, kind=kind_of(probe))
         return cls(corpus, data, whole.splits != {None}, probe)
 
     @property
@@ -49,7 +49,7 @@ class Inputs:
     def check_labels(self, task: TaskConfig) -> None:
         if task.kind == "classify" and all(cloud.category is None for cloud in self.probe):
             raise UsageError(
-                f"{self.data.location} has no class labels; put the files in a folder for each "
+                f"{self.corpus.reader.root} has no class labels; put the files in a folder for each "
                 "class, list them in a CSV of path, label and split, or use an autoencoder"
             )
         if task.kind == "segment" and all(
@@ -57,6 +57,6 @@ class Inputs:
         ):
             wanted = task.part_labels or " or ".join(POINT_LABEL_NAMES)
             raise UsageError(
-                f"{self.data.location} has no whole-number attribute called {wanted}; name the "
+                f"{self.corpus.reader.root} has no whole-number attribute called {wanted}; name the "
                 "per-point labels with --set part_labels=NAME"
             )

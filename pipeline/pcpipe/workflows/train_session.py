@@ -70,7 +70,7 @@ class Session:
             checkpoint=run.fetch("checkpoint"),
         )
         with run:
-            run.log_input(inputs.data.location, inputs.data.fingerprint)
+            run.log_input(str(inputs.corpus.reader.root), inputs.data.fingerprint)
             run.link({"task": task and task.run_id})
             file, rejected = self._follow(job, run, name)
             card = file.card

@@ -1,0 +1,37 @@
+"""What the first release stored, which every later one must open. Never remake the fixtures."""
+
+import shutil
+
+import numpy as np
+import pytest
+
+import pcpipe
+from support import FORMATS, ROOT, blob, items, save, table
+
+V1 = ROOT / "tests" / "fixtures" / "v1"
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_datasets_open_whole(format):
+    assert pcpipe.verify(V1 / format, V1 / "raw").problems == []
+    chair, mug = items(V1 / format, 8).values()
+    assert [(item["label"], item["count"]) for item in (chair, mug)] == [(0, 8), (1, 6)]
+    np.testing.assert_array_equal(chair["attributes"]["pid"], chair["index"] % 3)
+    source = np.load(V1 / "raw/mug/test/far.npy")[mug["index"]]
+    np.testing.assert_allclose(mug["xyz"] + mug["origin"], source, rtol=0, atol=1e-6)
+
+
+def test_models_give_what_they_gave(out):
+    pcpipe.distill(V1 / "raw", out, [4, 8], V1 / "pcdnet", V1 / "pointnet")
+    np.testing.assert_equal(items(out, 4), items(V1 / "zarr", 4))
+    np.testing.assert_equal(items(out, 8), items(V1 / "zarr", 8))
+    now, then = (table(path)[0] for path in (out, V1 / "zarr"))
+    assert now["accuracy_full"] == then["accuracy_full"] == 1
+
+
+def test_a_dataset_can_be_appended_to(raw, out):
+    shutil.copytree(V1 / "raw", raw)
+    shutil.copytree(V1 / "zarr", out)
+    save(raw / "mug/test/new.npy", blob(0))
+    assert pcpipe.distill(raw, out, [4, 8], V1 / "pcdnet", V1 / "pointnet").clouds == 3
+    assert pcpipe.verify(out, raw).problems == []
