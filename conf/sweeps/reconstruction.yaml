@@ -12,4 +12,5 @@ metrics: [chamfer_increase, hausdorff_increase]
 quick:
   all_networks: {epochs: 20}
   all_samplers: {epochs: 10}
+  samplers: {pcdnet: {}, snet: {widths: [32, 64, 128]}, samplenet: {widths: [32, 64, 128]}}
   res: [32, 64, 128, 256]

@@ -79,7 +79,7 @@ def test_modelnet40_normal_resampled(raw):
     save(raw / "modelnet40_shape_names.txt", "airplane\nbed\ncup\n")
     save(raw / "modelnet10_shape_names.txt", "bed\n")
     save(raw / "modelnet40_train.txt", "cup_0001\n")
-    save(raw / "modelnet40_test.txt", "bed_0002\n")
+    save(raw / "modelnet40_test.txt", "bed/bed_0002.txt 1\n")
     save(raw / "filelist.txt", "bed/bed_0002.txt\ncup/cup_0001.txt\n")
     assert [row[1:] for row in described(raw)] == [("bed", 1, "test"), ("cup", 2, "train")]
 

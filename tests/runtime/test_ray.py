@@ -9,11 +9,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import pcpipe
 from pcpipe.tracking import Tracker, find_model
-from support import ROOT, content
+from support import ROOT, content, items
 
 # The namespace of process numbers ends every process that a script leaves behind.
 ISOLATE = ["unshare", "--map-root-user", "--net", "--pid", "--kill-child", "--mount-proc"]
@@ -23,6 +24,21 @@ CAN_ISOLATE = all(map(shutil.which, ("unshare", "ip", "strace"))) and not (
 pytestmark = pytest.mark.skipif(
     not (CAN_ISOLATE or os.environ.get("CI")), reason="needs Linux namespaces, ip and strace"
 )
+
+
+# A program that has imported Ray already, and whose job moves there after three shards.
+MOVING = """
+import itertools, sys, ray, pcpipe
+from pcpipe.runtime import choice
+from pcpipe.shards import plan
+
+def take(pace, items):
+    yield from itertools.islice(items, 3)
+    pace.prefers_ray = True
+
+choice._Pace.take, plan.MOST_ROWS = take, 8
+pcpipe.distill(sys.argv[1], "moved", 8)
+"""
 
 
 def isolated(script, home):
@@ -51,13 +67,18 @@ def test_the_embedded_ray_does_the_same_work_and_stays_on_loopback(labelled, sma
     script = f"""
         pcpipe train-sampler --data {data} --name embedded --epochs 1 --address local
         pcpipe distill --in {data} --out ray --res 4,8 --sampler small --task net --address local
+        python moving.py {data}
     """
+    (tmp_path / "moving.py").write_text(MOVING)
     calls = "bind,connect,sendto,sendmsg,sendmmsg"
     traced = f"strace -f --seccomp-bpf -qq -o trace -e trace={calls} bash -ec {shlex.quote(script)}"
     done = isolated(traced, tmp_path / "home")
     assert not re.search("warning|INFO", done.stderr, re.IGNORECASE), done.stderr
     pcpipe.distill(labelled, "inline", [4, 8], "small", "net")
     assert content(tmp_path / "ray") == content(tmp_path / "inline")
+    assert "Moving to an embedded Ray" in done.stderr
+    pcpipe.distill(labelled, "stayed", 8)
+    np.testing.assert_equal(items(tmp_path / "moved"), items(tmp_path / "stayed"))
     assert find_model(Tracker(), "embedded", "sampler").file.card.task == "embedded-task:1"
 
     trace = (tmp_path / "trace").read_text()

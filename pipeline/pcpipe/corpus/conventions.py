@@ -127,8 +127,9 @@ def _listed_splits(root: Location, listing: Listing) -> dict[str, str]:
         name = posixpath.basename(path)
         if name.endswith((".txt", ".json")) and "id2" not in name and (split := split_within(name)):
             for line in read_lines(root / path):
-                *folders, file = line.replace("\\", "/").split("/")
-                for stem in {file, posixpath.splitext(file)[0]}:
+                listed = re.sub(r"[\s,]+\d+$", "", line)  # Some lists give a label too.
+                *folders, file = listed.replace("\\", "/").split("/")
+                for stem in {line, file, posixpath.splitext(file)[0]}:
                     found[stem].add(split)
                     found["/".join([*folders[-1:], stem])].add(split)
     return {name: splits.pop() for name, splits in found.items() if len(splits) == 1}

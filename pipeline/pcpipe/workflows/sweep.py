@@ -76,6 +76,7 @@ def sweep(
         run.attach("sweep.json", json.dumps(asdict(spec), indent=2).encode())
 
     shared = _Shared(name, spec, str(Location.of(data)), device, tracker.uri, run.id, tasks)
+    workers = 1 if address == "inline" else workers  # Threads would share one random generator.
     runtime = Runtime(address or os.environ.get("RAY_ADDRESS") or "local", workers, device)
     with run, runtime, bar(name, len(networks) + len(samplers), "trials") as progress:
         results: dict[str, Result] = {}

@@ -49,14 +49,14 @@ class Inputs:
     def check_labels(self, task: TaskConfig) -> None:
         if task.kind == "classify" and all(cloud.category is None for cloud in self.probe):
             raise UsageError(
-                f"{self.corpus.reader.root} has no class labels; put the files in a folder for each "
-                "class, list them in a CSV of path, label and split, or use an autoencoder"
+                f"{self.corpus.reader.root} has no class labels; put the files in a folder for "
+                "each class, list them in a CSV of path, label and split, or use an autoencoder"
             )
         if task.kind == "segment" and all(
             c.point_labels(task.part_labels) is None for c in self.probe
         ):
             wanted = task.part_labels or " or ".join(POINT_LABEL_NAMES)
             raise UsageError(
-                f"{self.corpus.reader.root} has no whole-number attribute called {wanted}; name the "
-                "per-point labels with --set part_labels=NAME"
+                f"{self.corpus.reader.root} has no whole-number attribute called {wanted}; name "
+                "the per-point labels with --set part_labels=NAME"
             )
