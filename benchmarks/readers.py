@@ -26,7 +26,7 @@ from tabulate import tabulate
 
 from pcpipe.config import ReadOptions
 from pcpipe.readers import read_file
-from pcpipe.storage import Location
+from pcpipe.storage import locate
 from timing import cpu_seconds
 
 POINTS = 700_000
@@ -125,7 +125,7 @@ def write_hdf5(path: str, clouds: np.ndarray) -> None:
 
 
 def read_with_pcpipe(path: str) -> list[Any]:
-    return list(read_file(Location.of(path), ReadOptions()))
+    return list(read_file(locate(path), ReadOptions()))
 
 
 def main(suffixes: list[str]) -> None:

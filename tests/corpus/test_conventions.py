@@ -159,13 +159,14 @@ def test_splits_and_classes_in_a_files_own_columns(raw):
 
 def test_notes_and_litter_are_neither_clouds_nor_rejects(raw):
     save(raw / "chair.xyz", blob(0))
+    save(raw / "x" / "license-plate.txt", blob(0))
     for name in ("README.txt", "shape_names.txt", "train_files.txt", "missing.txt", ".DS_Store"):
         save(raw / name, "words\n")
     for name in ("._chair.ply", "__MACOSX/chair.ply", "a.png", "b.PNG"):
         save(raw / name, b"\0\5")
     corpus = Corpus.open(raw, ReadOptions())
-    assert [source.path for source in corpus.sources] == ["chair.xyz"]
-    assert corpus.passed_over == {".png": 2}
+    assert [source.path for source in corpus.sources] == ["chair.xyz", "x/license-plate.txt"]
+    assert corpus.passed_over == {".png": 2, ".txt": 1}
 
 
 def test_a_damaged_text_cloud_is_not_taken_for_a_note(raw):

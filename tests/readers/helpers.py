@@ -4,14 +4,14 @@ import numpy as np
 
 from pcpipe.config import ReadOptions
 from pcpipe.readers import read_file
-from pcpipe.storage import Location
+from pcpipe.storage import locate
 
 # Eighths are exact in float32 and in short decimals, so every format holds them unchanged.
 XYZ = np.random.default_rng(0).integers(-800, 800, (50, 3)) / 8
 
 
 def read_all(path, rows=None, key="", **options):
-    return list(read_file(Location.of(path), ReadOptions(**options), rows, key))
+    return list(read_file(locate(path), ReadOptions(**options), rows, key))
 
 
 def read_one(path, **options):

@@ -8,7 +8,7 @@ from pcpipe.cloud import Reject
 from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError
 from pcpipe.readers import arrays, count_clouds
-from pcpipe.storage import Location
+from pcpipe.storage import locate
 from readers import samples
 from readers.helpers import XYZ, read_all, read_one
 
@@ -73,7 +73,7 @@ def test_batches_in_small_blocks(write, monkeypatch, rows):
     parts = np.arange(280, dtype=np.int16).reshape(7, 40)
     names = np.array([f"shape{n}".encode() for n in range(7)])
     path = write(data=BATCH, label=np.arange(7)[:, None], name=names, pid=parts, normal=-BATCH)
-    assert count_clouds(Location.of(path), ReadOptions())[:2] == (7, 280)
+    assert count_clouds(locate(path), ReadOptions())[:2] == (7, 280)
     for row, cloud in zip(range(7) if rows is None else rows, read_all(path, rows), strict=True):
         assert (cloud.id, cloud.label) == (f"shape{row}", row)
         np.testing.assert_array_equal(cloud.xyz, BATCH[row], strict=True)

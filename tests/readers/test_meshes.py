@@ -6,7 +6,7 @@ import pytest
 from pcpipe.errors import InputError
 from pcpipe.readers import read_mesh
 from pcpipe.readers.mesh import Mesh
-from pcpipe.storage import Location
+from pcpipe.storage import locate
 from readers import samples
 from readers.helpers import read_one, save
 from readers.samples import TRIANGLES, VERTICES
@@ -14,7 +14,7 @@ from readers.samples import TRIANGLES, VERTICES
 
 @pytest.mark.parametrize("name", samples.MESH_FILES)
 def test_every_format_gives_the_same_triangles(tmp_path, name):
-    mesh = read_mesh(Location.of(save(tmp_path / name, samples.MESH_FILES[name])))
+    mesh = read_mesh(locate(save(tmp_path / name, samples.MESH_FILES[name])))
     np.testing.assert_array_equal(mesh.vertices[mesh.triangles], VERTICES[TRIANGLES])
 
 
@@ -44,7 +44,7 @@ def test_faults_name_their_cause(tmp_path, name, content, message):
 def test_glb_nodes_move_points_and_turn_normals(tmp_path):
     quarter_turn = {"rotation": [0, 0, 0.5**0.5, 0.5**0.5], "scale": [2, 2, 2], "mesh": 0}
     content = samples.glb(nodes=[{"translation": [5e6, 0, 0], "children": [1]}, quarter_turn])
-    mesh = read_mesh(Location.of(save(tmp_path / "a.glb", content)))
+    mesh = read_mesh(locate(save(tmp_path / "a.glb", content)))
     np.testing.assert_allclose(mesh.vertices[1], [5e6, 2, 0], 0, 1e-8)
     np.testing.assert_allclose(mesh.attributes["NORMAL"][1], [0, 1, 0], 0, 1e-6)
 

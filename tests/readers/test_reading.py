@@ -102,7 +102,7 @@ def test_remote_files_and_their_outages(remote, monkeypatch):
     def fail(*args, **kwargs):
         raise ConnectionError("reset")
 
-    monkeypatch.setattr(storage, "RETRY_DELAYS", ())
+    monkeypatch.setattr(storage.remote, "RETRY_DELAYS", ())
     monkeypatch.setattr(MemoryFileSystem, "cat_file", fail)
     with pytest.raises(StorageError, match="reset"):
         read_all(remote)

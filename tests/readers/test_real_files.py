@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from pcpipe.readers import read_mesh
-from pcpipe.storage import Location
+from pcpipe.storage import locate
 from readers.helpers import read_all, read_one
 
 FORMATS = Path(__file__).resolve().parents[3] / "shared/data/formats"
@@ -39,7 +39,7 @@ def test_file_matches_expectation(name):
     if expected["kind"] == "mesh":
         assert len(xyz) == 2048
         assert ((low - tolerance <= xyz) & (xyz <= high + tolerance)).all()
-        mesh = read_mesh(Location.of(FORMATS / name))
+        mesh = read_mesh(locate(FORMATS / name))
         assert len(mesh.triangles) == expected["triangles"]
         xyz = mesh.vertices
     else:

@@ -10,7 +10,7 @@ from pcpipe.cloud import Reject
 from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError
 from pcpipe.readers import count_clouds
-from pcpipe.storage import Location
+from pcpipe.storage import locate
 from readers.helpers import XYZ, read_all, read_one, save
 from readers.samples import LABELS
 
@@ -39,7 +39,7 @@ def write(request, tmp_path):
 )
 def test_a_row_per_point(write, coordinates):
     path = write(**coordinates, label=LABELS, note=["text"] * 50, normal=XYZ.tolist())
-    assert count_clouds(Location.of(path), ReadOptions())[:2] == (1, 50)
+    assert count_clouds(locate(path), ReadOptions())[:2] == (1, 50)
     cloud = read_one(path)
     np.testing.assert_array_equal(cloud.xyz, XYZ)
     assert list(cloud.attributes) == ["label", "normal"]
@@ -60,7 +60,7 @@ def test_a_row_per_cloud(write, coordinates):
     parts = LABELS.reshape(10, 5)
     names = list("abcdefghij")
     path = write(**coordinates, id=names, label=range(10), split=["test"] * 10, seg=list(parts))
-    assert count_clouds(Location.of(path), ReadOptions()).clouds == 10
+    assert count_clouds(locate(path), ReadOptions()).clouds == 10
     for row, cloud in zip(range(4, 8), read_all(path, range(4, 8)), strict=True):
         assert (cloud.id, cloud.label, cloud.split) == (names[row], row, "test")
         np.testing.assert_array_equal(cloud.xyz, BATCH[row])

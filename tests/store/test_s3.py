@@ -17,9 +17,8 @@ from moto.server import DomainDispatcherApplication, create_backend_app
 from werkzeug.serving import make_server
 
 import pcpipe
-from pcpipe import storage
-from pcpipe.errors import DatasetError, StorageError
-from pcpipe.storage import Location
+from pcpipe.errors import DatasetError, StorageError, UsageError
+from pcpipe.storage import locate, remote
 from pcpipe.store import lock
 from support import FORMATS, blob, items, save, save_blobs
 
@@ -59,7 +58,7 @@ def server():
         }.items():
             patch.setenv(f"AWS_{name}", value)
         patch.setenv("NO_PROXY", "127.0.0.1")
-        patch.setattr(storage, "RETRY_DELAYS", (0, 0, 0))
+        patch.setattr(remote, "RETRY_DELAYS", (0, 0, 0))
         yield application
     http.shutdown()
 
@@ -70,14 +69,12 @@ def bucket(server):
 
     server.fails, server.failures = lambda request: False, 0
     s3fs.S3FileSystem().mkdir(url := next(BUCKETS))
-    return Location.of(url)
+    return locate(url)
 
 
 def upload(folder, target):
     files = [file for file in folder.rglob("*") if file.is_file()]
-    storage.each(
-        target, lambda f: (target / str(f.relative_to(folder))).write(f.read_bytes()), files
-    )
+    target.each(lambda f: (target / str(f.relative_to(folder))).write(f.read_bytes()), files)
     return str(target)
 
 
@@ -113,7 +110,7 @@ def test_transient_errors_are_retried_and_never_become_rejects(server, bucket, r
     pcpipe.distill(raw, out, 8, format=format)
     assert_same(target, out)
     assert pcpipe.verify(target, source).problems == []
-    assert not [entry for entry in Location.of(target).walk() if entry.path.startswith(".")]
+    assert not [entry for entry in locate(target).walk() if entry.path.startswith(".")]
 
 
 @pytest.mark.usefixtures("small_shards")
@@ -136,9 +133,14 @@ def test_a_lasting_outage_fails_the_job_which_then_resumes(server, bucket, raw, 
 def test_a_failed_request_is_not_taken_for_absence(server, bucket):
     (bucket / "a.xyz").write(b"1 2 3\n")
     server.fails = lambda request: True
-    for question in (Location.exists, Location.is_file):
+    for question in ((bucket / "a.xyz").exists, (bucket / "a.xyz").is_file):
         with pytest.raises(StorageError):
-            question(bucket / "a.xyz")
+            question()
+
+
+def test_a_missing_bucket_is_named(bucket, raw):
+    with pytest.raises(UsageError, match="bucket does not exist"):
+        pcpipe.distill(save_blobs(raw, 1), "s3://no-such-bucket/out", 8)
 
 
 def test_a_live_lease_is_refused_and_a_dead_one_taken_over(bucket):
@@ -147,7 +149,7 @@ def test_a_live_lease_is_refused_and_a_dead_one_taken_over(bucket):
         with pytest.raises(DatasetError, match="another job"), lock.locked(bucket):
             pass
         with pytest.raises(FileExistsError):
-            (bucket / lock.LOCK / "1").create(b"")
+            (bucket / lock.LOCK / "1").write(b"", exclusive=True)
     ended = int(subprocess.check_output([sys.executable, "-c", "import os; print(os.getpid())"]))
     expired = {"machine": "another", "renewed": time.time() - lock.LEASE_SECONDS - 1}
     for dead in ({"pid": ended}, expired):

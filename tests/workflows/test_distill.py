@@ -11,7 +11,7 @@ import pytest
 import pcpipe
 from pcpipe.errors import DatasetError, InputError, UsageError
 from pcpipe.shards import process
-from pcpipe.storage import Location
+from pcpipe.storage import locate
 from pcpipe.store.lock import locked
 from support import FORMATS, blob, content, items, save, save_blobs, snapshot, table
 
@@ -200,7 +200,7 @@ def test_an_output_that_could_harm_other_files_is_refused(raw, tmp_path, place):
 
 
 def test_a_second_job_is_refused(raw, out):
-    with locked(Location.of(out)), pytest.raises(DatasetError, match="another job"):
+    with locked(locate(out)), pytest.raises(DatasetError, match="another job"):
         pcpipe.distill(save_blobs(raw, 1), out, 8)
     assert pcpipe.distill(raw, out, 8).clouds == 1
 

@@ -13,7 +13,7 @@ import pytest
 
 import pcpipe
 from pcpipe.errors import DatasetError, StorageError
-from pcpipe.storage import Location
+from pcpipe.storage.local import LocalLocation
 from support import PCPIPE, blob, content, save, save_blobs
 
 
@@ -25,14 +25,14 @@ def die_at(patch, step):
     """From the `step`-th change to the disk on, no change happens, as after kill -9."""
     steps = itertools.count()
     for name in ("write", "move", "remove"):
-        change = getattr(Location, name)
+        change = getattr(LocalLocation, name)
 
         def guarded(*arguments, change=change, **options):
             if next(steps) >= step:
                 raise Killed
             return change(*arguments, **options)
 
-        patch.setattr(Location, name, guarded)
+        patch.setattr(LocalLocation, name, guarded)
 
 
 def check_whole_or_refused(out):
@@ -97,6 +97,19 @@ def test_a_full_disk_is_no_reject_and_finished_shards_are_kept(raw, out, tmp_pat
             pcpipe.distill(raw, out, 8, workers=1)
     pace = pcpipe.distill(raw, out, 8).throughput
     assert round(pace["clouds_per_second"] * pace["seconds"]) == 4
+    assert content(out) == content(tmp_path / "undisturbed")
+
+
+@pytest.mark.usefixtures("small_shards")
+@pytest.mark.parametrize("pattern", ["staged/*.0.0", "staged/receipts/*"])
+def test_damaged_staging_is_made_again(raw, out, tmp_path, monkeypatch, pattern):
+    pcpipe.distill(save_blobs(raw, 12), tmp_path / "undisturbed", 8)
+    with monkeypatch.context() as patch:
+        patch.setattr("pcpipe.workflows.distill_write.swap_in", None)
+        with pytest.raises(TypeError):
+            pcpipe.distill(raw, out, 8)
+    next(out.glob(f".pcpipe-work/{pattern}")).write_bytes(b"cut")
+    pcpipe.distill(raw, out, 8)
     assert content(out) == content(tmp_path / "undisturbed")
 
 

@@ -6,7 +6,7 @@ import pytest
 import pcpipe
 from pcpipe import shapes
 from pcpipe.errors import UsageError
-from pcpipe.tracking import Tracker, find_model
+from pcpipe.tracking import Run, Tracker, find_model
 from support import CLASSES, items, save, table
 
 QUICK = {"batch_size": 8}
@@ -145,6 +145,6 @@ def test_a_sweep_nests_its_runs_and_resumes(labelled, tmp_path, monkeypatch, mlf
     cases = [("full", 0), ("fps", 0), ("plain", 0), ("plain", 1), ("still", 0), ("still", 1)]
     assert [(row["sampler"], row["seed"]) for row in rows] == cases
     assert pcpipe.sweep(file, labelled, address="inline") == rows
-    parent = Tracker().latest("sweep", "trial").id
+    parent = Run.latest(Tracker(), "sweep", "trial").id
     children = mlflow_client.search_runs(["1"], f"tags.`mlflow.parentRunId` = '{parent}'")
     assert len(children) == 2 * 5  # Each model was trained once, and scored once.

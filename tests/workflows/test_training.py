@@ -74,7 +74,7 @@ def test_a_resumed_run_ends_as_an_unbroken_one(labelled, net, monkeypatch, mlflo
             train()
     with pytest.raises(UsageError, match="epochs was 5 and is now 6"):
         train(resume=True, epochs=6)
-    killed = Tracker().latest(f"train-{role}", f"resumed-{role}")
+    killed = Run.latest(Tracker(), f"train-{role}", f"resumed-{role}")
     resumed = train(resume=True)
     assert resumed.run_id == killed.id != unbroken.run_id
     assert stored(resumed.model, role) == stored(unbroken.model, role)
@@ -113,6 +113,7 @@ def test_every_way_to_name_a_model(small, mlflow_client, tmp_path):
     save(tmp_path / "m/data/pcpipe/weights.safetensors", b"junk")
     for name, message in {
         "smal": "no sampler 'smal'; did you mean 'small'",
+        "models:/nope/1": "no sampler 'models:/nope/1'",
         "small:7": "no version 7; its newest version is 1",
         "small@worst": "no alias 'worst'",
         "net": "is a task network, not a sampler",

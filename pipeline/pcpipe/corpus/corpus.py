@@ -19,7 +19,7 @@ from pcpipe.corpus.splits import standard_split
 from pcpipe.corpus.stacks import usable
 from pcpipe.errors import InputError, UsageError
 from pcpipe.readers import count_clouds, format_of
-from pcpipe.storage import Location, each
+from pcpipe.storage import Location, locate
 from pcpipe.store import manifest, tables
 from pcpipe.store.stored import StoredDataset
 
@@ -36,9 +36,9 @@ class Corpus:
     passed_over: Counter[str]
 
     @classmethod
-    def open(cls, path: "str | os.PathLike[str] | Location", options: ReadOptions) -> "Corpus":
+    def open(cls, path: str | os.PathLike[str], options: ReadOptions) -> "Corpus":
         """List a folder, a file of clouds, a CSV of paths or a dataset. Only headers are read."""
-        location = Location.of(path)
+        location = locate(path)
         if location.is_file():
             root = location.parent
             listing, classes = _list_file(location)
@@ -131,7 +131,7 @@ def read(
     corpus, seen = Corpus.open(path, options), Counter[str]()
     for item in corpus.read():
         if isinstance(item, Reject):
-            raise InputError(f"{corpus.reader.locate(item.source)}: {item.cause}")
+            raise InputError(f"{corpus.reader.file(item.source)}: {item.cause}")
         item.id = distinct_id(item.id, seen)
         yield item
 
@@ -145,8 +145,8 @@ def _list_file(file: Location) -> tuple[Listing, tuple[str, ...]]:
         if source.path.endswith(BATCH_SUFFIXES) and (file.parent / name).exists():
             listing.notes[name] = (file.parent / name).entry()
     classes = annotate(file.parent, listing)
-    if (sidecar := sidecar_path(file.url)) and Location(sidecar).exists():
-        source.sidecar = Location(sidecar).entry()._replace(path=sidecar)
+    if (sidecar := sidecar_path(file.url)) and locate(sidecar).exists():
+        source.sidecar = locate(sidecar).entry()._replace(path=sidecar)
     return listing, classes
 
 
@@ -164,12 +164,12 @@ def _list_table(root: Location, rows: list[TableRow]) -> Listing:
     def find(row: TableRow) -> Source:
         source = Source(row.path, 0, "", row.split, row.label)
         try:
-            _, source.size, source.stamp = reader.locate(row.path).entry()
+            _, source.size, source.stamp = reader.file(row.path).entry()
         except OSError:
             source.fault = _NOT_FOUND
         return source
 
-    return Listing(each(root, find, sorted(rows, key=lambda row: row.path)))
+    return Listing(root.each(find, sorted(rows, key=lambda row: row.path)))
 
 
 def _apply_table(listing: Listing, rows: list[TableRow]) -> None:
@@ -189,7 +189,7 @@ def _survey(reader: CorpusReader, sources: list[Source]) -> set[str]:
 
     def count(source: Source) -> None:
         try:
-            contents = count_clouds(reader.locate(source.path), reader.options)
+            contents = count_clouds(reader.file(source.path), reader.options)
         except InputError as error:
             source.fault = str(error)
             return
@@ -200,5 +200,5 @@ def _survey(reader: CorpusReader, sources: list[Source]) -> set[str]:
             source.class_name = None  # Its folder is then just a folder.
 
     formats = ((source, format_of(source.path)) for source in sources if not source.fault)
-    each(reader.root, count, [source for source, format in formats if format and format.holds_many])
+    reader.root.each(count, [source for source, format in formats if format and format.holds_many])
     return classes

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
+from pcpipe.corpus.notes import read_table
 from pcpipe.corpus.source import Source
 from pcpipe.readers import format_of
 from pcpipe.storage import Entry, Location
@@ -17,10 +18,11 @@ HEAD_BYTES = 1 << 14
 
 _HIDDEN = re.compile(r"(^|/)(\.|__MACOSX/|lost\+found/|Thumbs\.db$|desktop\.ini$)")
 _UNDECODABLE = re.compile("[\udc80-\udcff]")
-_PROSE = re.compile(r"(readme|licen[cs]e|copying|changelog|notes?)\b", re.IGNORECASE)
+_PROSE = re.compile(r"(readme|licen[cs]e|copying|changelog|notes?)(\.\w+)?", re.IGNORECASE)
 _LIST = re.compile(
     r"(names|list|files|categor(y|ies)|classes|labels|splits?|train|val|test)\.\w+$", re.IGNORECASE
 )
+_TABLE = re.compile(r"[^/]*[^\d/]\.csv", re.IGNORECASE)  # At the top, and not one of a series.
 _KITTI_METADATA = re.compile(
     r"(^|/)(calib[^/]*|label_\d+|oxts|planes|poses|ImageSets|times(tamps[^/]*)?)(/|\.txt$)"
 )
@@ -44,11 +46,7 @@ def list_folder(root: Location) -> Listing:
         if not _HIDDEN.search(entry.path):
             _add_file(listing, entry)
     _drop_datasets(root, listing)
-    notes = _text_notes(root, listing.sources)
-    listing.notes |= {
-        s.path: Entry(s.path, s.size, s.stamp) for s in listing.sources if s.path in notes
-    }
-    listing.sources = [source for source in listing.sources if source.path not in notes]
+    _set_text_aside(root, listing)
     listing.sources.sort(key=lambda source: source.path)
     return listing
 
@@ -62,7 +60,7 @@ def _add_file(listing: Listing, entry: Entry) -> None:
         listing.sources.append(Source(*entry, fault=None if is_text else "its name is not UTF-8"))
     elif name.endswith(NOTE_SUFFIXES):
         listing.notes[entry.path] = entry
-    elif not (_PROSE.match(name) or f"/{GROUP}/" in entry.path):
+    elif not (_PROSE.fullmatch(name) or f"/{GROUP}/" in entry.path):
         listing.passed_over[name[name.rfind(".") :].lower() if "." in name else "no suffix"] += 1
 
 
@@ -74,42 +72,51 @@ def _drop_datasets(root: Location, listing: Listing) -> None:
         listing.sources = [s for s in listing.sources if not s.path.startswith(folders)]
 
 
-def _text_notes(root: Location, sources: list[Source]) -> set[str]:
-    """The text files that are not clouds.
+def _set_text_aside(root: Location, listing: Listing) -> None:
+    """Take the text files that are not clouds out of the sources.
 
-    A damaged cloud must be rejected rather than passed over, so a file without points is a note
-    only if it is named like one, or if no text file at its depth in the tree has points either.
+    A damaged cloud must be rejected rather than passed over, so a file without points is set aside
+    only if it is named like a note, or if no text file at its depth in the tree has points either.
     """
-    has_sweeps = any(source.path.endswith(".bin") for source in sources)
-    notes: set[str] = set()
+    has_sweeps = any(source.path.endswith(".bin") for source in listing.sources)
+    aside: list[Source] = []
     unnamed: dict[int, list[Source]] = defaultdict(list)
-    for source in sources:
-        if not source.path.lower().endswith(AMBIGUOUS_SUFFIXES):
-            continue
-        name = source.path.rpartition("/")[2]
-        if (
-            _PROSE.match(name)
-            or (has_sweeps and _KITTI_METADATA.search(source.path))
-            or (_LIST.search(name) and not _has_points(root / source.path))
-        ):
-            notes.add(source.path)
-        else:
-            unnamed[source.path.count("/")].append(source)
+    for source in listing.sources:
+        if source.path.lower().endswith(AMBIGUOUS_SUFFIXES):
+            is_note = (has_sweeps and _KITTI_METADATA.search(source.path)) or _is_note(root, source)
+            (aside if is_note else unnamed[source.path.count("/")]).append(source)
+    listing.notes |= {note.path: Entry(note.path, note.size, note.stamp) for note in aside}
     for peers in unnamed.values():
-        is_aside = len(peers) <= FEW_FILES and len(peers) < len(sources) - len(notes)
-        if is_aside and not any(_has_points(root / source.path) for source in peers):
-            notes.update(source.path for source in peers if source.size)
-    return notes
+        has_company = len(peers) <= FEW_FILES and len(peers) < len(listing.sources) - len(aside)
+        if has_company and not any(_has_points(root / source.path) for source in peers):
+            for stray in (source for source in peers if source.size):
+                listing.passed_over[stray.path[-4:].lower()] += 1
+                listing.notes[stray.path] = Entry(stray.path, stray.size, stray.stamp)
+    listing.sources = [source for source in listing.sources if source.path not in listing.notes]
+
+
+def _is_note(root: Location, source: Source) -> bool:
+    """Only a file that is named like one is opened, as a corpus may have a million."""
+    name = source.path.rpartition("/")[2]
+    if _PROSE.fullmatch(name):
+        return True
+    may_be_table = _TABLE.fullmatch(source.path) or _LIST.search(name)
+    if (
+        may_be_table
+        and name.lower().endswith(".csv")
+        and read_table(root / source.path) is not None
+    ):
+        return True
+    return bool(_LIST.search(name)) and not _has_points(root / source.path)
 
 
 def _has_points(file: Location) -> bool:
-    """Whether some early line has three numbers, and no column is a file's path."""
+    """Whether some early line is mostly numbers, and has three."""
     try:
         with file.open() as stream:
             head = stream.read(HEAD_BYTES).decode("utf-8-sig", errors="replace")
     except OSError:
         return True  # Reading it as a cloud reports the cause.
-    lines = [re.split(r"""[\s,;|"']+""", line) for line in head.replace("\0", "").splitlines()]
-    if lines and "path" in map(str.lower, lines[0]):
-        return False
-    return any(sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) >= 3 for cells in lines)
+    lines = (re.findall(r"""[^\s,;|"']+""", line) for line in head.replace("\0", "").splitlines())
+    counts = ((sum(bool(_NUMBER.fullmatch(c)) for c in cells), len(cells)) for cells in lines)
+    return any(numbers >= max(3, cells / 2) for numbers, cells in counts)

@@ -15,7 +15,7 @@ from pcpipe.corpus.source import Piece, Source
 from pcpipe.corpus.splits import standard_split
 from pcpipe.errors import InputError
 from pcpipe.readers import read_file
-from pcpipe.storage import Location
+from pcpipe.storage import Location, locate
 from pcpipe.store import manifest
 from pcpipe.store.stored import StoredDataset
 
@@ -32,8 +32,8 @@ class CorpusReader:
     splits: frozenset[str | None] | None = None
     """Yield only the clouds of these splits."""
 
-    def locate(self, path: str) -> Location:
-        return Location.of(path) if "://" in path or posixpath.isabs(path) else self.root / path
+    def file(self, path: str) -> Location:
+        return locate(path) if "://" in path or posixpath.isabs(path) else self.root / path
 
     def read(self, pieces: Iterable[Piece]) -> Iterator[Cloud | Reject]:
         """Yield the clouds as stored, and a `Reject` for each one that cannot be read."""
@@ -51,11 +51,11 @@ class CorpusReader:
 
     def digest(self, source: Source) -> str:
         """A hash of the content. An object store's own tag serves, as that needs no download."""
-        if not self.locate(source.path).is_local:
+        if not self.file(source.path).is_local:
             return xxhash.xxh3_128_hexdigest(source.version.encode())
         digest = xxhash.xxh3_128()
         for path in [source.path, *([source.sidecar.path] if source.sidecar else [])]:
-            with self.locate(path).open() as file:
+            with self.file(path).open() as file:
                 while block := file.read(_HASH_BLOCK):
                     digest.update(block)
         return digest.hexdigest()
@@ -79,7 +79,7 @@ class CorpusReader:
             options = self.options
             if source.columns and not options.columns:
                 options = replace(options, columns=source.columns)
-            items = read_file(self.locate(source.path), options, rows, key=source.path)
+            items = read_file(self.file(source.path), options, rows, key=source.path)
         names, point_labels = self._sidecar(source)
         for row, item in enumerate(items, rows.start):
             if isinstance(item, Reject):
@@ -112,7 +112,7 @@ class CorpusReader:
         """The clouds' names, or the points' labels."""
         if source.sidecar is None:
             return [], None
-        file = self.locate(source.sidecar.path)
+        file = self.file(source.sidecar.path)
         if file.name.endswith(".json"):
             names = [posixpath.splitext(posixpath.basename(name))[0] for name in read_lines(file)]
             if len(names) != source.clouds:

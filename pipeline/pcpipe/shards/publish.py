@@ -19,7 +19,6 @@ import xxhash
 from pcpipe.cloud import distinct_id
 from pcpipe.shards.process import DistillJob
 from pcpipe.shards.receipt import Receipt
-from pcpipe.storage import each
 from pcpipe.store import tables
 from pcpipe.store.parts import Part, StoredFile
 from pcpipe.store.rows import joined
@@ -71,7 +70,7 @@ def stage_dataset(
             checksums.append(asdict(file) | {"path": place, "part": number, "key": key})
     metadata = job.manifest.layout.metadata(len(clouds), schema)
     checksums += map(
-        asdict, each(job.out, lambda path: stage(path, metadata[path]), sorted(metadata))
+        asdict, job.out.each(lambda path: stage(path, metadata[path]), sorted(metadata))
     )
 
     clouds = clouds.set_column(0, "id", ids).add_column(0, "row", pa.array(np.arange(len(clouds))))

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import TypeAdapter
 
-from pcpipe.storage import Location, each
+from pcpipe.storage import Location
 from pcpipe.store import tables
 from pcpipe.store.parts import Part
 from pcpipe.store.stored import StoredDataset
@@ -45,9 +45,18 @@ class Receipt:
         return cls(dataset.table(tables.CLOUDS).drop_columns("row"), sources, kept, dataset.parts)
 
 
-def committed_keys(root: Location) -> set[str]:
-    return {entry.path for entry in (root / RECEIPTS).walk() if not entry.path.startswith(".")}
+def committed(root: Location) -> dict[str, Receipt]:
+    """The receipts that earlier attempts left, by key, as far as their files are still there."""
+    sizes = {f"{STAGED}/{entry.path}": entry.size for entry in (root / STAGED).walk()}
 
+    def load(key: str) -> Receipt | None:
+        try:
+            receipt = Receipt.load(root, key)
+        except (ValueError, OSError):
+            return None
+        files = (file for part in receipt.parts for file in part.files.values())
+        return receipt if all(sizes.get(file.path) == file.size for file in files) else None
 
-def load_receipts(root: Location, keys: list[str]) -> list[Receipt]:
-    return each(root, lambda key: Receipt.load(root, key), keys)
+    keys = [path.rpartition("/")[2] for path in sizes if path.startswith(f"{RECEIPTS}/")]
+    keys = [key for key in keys if not key.startswith(".")]
+    return {key: found for key, found in zip(keys, root.each(load, keys), strict=True) if found}

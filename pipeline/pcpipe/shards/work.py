@@ -14,7 +14,7 @@ from pcpipe.shards.changes import changed_inputs, changed_settings
 from pcpipe.shards.output import Output
 from pcpipe.shards.plan import plan_shards
 from pcpipe.shards.process import DistillJob
-from pcpipe.shards.receipt import Receipt, committed_keys, load_receipts
+from pcpipe.shards.receipt import Receipt, committed
 from pcpipe.store.manifest import Manifest
 
 SHOWN_CHANGES = 3
@@ -27,7 +27,7 @@ class Work:
     """The finished dataset that the new rows are appended to."""
     sources: list[Source]
     """Those that `base` lacks."""
-    committed: set[str]
+    committed: dict[str, Receipt]
 
     def recorded_in(self, run_id: str) -> "Work":
         manifest = self.job.manifest.model_copy(update={"mlflow_run": run_id})
@@ -44,7 +44,7 @@ def find_work(
     output: Output, corpus: Corpus, toolkit: Toolkit, request: Manifest, overwrite: bool
 ) -> Work:
     """Raise `DatasetError`, touching nothing, if the request does not fit what is there."""
-    committed = committed_keys(output.root)
+    receipts = committed(output.root)
     base, sources, earlier = None, corpus.sources, None
     if output.finished and (output.just_swapped or not overwrite):
         base, earlier = Receipt.of_dataset(output.finished), output.finished.manifest
@@ -52,8 +52,8 @@ def find_work(
             if not overwrite:
                 raise _refusal(output, changes)
             base = earlier = None
-    elif output.unfinished and committed and not overwrite:
-        staged = pa.concat_tables(r.sources for r in load_receipts(output.root, list(committed)))
+    elif output.unfinished and receipts and not overwrite:
+        staged = pa.concat_tables(receipt.sources for receipt in receipts.values())
         started = staged.filter(pc.field("digest").is_valid() & (pc.field("clouds") > 0))
         if started and (changes := _changes(output.unfinished, request, started, corpus)):
             raise _refusal(output, changes)
@@ -68,7 +68,7 @@ def find_work(
         is_done = pc.is_in(paths, base.sources["source"]).to_numpy(zero_copy_only=False)
         sources = [source for source, done in zip(sources, is_done, strict=True) if not done]
     reader = replace(corpus.reader, classes=request.classes)
-    return Work(DistillJob(reader, toolkit, output.root, request), base, sources, committed)
+    return Work(DistillJob(reader, toolkit, output.root, request), base, sources, receipts)
 
 
 def _check_present(output: Output) -> None:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from pcpipe.cloud import Georeference
 from pcpipe.ops.frames import metres_per_unit
-from pcpipe.storage import Location
+from pcpipe.storage import locate
 from pcpipe.store.rows import attribute_field, presence_field
 from pcpipe.store.stored import StoredDataset
 from pcpipe.store.table_layouts import ROW_GROUP
@@ -28,7 +28,7 @@ def open_dataset(
 
     `normalize` centres and scales each sample by the ball of its full cloud.
     """
-    return Dataset(StoredDataset(Location.of(path)), res, split, normalize)
+    return Dataset(StoredDataset(locate(path)), res, split, normalize)
 
 
 class Dataset:

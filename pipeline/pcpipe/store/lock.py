@@ -13,6 +13,7 @@ import psutil
 
 from pcpipe.errors import DatasetError, StorageError
 from pcpipe.storage import Location
+from pcpipe.storage.remote import RemoteLocation
 
 LOCK = ".pcpipe-lock"
 RENEW_SECONDS = 15
@@ -21,7 +22,7 @@ LEASE_SECONDS = 120
 
 def locked(root: Location) -> AbstractContextManager[None]:
     """Hold `root` against other jobs, or refuse at once. A dead job's lock is taken over."""
-    return _file_lock(root) if root.is_local else _lease(root)
+    return _lease(root) if isinstance(root, RemoteLocation) else _file_lock(root)
 
 
 def _in_use(root: Location, hint: str = "") -> DatasetError:
@@ -45,7 +46,7 @@ def _file_lock(root: Location) -> Iterator[None]:
 
 
 @contextmanager
-def _lease(root: Location) -> Iterator[None]:
+def _lease(root: RemoteLocation) -> Iterator[None]:
     """Object stores have no locks, so the holder renews a numbered lease.
 
     A successor must create the next number, exclusively, so only one of several can win.
@@ -56,7 +57,7 @@ def _lease(root: Location) -> Iterator[None]:
     try:
         if latest and _is_live(json.loads((folder / str(latest)).read())):
             raise _in_use(root, f" (a dead job's lock expires after {LEASE_SECONDS} s)")
-        lease.create(_holder())
+        lease.write(_holder(), exclusive=True)
     except (FileExistsError, FileNotFoundError):
         raise _in_use(root) from None
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from pydantic import BaseModel
 
-from pcpipe.storage import Location, each
+from pcpipe.storage import Location
 from pcpipe.store import manifest
 from pcpipe.store.manifest import Manifest
 
@@ -50,8 +50,8 @@ def _carry_out(root: Location, swap: Swap) -> None:
                 os.removedirs((root / path).parent.url)
 
     swap.manifest.model_copy(update={"complete": False}).save(root / manifest.FILE)
-    each(root, move, swap.moves)
-    each(root, remove, swap.obsolete)
+    root.each(move, swap.moves)
+    root.each(remove, swap.obsolete)
     swap.manifest.save(root / manifest.FILE)
     # The journal goes last: without it, receipts of files that have moved would be believed.
     (root / STAGED).remove()

@@ -7,7 +7,8 @@ os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
 
 from pcpipe.tracking.registry import Model, check_name, find_model, newest_version, register
-from pcpipe.tracking.tracker import Run, Tracker, metric_name
+from pcpipe.tracking.run import Run, metric_name
+from pcpipe.tracking.tracker import Tracker
 
 __all__ = [
     "Model",

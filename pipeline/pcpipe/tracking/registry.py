@@ -12,7 +12,8 @@ from pcpipe.errors import UsageError
 from pcpipe.model_file import ModelFile, Role
 from pcpipe.samplers.builtin import BUILT_IN
 from pcpipe.settings import suggest
-from pcpipe.tracking.tracker import Run, Tracker
+from pcpipe.tracking.run import Run
+from pcpipe.tracking.tracker import Tracker
 
 _NAME = r"\w[\w.-]*"
 _REFERENCE = re.compile(
@@ -37,7 +38,7 @@ def check_name(tracker: Tracker, name: str, role: Role) -> None:
             f"cannot name a model {name!r}; use letters, digits, dots, dashes and underscores, "
             f"and none of {', '.join(sorted(_RESERVED))}"
         )
-    if (taken := _roles(tracker).get(name, role)) != role:
+    if (taken := _roles(tracker, name).get(name, role)) != role:
         raise UsageError(
             f"{name!r} already names a {_DESCRIPTIONS.get(taken, 'model')}; use --name"
         )
@@ -59,7 +60,7 @@ def register(run: Run, name: str, file: ModelFile) -> Model:
             pip_requirements=[f"pcpipe>={pcpipe.__version__}"],
         )
         tracker.client.log_artifacts(run.id, f"{folder}/model", "model")
-        if name not in _roles(tracker):
+        if name not in _roles(tracker, name):
             tracker.client.create_registered_model(name, {_ROLE_TAG: role})
         source = f"{tracker.client.get_run(run.id).info.artifact_uri}/model"
         tags = {"pcpipe.architecture": file.card.architecture, "pcpipe.hash": file.hash}
@@ -87,7 +88,7 @@ def find_model(tracker: Tracker, reference: str | os.PathLike[str], role: Role) 
         model = _registered(tracker, **parsed.groupdict())
     elif os.path.isdir(text):
         model = Model(os.path.abspath(text), ModelFile.load(Path(text)))
-    elif ":/" in text:
+    elif ":/" in text and not (parsed and (parsed["version"] or parsed["alias"])):
         model = Model(text, _download(tracker, text))
     else:
         names = [name for name, its_role in _roles(tracker).items() if its_role == role]
@@ -131,11 +132,11 @@ def _download(tracker: Tracker, uri: str) -> ModelFile:
             raise UsageError(f"cannot fetch {uri}: {str(error).splitlines()[0]}") from error
 
 
-def _roles(tracker: Tracker) -> dict[str, str]:
+def _roles(tracker: Tracker, name: str | None = None) -> dict[str, str]:
     if tracker.is_empty:
         return {}
     with tracker.explained():
-        models = tracker.client.search_registered_models(max_results=1000)
+        models = tracker.client.search_registered_models(name and f"name = '{name}'", 1000)
     return {model.name: model.tags.get(_ROLE_TAG, "") for model in models}
 
 

@@ -7,11 +7,12 @@ from pcpipe.errors import UsageError
 from pcpipe.runtime import Runtime, check_lasting
 from pcpipe.shards.output import check_place, claim, recorded_job
 from pcpipe.shards.work import find_work
-from pcpipe.storage import Location
+from pcpipe.storage import locate
 from pcpipe.store.stored import StoredDataset
+from pcpipe.tracking import Run
 from pcpipe.workflows.arguments import PathLike, Resolutions, lasting_tracker, sampling_config
 from pcpipe.workflows.distill_report import Distilled, record, summarise
-from pcpipe.workflows.distill_request import prepare
+from pcpipe.workflows.distill_request import prepare, unsuitability
 from pcpipe.workflows.distill_write import write_dataset
 from pcpipe.workflows.progress import log
 
@@ -55,10 +56,12 @@ def distill(
     if not 0 <= max_rejected <= 1:
         raise UsageError(f"--max-rejected is a share from 0 to 1, not {max_rejected}")
     check_lasting("--out", str(out))
-    tracker, root = lasting_tracker(tracking_uri), Location.of(out)
-    check_place(root, Location.of(source))
+    tracker, root = lasting_tracker(tracking_uri), locate(out)
+    check_place(root, locate(source))
     earlier = recorded_job(root, overwrite)
     corpus, toolkit, request = prepare(source, config, sampler, task, device, tracker, earlier)
+    if earlier is None and (objection := unsuitability(corpus, toolkit, request.sampler)):
+        raise UsageError(objection)
     runtime = Runtime(address, workers, device if toolkit.needs_torch else None)
     if not runtime.has_address:
         toolkit.load()
@@ -67,14 +70,14 @@ def distill(
         work = find_work(output, corpus, toolkit, request, overwrite)
         # A job goes on in the run that it began, until that run has its results.
         begun = output.unfinished or (work.base and output.finished and output.finished.manifest)
-        run = tracker.find(begun.mlflow_run if begun else None)
+        run = Run.find(tracker, begun.mlflow_run if begun else None)
         if work.base and not work.sources and (run is None or run.is_finished):
             log.info("Nothing to do: every input is in the dataset.")
             return summarise(StoredDataset(root), corpus)
         params = asdict(config) | {"sampler": request.sampler.name, "out": str(root)}
         params["task"] = request.task and request.task.name
         if run is None or run.is_finished or run.changed_params(params):
-            run = tracker.start("distill", root.name, params)
+            run = Run.start(tracker, "distill", root.name, params)
         with run:
             pins = {"sampler": request.sampler, "task": request.task}
             run.link({role: pin.run_id for role, pin in pins.items() if pin})

@@ -6,7 +6,6 @@ import pcpipe
 from pcpipe.config import DistillConfig
 from pcpipe.corpus import Corpus
 from pcpipe.corpus.stacks import kind_of
-from pcpipe.errors import UsageError
 from pcpipe.evaluation.toolkit import Toolkit
 from pcpipe.model_file import ModelFile
 from pcpipe.shards.plan import choose_part_rows
@@ -16,7 +15,7 @@ from pcpipe.workflows.arguments import DEFAULT_SAMPLER, Named, PathLike, find_sa
 from pcpipe.workflows.progress import log
 
 
-def choose_sampler(
+def _choose_sampler(
     tracker: Tracker, requested: PathLike | None, earlier: Manifest | None
 ) -> tuple[Named, str]:
     """The sampler, and why it is that one."""
@@ -39,7 +38,7 @@ def prepare(
     earlier: Manifest | None,
 ) -> tuple[Corpus, Toolkit, Manifest]:
     """`earlier` is the job to go on with, whose models' versions are kept."""
-    chosen, reason = choose_sampler(tracker, sampler, earlier)
+    chosen, reason = _choose_sampler(tracker, sampler, earlier)
     network = None
     if task is not None:
         network = find_model(
@@ -49,13 +48,6 @@ def prepare(
     if config.split is not None:
         corpus = corpus.only(config.split)
     log.info("Sampler: %s, %s.", chosen.name, reason)
-    if sampler is None and earlier is None and isinstance(chosen.file, ModelFile):
-        trained_on, found = chosen.file.card.data.kind, kind_of(corpus.probe(3))
-        if trained_on != found:
-            raise UsageError(
-                f"{chosen.name} was trained on {trained_on}, and these look like {found}; pass "
-                f"--sampler fps, or --sampler {chosen.name} to use it anyway"
-            )
     toolkit = Toolkit((chosen.file,), network and network.file, device)
     manifest = Manifest(
         pcpipe_version=pcpipe.__version__,
@@ -68,6 +60,20 @@ def prepare(
         classes=corpus.reader.classes,
     )
     return corpus, toolkit, manifest
+
+
+def unsuitability(corpus: Corpus, toolkit: Toolkit, sampler: Pin) -> str | None:
+    """Why a sampler that was chosen by default should not be used on this corpus, if so."""
+    (file,) = toolkit.sampler_files
+    if sampler.requested is not None or not isinstance(file, ModelFile):
+        return None
+    trained_on, found = file.card.data.kind, kind_of(corpus.probe(3))
+    if trained_on == found:
+        return None
+    return (
+        f"{sampler.name} was trained on {trained_on}, and these look like {found}; pass "
+        f"--sampler fps, or --sampler {sampler.name} to use it anyway"
+    )
 
 
 def _pinned(requested: PathLike | None, pin: Pin | None) -> str | None:

@@ -12,7 +12,7 @@ from pcpipe.runtime import Runtime
 from pcpipe.shards.output import Output
 from pcpipe.shards.process import process_shard
 from pcpipe.shards.publish import repack, stage_dataset
-from pcpipe.shards.receipt import load_receipts
+from pcpipe.shards.receipt import Receipt
 from pcpipe.shards.work import Work
 from pcpipe.store import tables
 from pcpipe.store.swap import swap_in
@@ -27,8 +27,8 @@ def write_dataset(work: Work, output: Output, runtime: Runtime, most_rejects: fl
     output.begin(job.manifest)
     sizes = {key: sum(len(piece.rows) for piece in pieces) for key, pieces in work.shards()}
     done = [key for key in sizes if key in work.committed]
-    for receipt in load_receipts(job.out, done):
-        rejects.add(receipt.rejects)
+    for key in done:
+        rejects.add(work.committed[key].rejects)
 
     clouds = points = 0
     missing = (pieces for key, pieces in work.shards() if key not in work.committed)
@@ -47,7 +47,8 @@ def write_dataset(work: Work, output: Output, runtime: Runtime, most_rejects: fl
 
 
 def _publish(work: Work, keys: list[str], output: Output, runtime: Runtime, example: str) -> None:
-    job, receipts = work.job, load_receipts(work.job.out, keys)
+    job = work.job
+    receipts = job.out.each(lambda key: work.committed.get(key) or Receipt.load(job.out, key), keys)
     has_new_clouds = any(receipt.clouds for receipt in receipts)
     if work.base and output.finished:
         receipts.insert(0, work.base)

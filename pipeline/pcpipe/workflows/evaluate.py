@@ -14,7 +14,7 @@ from pcpipe.model_file import ModelFile
 from pcpipe.runtime import Runtime
 from pcpipe.shards.plan import choose_part_rows, plan_shards
 from pcpipe.tasks.task import make_objective
-from pcpipe.tracking import Tracker, find_model, metric_name, newest_version
+from pcpipe.tracking import Run, Tracker, find_model, metric_name, newest_version
 from pcpipe.workflows.arguments import (
     DEFAULT_SAMPLER,
     PathLike,
@@ -80,7 +80,7 @@ def evaluate(
 
     params: dict[str, Any] = {"task": network.name, "samplers": [each.name for each in samplers]}
     params |= {"res": config.res, "split": split or "unseen", "seed": seed}
-    with tracker.start("evaluate", network.name, params) as run:
+    with Run.start(tracker, "evaluate", network.name, params) as run:
         run.log_input(str(corpus.reader.root), corpus.fingerprint())
         run.link({"task": network.run_id})
         for row in rows:

@@ -12,7 +12,7 @@ from pcpipe.errors import UsageError
 from pcpipe.readers import format_of
 from pcpipe.runtime.choice import available_cpus
 from pcpipe.runtime.inline import map_on_threads
-from pcpipe.storage import Location
+from pcpipe.storage import Location, locate
 from pcpipe.store.stored import StoredDataset
 from pcpipe.workflows.arguments import PathLike
 from pcpipe.workflows.progress import bar
@@ -45,7 +45,7 @@ def export(
     """
     if to not in FORMATS:
         raise UsageError(f"cannot export to {to!r}; choose from {', '.join(FORMATS)}")
-    stored, root = StoredDataset(Location.of(dataset)), Location.of(out)
+    stored, root = StoredDataset(locate(dataset)), locate(out)
     resolution, total = stored.resolution(res), len(stored.described(["split"], split))
     if root.is_file() or next(root.walk(), None):
         raise UsageError(f"--out {root} is not empty; choose a new or empty folder")

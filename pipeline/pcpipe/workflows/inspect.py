@@ -15,12 +15,13 @@ from pcpipe.runtime.inline import torch_threads_restored
 from pcpipe.shards.plan import cloud_bytes
 from pcpipe.shards.process import DistillJob, process_shard
 from pcpipe.shards.receipt import Receipt
-from pcpipe.storage import Location
+from pcpipe.storage import locate
 from pcpipe.store.rows import fields_of
 from pcpipe.store.schema import merged
 from pcpipe.tracking import Tracker
 from pcpipe.workflows.arguments import PathLike, Resolutions, sampling_config
-from pcpipe.workflows.distill_request import prepare
+from pcpipe.workflows.distill_request import prepare, unsuitability
+from pcpipe.workflows.progress import log
 
 TRIAL_FILES = 24
 TRIAL_ROWS = 128  # Of a file of many clouds.
@@ -71,9 +72,11 @@ def inspect(
     corpus, toolkit, manifest = prepare(
         source, config, sampler, None, "auto", Tracker(tracking_uri), None
     )
+    if objection := unsuitability(corpus, toolkit, manifest.sampler):
+        log.warning("`distill` would stop: %s.", objection)
     trial = list(_trial_pieces(corpus))
     with tempfile.TemporaryDirectory() as folder, torch_threads_restored():
-        job = DistillJob(corpus.reader, toolkit, Location.of(folder), manifest)
+        job = DistillJob(corpus.reader, toolkit, locate(folder), manifest)
         # Each format's reader, and the kernels, load or compile on first use.
         for piece in {format_of(p.source.path): p for p in trial[::-1]}.values():
             process_shard(job, [Piece(piece.source, piece.rows[:1])])

@@ -12,7 +12,7 @@ import xxhash
 from pcpipe.config import ReadOptions
 from pcpipe.corpus import Corpus
 from pcpipe.runtime import Runtime
-from pcpipe.storage import Location
+from pcpipe.storage import locate
 from pcpipe.tracking import Run, Tracker, check_name, find_model
 from pcpipe.workflows.arguments import PathLike, find_sampler, lasting_tracker
 from pcpipe.workflows.evaluate import evaluate
@@ -70,12 +70,12 @@ def sweep(
             repr((networks, samplers, spec.baselines, spec.res)).encode()
         ),
     }
-    run = tracker.latest("sweep", name)
+    run = Run.latest(tracker, "sweep", name)
     if run is None or run.changed_params(params):
-        run = tracker.start("sweep", name, params)
+        run = Run.start(tracker, "sweep", name, params)
         run.attach("sweep.json", json.dumps(asdict(spec), indent=2).encode())
 
-    shared = _Shared(name, spec, str(Location.of(data)), device, tracker.uri, run.id, tasks)
+    shared = _Shared(name, spec, str(locate(data)), device, tracker.uri, run.id, tasks)
     workers = 1 if address == "inline" else workers  # Threads would share one random generator.
     runtime = Runtime(address or os.environ.get("RAY_ADDRESS") or "local", workers, device)
     with run, runtime, bar(name, len(networks) + len(samplers), "trials") as progress:

@@ -99,12 +99,9 @@ def train_sampler(
         if not network and (interrupted := session.interrupted("train-sampler", name)):
             network = find_model(tracker, interrupted.params["task"], "task")
         if not network:
-            log.info(
-                "No --task given, so first training the network %s, as %r.", net, f"{name}-task"
-            )
-            network = find_model(
-                tracker, session.train(f"{name}-task", net, task_config).model, "task"
-            )
+            log.info(f"No --task given, so first training the network {net}, as {name}-task.")
+            trained = session.train(f"{name}-task", net, task_config)
+            network = find_model(tracker, trained.model, "task")
         return session.train(name, method, resolved, network)
 
 

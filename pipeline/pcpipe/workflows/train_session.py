@@ -57,7 +57,7 @@ class Session:
             )
         if self.resume and not run:
             log.info("No run of %r was interrupted, so starting from the first epoch.", name)
-        run = run or self.tracker.start(command, name, params)
+        run = run or Run.start(self.tracker, command, name, params)
         job = TrainingJob(
             architecture=architecture,
             config=config,
@@ -86,7 +86,7 @@ class Session:
         )
 
     def interrupted(self, command: str, name: str) -> Run | None:
-        run = self.tracker.latest(command, name) if self.resume else None
+        run = Run.latest(self.tracker, command, name) if self.resume else None
         return run if run and not run.is_finished else None
 
     def _follow(self, job: TrainingJob, run: Run, name: str) -> tuple[ModelFile, int]:

@@ -14,7 +14,7 @@ from pcpipe.ops.frames import localise
 from pcpipe.runtime.choice import available_cpus
 from pcpipe.runtime.inline import map_on_threads
 from pcpipe.shards.changes import changed_inputs, find_source
-from pcpipe.storage import Location
+from pcpipe.storage import Location, locate
 from pcpipe.store import tables
 from pcpipe.store.parts import StoredFile
 from pcpipe.store.stored import StoredDataset
@@ -33,7 +33,7 @@ class Verified:
 
 def verify(dataset: PathLike, source: PathLike | None = None) -> Verified:
     """Check every file against its checksum and, given `source`, every point against its row."""
-    stored = StoredDataset(Location.of(dataset))
+    stored = StoredDataset(locate(dataset))
     corpus = None if source is None else Corpus.open(source, stored.manifest.settings)
     problems = [
         problem for file in stored.manifest.tables for problem in _damage(stored.root, file)

@@ -1,0 +1,92 @@
+"""What every kind of storage offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any, BinaryIO, ClassVar, NamedTuple, Self, TypeVar
+
+T = TypeVar("T")
+
+
+class Entry(NamedTuple):
+    """A file found by `Location.walk`."""
+
+    path: str
+    size: int
+    stamp: str
+    """Changes when the file does: its modification time, or an object store's content tag."""
+
+
+@dataclass(frozen=True)
+class Location(ABC):
+    """An absolute local path or a URI, of a file or a folder.
+
+    Reading a file that is absent, or locally not permitted, raises the usual `OSError`.
+    """
+
+    url: str
+    is_local: ClassVar[bool]
+
+    def __str__(self) -> str:
+        return self.url
+
+    def __truediv__(self, name: str) -> Self:
+        return type(self)(f"{self.url}/{name}")
+
+    @property
+    def name(self) -> str:
+        return self.url.rpartition("/")[2]
+
+    @property
+    def parent(self) -> Self:
+        return type(self)(self.url.rpartition("/")[0])
+
+    def is_within(self, folder: "Location") -> bool:
+        """Whether this is `folder` or lies below it, through whatever links."""
+        return f"{self.resolved()}/".startswith(f"{folder.resolved().rstrip('/')}/")
+
+    def resolved(self) -> str:
+        return self.url
+
+    def size(self) -> int:
+        return self.entry().size
+
+    @abstractmethod
+    def exists(self) -> bool: ...
+
+    @abstractmethod
+    def is_file(self) -> bool: ...
+
+    @abstractmethod
+    def entry(self) -> Entry: ...
+
+    @abstractmethod
+    def read(self) -> bytes: ...
+
+    @abstractmethod
+    def open(self) -> BinaryIO:
+        """Open for seekable reading."""
+
+    @abstractmethod
+    def on_disk(self) -> AbstractContextManager[str]:
+        """Give a local path with this file's content, for libraries that take only a path."""
+
+    @abstractmethod
+    def write(self, *pieces: Any) -> None:
+        """Store the buffers as one file, durably, and either whole or not at all."""
+
+    @abstractmethod
+    def move(self, target: Self) -> None: ...
+
+    @abstractmethod
+    def remove(self) -> None:
+        """Delete this file, or this folder with all in it, if it exists."""
+
+    @abstractmethod
+    def walk(self) -> Iterator[Entry]:
+        """Yield every file below this folder, in no set order, with its relative path."""
+
+    def each(self, action: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
+        """Apply a small `action` on this storage to the items, as many at once as suits it."""
+        return list(map(action, items))

@@ -1,0 +1,145 @@
+"""One MLflow run."""
+
+import json
+import re
+import tempfile
+import time
+from collections.abc import Mapping
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pcpipe.errors import PcpipeError
+from pcpipe.tracking.tracker import Tracker
+
+
+@dataclass(frozen=True)
+class Run:
+    """Entering marks it as running; leaving, as finished, failed or killed."""
+
+    tracker: Tracker
+    id: str
+
+    @classmethod
+    def start(cls, tracker: Tracker, command: str, name: str, params: Mapping[str, Any]) -> "Run":
+        from mlflow.entities import Param
+
+        tags = {"pcpipe.command": command, "pcpipe.name": name, "mlflow.source.name": "pcpipe"}
+        with tracker.explained():
+            run = tracker.client.create_run(
+                tracker.experiment, tags=tags | tracker.nesting, run_name=f"{command} {name}"
+            )
+            logged = [Param(key, text) for key, text in _as_params(params).items()]
+            tracker.client.log_batch(run.info.run_id, params=logged)
+        return cls(tracker, run.info.run_id)
+
+    @classmethod
+    def find(cls, tracker: Tracker, run_id: str | None) -> "Run | None":
+        """A run that is in this store and has not been deleted."""
+        from mlflow.exceptions import MlflowException
+
+        try:
+            is_there = run_id and tracker.client.get_run(run_id).info.lifecycle_stage == "active"
+        except MlflowException:
+            return None
+        return cls(tracker, run_id) if run_id and is_there else None
+
+    @classmethod
+    def latest(cls, tracker: Tracker, command: str, name: str) -> "Run | None":
+        """The newest run of a command on `name`, which `check_name` has passed."""
+        tags = {"pcpipe.command": command, "pcpipe.name": name} | tracker.nesting
+        wanted = " and ".join(f"tags.`{key}` = '{value}'" for key, value in tags.items())
+        with tracker.explained():
+            runs = tracker.client.search_runs([tracker.experiment], wanted, max_results=1)
+        return cls(tracker, runs[0].info.run_id) if runs else None
+
+    def __enter__(self) -> "Run":
+        with self.tracker.explained():
+            self.tracker.client.update_run(self.id, status="RUNNING")
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        status = "FINISHED" if kind is None else "KILLED" if kind is KeyboardInterrupt else "FAILED"
+        # A failure to record a failure must not hide the first.
+        with suppress(PcpipeError) if kind else nullcontext(), self.tracker.explained():
+            self.tracker.client.set_terminated(self.id, status)
+
+    @property
+    def is_finished(self) -> bool:
+        return self.tracker.client.get_run(self.id).info.status == "FINISHED"
+
+    @property
+    def params(self) -> dict[str, str]:
+        return self.tracker.client.get_run(self.id).data.params
+
+    def changed_params(self, params: Mapping[str, Any]) -> list[str]:
+        before = self.params
+        changed = ((key, now) for key, now in _as_params(params).items() if before.get(key) != now)
+        return [f"{key} was {before.get(key)} and is now {now}" for key, now in changed]
+
+    def log(self, metrics: Mapping[str, float], step: int = 0) -> None:
+        from mlflow.entities import Metric
+
+        now = int(time.time() * 1000)
+        logged = [Metric(key, float(value), now, step) for key, value in metrics.items()]
+        with self.tracker.explained():
+            self.tracker.client.log_batch(self.id, logged)
+
+    def tag(self, tags: Mapping[str, str | None]) -> None:
+        from mlflow.entities import RunTag
+
+        logged = [RunTag(key, value) for key, value in tags.items() if value is not None]
+        with self.tracker.explained():
+            self.tracker.client.log_batch(self.id, tags=logged)
+
+    def link(self, runs: Mapping[str, str | None]) -> None:
+        """Tag the runs that this one used, by role, and link to them from its page."""
+        known = {role: run for role, run in runs.items() if run}
+        page = f"#/experiments/{self.tracker.experiment}/runs"
+        note = " · ".join(f"[The {role}'s run]({page}/{run})" for role, run in known.items())
+        self.tag({f"pcpipe.{role}_run": run for role, run in known.items()})
+        self.tag({"mlflow.note.content": note or None})
+
+    def log_input(self, location: str, fingerprint: str) -> None:
+        from mlflow.entities import Dataset, DatasetInput
+
+        name, source = location.rpartition("/")[2], json.dumps({"uri": location})
+        dataset = DatasetInput(Dataset(name, fingerprint, "local", source))
+        self.tag({"pcpipe.input": location, "pcpipe.input_fingerprint": fingerprint})
+        with self.tracker.explained():
+            self.tracker.client.log_inputs(self.id, [dataset])
+
+    def attach(self, name: str, content: bytes) -> None:
+        with tempfile.TemporaryDirectory() as folder, self.tracker.explained():
+            Path(folder, name).write_bytes(content)
+            self.tracker.client.log_artifact(self.id, f"{folder}/{name}")
+
+    def keep(self, key: str, name: str, content: bytes) -> None:
+        """Attach a file for `fetch`. A tag names it only once it is whole, so a kill is safe."""
+        self.attach(name, content)
+        self.tag({f"pcpipe.{key}": name})
+
+    def fetch(self, key: str) -> bytes | None:
+        client = self.tracker.client
+        with tempfile.TemporaryDirectory() as folder, self.tracker.explained():
+            if name := client.get_run(self.id).data.tags.get(f"pcpipe.{key}"):
+                return Path(client.download_artifacts(self.id, name, folder)).read_bytes()
+        return None
+
+    def save_checkpoint(self, epoch: int, content: bytes) -> None:
+        """Two files take turns, so that the last whole one is never written over."""
+        self.keep("checkpoint", f"checkpoint-{'ab'[epoch % 2]}.safetensors", content)
+
+
+def metric_name(text: str) -> str:
+    """MLflow takes only some characters in a metric's name."""
+    return re.sub(r"[^\w-]", "_", text)[-100:]
+
+
+def _as_params(params: Mapping[str, Any]) -> dict[str, str]:
+    """As MLflow shows them, and as `--set` takes them."""
+    return {
+        key: ",".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
+        for key, value in params.items()
+    }
