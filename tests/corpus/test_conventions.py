@@ -131,6 +131,11 @@ def test_a_table_of_paths_as_the_corpus_or_inside_it(raw, text):
     assert described(save(raw / "index.csv", text)) == described(raw) == expected
 
 
+def test_a_table_inside_the_corpus_may_give_absolute_paths(raw):
+    save(raw / "index.csv", f"path,label\n{save(raw / 'a.npy', blob(0))},cat\n")
+    assert described(raw) == [("a.npy", "cat", 0, None)]
+
+
 @pytest.mark.parametrize(
     ("rows", "message"),
     [

@@ -105,7 +105,7 @@ def evaluate(as_json: bool, **flags: Any) -> int:
 @click.option("--workers", type=int, help="Trials at once.  [default: one for each CPU]")
 @options.running
 def sweep(as_json: bool, **flags: Any) -> None:
-    """Train and score many variants in parallel, and print a table.
+    """Train and score many variants in parallel.
 
     Run the same command again to finish an interrupted sweep.
     """

@@ -53,7 +53,7 @@ class Corpus:
             classes = annotate(root, listing)
             for note in listing.notes:
                 if "/" not in note and note.lower().endswith(".csv"):
-                    _apply_table(listing, read_table(root / note) or [])
+                    _apply_table(root, listing, read_table(root / note) or [])
         if not listing.sources:
             found = "holds no point clouds or meshes" if location.exists() else "does not exist"
             raise UsageError(f"{location} {found}; check the path")
@@ -172,9 +172,9 @@ def _list_table(root: Location, rows: list[TableRow]) -> Listing:
     return Listing(root.each(find, sorted(rows, key=lambda row: row.path)))
 
 
-def _apply_table(listing: Listing, rows: list[TableRow]) -> None:
+def _apply_table(root: Location, listing: Listing, rows: list[TableRow]) -> None:
     """A table inside the corpus overrides what the folders say about the files that it lists."""
-    unmatched = {row.path: row for row in rows}
+    unmatched = {row.path.removeprefix(f"{root}/"): row for row in rows}
     for source in listing.sources:
         if row := unmatched.pop(source.path, None):
             source.class_name, source.split = row.label, row.split or source.split
