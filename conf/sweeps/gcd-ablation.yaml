@@ -14,5 +14,6 @@ networks:
   k-16: {convex_neighbours: 16}
   k-32: {convex_neighbours: 32}
 metrics: [accuracy]
+as_trained: true
 quick:
   all_networks: {net: pointnext, sampling: gcd, epochs: 6}

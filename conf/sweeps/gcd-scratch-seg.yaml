@@ -17,5 +17,6 @@ networks:
   pointnext-gcd: {net: pointnext-seg, sampling: gcd}
   pointnext-asnl: {net: pointnext-seg, sampling: asnl}
   pointnext-apes: {net: pointnext-seg, sampling: apes}
+as_trained: true
 quick:
   all_networks: {epochs: 4}

@@ -17,5 +17,6 @@ networks:
   pointnext-gcd: {net: pointnext, sampling: gcd}
   pointnext-asnl: {net: pointnext, sampling: asnl}
   pointnext-apes: {net: pointnext, sampling: apes}
+as_trained: true
 quick:
   all_networks: {epochs: 4}

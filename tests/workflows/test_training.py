@@ -170,6 +170,12 @@ def test_evaluate_agrees_with_a_plain_computation(labelled, net):
     )
 
 
+def test_evaluate_can_draw_the_clouds_down_first(labelled, net):
+    full, fps, *_ = pcpipe.evaluate(labelled, "net", "fps", 64, points=3)
+    assert full["res"] == 3
+    assert full["value"] == fps["value"] < pcpipe.evaluate(labelled, "net", [])[0]["value"]
+
+
 def test_labels_are_matched_by_name(labelled, raw, net):
     shutil.copytree(labelled / "mug", raw / "mug")
     save(raw / "aardvark" / "test" / "a.npy", blob(0))

@@ -85,6 +85,7 @@ def _train(train: Callable[..., Any], assignments: list[str], as_json: bool, **f
 @click.option("--sampler", metavar="MODEL,...", help="[default: random, fps and any `sampler`]")
 @click.option("--res", metavar="M,M,...", help="[default: 32,64,128,256]")
 @click.option("--split", help="A split, or `all`.  [default: clouds that were not trained on]")
+@click.option("--points", type=int, help="Draw each larger cloud down to this many first.")
 @options.together(options.seed, options.mesh_points, options.columns, options.workers)
 @options.running
 def evaluate(as_json: bool, **flags: Any) -> int:

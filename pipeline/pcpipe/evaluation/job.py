@@ -1,14 +1,15 @@
 """Evaluating one shard of a corpus."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from pcpipe.cloud import Reject, lot
+from pcpipe.cloud import Cloud, Reject, lot
 from pcpipe.config.networks import BackboneConfig
 from pcpipe.corpus import CorpusReader, Piece
-from pcpipe.corpus.stacks import stacked
+from pcpipe.corpus.stacks import seed_for, stacked, usable
 from pcpipe.evaluation.frozen import measure_sample, sample_stack, truth_of
 from pcpipe.evaluation.toolkit import Toolkit
 from pcpipe.samplers.learned import LearnedSampler
@@ -29,6 +30,8 @@ class EvaluationJob:
     resolutions: tuple[int, ...]
     lots_below: float
     """Score only the clouds that draw a `lot` below this."""
+    points: int | None
+    """Draw each larger cloud down to this many first."""
 
 
 class Scores(NamedTuple):
@@ -51,10 +54,7 @@ def evaluate_shard(job: EvaluationJob, shard: tuple[int, list[Piece]]) -> Evalua
     assert task is not None
     rejects: list[Reject] = []
     scores = []
-    items = (
-        i for i in job.reader.read(pieces) if isinstance(i, Reject) or lot(i.id) < job.lots_below
-    )
-    for stack in stacked(items, rejects):
+    for stack in stacked(_chosen(job, pieces), rejects):
         truth = truth_of(stack, task)
         measures = {Case(None): task.measure(truth)}
         for i, sampler in enumerate(samplers):
@@ -68,3 +68,14 @@ def evaluate_shard(job: EvaluationJob, shard: tuple[int, list[Piece]]) -> Evalua
         categories = [cloud.category or "" for cloud in stack.clouds]
         scores.append(Scores(measures, categories, stack.points.shape[1]))
     return Evaluated(number, scores, rejects, sum(len(piece.rows) for piece in pieces))
+
+
+def _chosen(job: EvaluationJob, pieces: list[Piece]) -> Iterator[Cloud | Reject]:
+    for item in usable(job.reader.read(pieces)):
+        if isinstance(item, Reject):
+            yield item
+        elif lot(item.id) < job.lots_below:
+            if job.points and len(item.xyz) > job.points:
+                random = np.random.default_rng(seed_for(item, job.reader.options.seed))
+                item = item.take(random.choice(len(item.xyz), job.points, replace=False))
+            yield item

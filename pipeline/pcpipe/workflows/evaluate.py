@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pcpipe.config import TaskConfig
+from pcpipe.config.networks import BackboneConfig
 from pcpipe.corpus import Corpus
 from pcpipe.errors import InputError, UsageError
 from pcpipe.evaluation.job import Evaluated, EvaluationJob, evaluate_shard
@@ -39,6 +40,7 @@ def evaluate(
     res: Resolutions = (32, 64, 128, 256),
     *,
     split: str | None = None,
+    points: int | None = None,
     seed: int = 0,
     mesh_points: int | None = None,
     columns: Sequence[str] | None = None,
@@ -50,9 +52,11 @@ def evaluate(
     """Score samplers, and the full cloud, with 95% intervals.
 
     The defaults are `random`, `fps` and the newest `sampler`, on clouds that were not trained on.
-    `split` may also be `all`.
+    `split` may also be `all`. `points` draws each larger cloud down to that many first.
     """
     config = sampling_config(res=res, seed=seed, mesh_points=mesh_points, columns=columns)
+    if points is not None and points < 1:
+        raise UsageError(f"--points must be at least 1, not {points}")
     tracker = lasting_tracker(tracking_uri)
     network = find_model(tracker, task, "task")
     names = _sampler_names(sampler, tracker)
@@ -64,7 +68,7 @@ def evaluate(
     if task_config.kind == "classify":
         _check_classes(corpus, network.name, network.file)
 
-    job = EvaluationJob(corpus.reader, toolkit, config.res, lots_below)
+    job = EvaluationJob(corpus.reader, toolkit, config.res, lots_below, points)
     with Runtime(address, workers, device) as runtime:
         shards = _run(job, corpus, runtime)
     rejects = [reject for shard in shards for reject in shard.rejects]
@@ -76,10 +80,15 @@ def evaluate(
         raise InputError(f"no cloud in {data} has the labels to be scored; try another --split")
     if unknown := sum(len(stack.categories) for stack in scores) - rows[0]["clouds"]:
         log.warning(f"Left out {unknown:,} clouds whose labels {network.name} does not know.")
+    if isinstance(task_config, BackboneConfig) and rows[0]["res"] > 1.5 * task_config.points:
+        log.warning(
+            f"{network.name} was trained on {task_config.points:,} points, and its neighbourhoods "
+            f"are smaller in denser clouds. --points {task_config.points} scores it as trained."
+        )
     rows.rejected = len(rejects)
 
     params: dict[str, Any] = {"task": network.name, "samplers": [each.name for each in samplers]}
-    params |= {"res": config.res, "split": split or "unseen", "seed": seed}
+    params |= {"res": config.res, "split": split or "unseen", "points": points, "seed": seed}
     with Run.start(tracker, "evaluate", network.name, params) as run:
         run.log_input(str(corpus.reader.root), corpus.fingerprint())
         run.link({"task": network.run_id})

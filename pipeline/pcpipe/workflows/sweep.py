@@ -67,7 +67,7 @@ def sweep(
         "task": tasks.get("task"),
         "data_fingerprint": Corpus.open(data, ReadOptions()).fingerprint(),
         "trials": xxhash.xxh3_64_hexdigest(
-            repr((networks, samplers, spec.baselines, spec.res)).encode()
+            repr((networks, samplers, spec.baselines, spec.res, spec.as_trained)).encode()
         ),
     }
     run = Run.latest(tracker, "sweep", name)
@@ -118,7 +118,12 @@ def _run_trial(shared: _Shared, trial: Trial) -> Result:
     else:
         model = task
     scored = [model] if trial.sampler else shared.sweep.baselines
-    rows = evaluate(shared.data, task, scored, shared.sweep.res, workers=1, **place)
+    points = (
+        find_model(tracker, task, "task").file.card.config().points
+        if shared.sweep.as_trained
+        else None
+    )
+    rows = evaluate(shared.data, task, scored, shared.sweep.res, points=points, workers=1, **place)
     if trial.sampler:
         rows[:] = [row | {"sampler": trial.sampler} for row in rows if row["sampler"] == model]
     described = {"network": trial.network, "seed": trial.seed}

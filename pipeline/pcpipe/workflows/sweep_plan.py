@@ -23,6 +23,8 @@ class Sweep(Config):
     baselines: tuple[str, ...] = ()
     """Built-in samplers to score beside them."""
     res: tuple[int, ...] = (32,)
+    as_trained: bool = False
+    """Score each network on clouds drawn down to its own training size."""
     metrics: tuple[str, ...] = ()
     """Those to print. Default: all."""
     seeds: tuple[int, ...] = (0,)
