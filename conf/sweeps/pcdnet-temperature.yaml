@@ -4,7 +4,7 @@ networks:
 all_samplers: {method: pcdnet, preset: pcdnet-paper}
 samplers:
   t-0.5: {distillation_temperature: 0.5}
-  t-1: {}
+  t-1: {distillation_temperature: 1}
   t-2: {distillation_temperature: 2}
   t-4: {distillation_temperature: 4}
 res: [32, 64, 128]

@@ -53,6 +53,8 @@ class CorpusReader:
         """A hash of the content. An object store's own tag serves, as that needs no download."""
         if not self.file(source.path).is_local:
             return xxhash.xxh3_128_hexdigest(source.version.encode())
+        if source.size <= _HASH_BLOCK and not source.sidecar:
+            return xxhash.xxh3_128_hexdigest(self.file(source.path).read())
         digest = xxhash.xxh3_128()
         for path in [source.path, *([source.sidecar.path] if source.sidecar else [])]:
             with self.file(path).open() as file:

@@ -11,7 +11,7 @@ class Source:
     path: str
     """Relative to the corpus."""
     size: int
-    stamp: str
+    stamp: int | str
     split: str | None = None
     class_name: str | None = None
     clouds: int = 1

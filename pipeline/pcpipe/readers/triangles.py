@@ -69,17 +69,18 @@ def draw_points(
     xyz = np.empty((len(draws), 3), vertices.dtype)
     corners = np.empty((len(draws), 3), np.int64)
     weights = np.empty((len(draws), 3))
+    # A target is above zero and at most the total, so it falls in a triangle with area.
+    targets = (1 - draws[:, 0]) * areas[-1]
+    # All the binary searches take each step together, so that none waits for its own last load.
+    found, span = np.zeros(len(draws), np.int64), len(areas)
+    while span > 1:
+        half = span // 2
+        for n in range(len(draws)):
+            found[n] += half * (areas[np.uint64(found[n] + half - 1)] < targets[n])
+        span -= half
     for n in range(len(draws)):
-        # The target is above zero and at most the total, so it falls in a triangle with area.
-        target = (1 - draws[n, 0]) * areas[-1]
-        low, span = 0, len(areas)
-        while span > 1:
-            half = span // 2
-            low += half * (areas[low + half - 1] < target)
-            span -= half
-        u, v = draws[n, 1], draws[n, 2]
-        if u + v > 1:
-            u, v = 1 - u, 1 - v
+        low, folds = found[n], draws[n, 1] + draws[n, 2] > 1
+        u, v = abs(folds - draws[n, 1]), abs(folds - draws[n, 2])
         a, b, c = triangles[low, 0], triangles[low, 1], triangles[low, 2]
         corners[n, 0], corners[n, 1], corners[n, 2] = a, b, c
         weights[n, 0], weights[n, 1], weights[n, 2] = 1 - u - v, u, v

@@ -1,7 +1,7 @@
 """Read, sample and commit one shard. Doing so twice, or twice at once, gives the same files."""
 
 import os
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -51,7 +51,7 @@ class Outcome(NamedTuple):
     inputs: int
     clouds: int
     points: int
-    rejects: pa.Table
+    rejects: list[dict[str, str]]
 
 
 def process_shard(job: DistillJob, pieces: list[Piece]) -> Outcome:
@@ -76,13 +76,13 @@ def process_shard(job: DistillJob, pieces: list[Piece]) -> Outcome:
     reasons = [{"source": _printable(r.source), "reason": _printable(r.cause)} for r in rejects]
     receipt = Receipt(
         pa.Table.from_pydict({name: columns[name] for name in schema.names}, schema),
-        _sources_table(job.reader, pieces, Counter(columns["source"])),
+        _sources_table(job.reader, pieces, set(columns["source"])),
         pa.Table.from_pylist(reasons, tables.REJECTS_SCHEMA),
         writer.parts,
     )
     receipt.save(job.out, key)
     inputs, sizes = sum(len(piece.rows) for piece in pieces), columns["points"]
-    return Outcome(inputs, len(sizes), sum(sizes), receipt.rejects)
+    return Outcome(inputs, len(sizes), sum(sizes), reasons)
 
 
 class _PartWriter:
@@ -112,18 +112,18 @@ class _PartWriter:
             self._pending, self._ids = [], []
 
 
-def _sources_table(reader: CorpusReader, pieces: list[Piece], accepted: Counter[str]) -> pa.Table:
+def _sources_table(reader: CorpusReader, pieces: list[Piece], accepted: set[str]) -> pa.Table:
     rows = [
         {
             "source": source.path,
             "stamp": source.version,
             "digest": reader.digest(source) if rows.start == 0 else None,
             "annotation": source.annotation,
-            "clouds": accepted[source.path],
+            "accepted": source.path in accepted,
         }
         for source, rows in pieces
         # Later shards of the same file may give clouds where this one gave none.
-        if accepted[source.path] or len(rows) < source.clouds
+        if source.path in accepted or len(rows) < source.clouds
     ]
     return pa.Table.from_pylist(rows, tables.SOURCES_SCHEMA)
 

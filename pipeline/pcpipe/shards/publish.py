@@ -1,15 +1,11 @@
 """From the shards' receipts to a dataset that is ready to swap in.
 
-A staged part that is exactly a part of the dataset is only moved. Where rejects, tiles or
-differing attributes make them differ, the rows are packed again, so that none is a placeholder.
+The receipts are read twice, a few at a time, so the driver never holds all of their tables.
 """
 
-import bisect
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict
-from itertools import accumulate
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -17,78 +13,82 @@ import pyarrow.compute as pc
 import xxhash
 
 from pcpipe.cloud import distinct_id
+from pcpipe.shards.packing import RepackAll, arrange
 from pcpipe.shards.process import DistillJob
 from pcpipe.shards.receipt import Receipt
 from pcpipe.store import tables
 from pcpipe.store.parts import Part, StoredFile
-from pcpipe.store.rows import joined
-from pcpipe.store.schema import Schema, merged
+from pcpipe.store.schema import merged
 from pcpipe.store.swap import STAGED, Swap
 
 
-class Repack(NamedTuple):
-    number: int
-    slices: list[tuple[Part, slice]]
-    ids: list[str]
-    schema: Schema
+@dataclass(frozen=True)
+class Outline:
+    """What the first reading of the receipts keeps."""
 
+    ids: pa.ChunkedArray
+    parts: list[Part]
+    rejects: pa.Table
+    accepted_late: list[str]
+    """Sources that gave clouds in a shard other than their first."""
 
-def repack(job: DistillJob, order: Repack) -> tuple[int, Part]:
-    layout = job.manifest.layout
-    for part, _ in order.slices:
-        for file in part.files.values():
-            file.check(job.out)  # Damage must not be copied under a fresh checksum.
-    pieces = [layout.read(job.out, part, layout.resolutions, rows) for part, rows in order.slices]
-    prefix = f"{STAGED}/packed.{order.number}"
-    return order.number, layout.write(job.out, prefix, joined(pieces, order.schema), order.ids)
+    @classmethod
+    def of(cls, receipts: Iterable[Receipt]) -> "Outline":
+        ids, parts, rejects, late = [], [], [], []
+        for receipt in receipts:
+            # Copies, as a slice would keep the whole receipt in memory.
+            ids.append(pa.array(receipt.clouds["id"].to_pylist(), pa.string()))
+            rejects += receipt.rejects.to_pylist()
+            parts += receipt.parts
+            is_late = pc.field("digest").is_null() & pc.field("accepted")
+            late += receipt.sources.filter(is_late)["source"].to_pylist()
+        rejected = pa.Table.from_pylist(rejects, tables.REJECTS_SCHEMA)
+        return cls(pa.chunked_array(ids, pa.string()), parts, rejected, late)
 
 
 def stage_dataset(
     job: DistillJob,
-    receipts: list[Receipt],
+    outline: Outline,
+    receipts: Iterator[Receipt],
     old_files: Iterable[str],
-    repack_all: Callable[[Iterator[Repack]], Iterable[tuple[int, Part]]],
+    repack_all: RepackAll,
 ) -> Swap:
     """Stage every file of the dataset that the receipts, in order, add up to."""
-    clouds = pa.concat_tables(receipt.clouds for receipt in receipts)
-    ids = _distinct(clouds["id"])
-    staged = [part for receipt in receipts for part in receipt.parts]
-    schema = merged(attribute for part in staged for attribute in part.schema)
-    parts = _arrange(staged, schema, clouds["id"], ids, job.manifest.part_rows, repack_all)
-
+    ids = _distinct(outline.ids)
+    schema = merged(attribute for part in outline.parts for attribute in part.schema)
+    parts = arrange(outline.parts, schema, outline.ids, ids, job.manifest.part_rows, repack_all)
     moves: dict[str, str] = {}
 
-    def stage(path: str, content: bytes | pa.Buffer) -> StoredFile:
-        file = StoredFile.write(job.out, f"{STAGED}/whole.{path.replace('/', '.')}", content)
-        moves[file.path] = path
-        return StoredFile(path, file.size, file.digest)
+    def stage(file: tuple[str, bytes | pa.Buffer]) -> StoredFile:
+        path, content = file
+        staged = StoredFile.write(job.out, f"{STAGED}/whole.{path.replace('/', '.')}", content)
+        moves[staged.path] = path
+        return StoredFile(path, staged.size, staged.digest)
 
     checksums = []
     for number, part in enumerate(parts):
         for key, file in part.files.items():
             moves[file.path] = place = key.format(number)
             checksums.append(asdict(file) | {"path": place, "part": number, "key": key})
-    metadata = job.manifest.layout.metadata(len(clouds), schema)
-    checksums += map(
-        asdict, job.out.each(lambda path: stage(path, metadata[path]), sorted(metadata))
-    )
+    metadata = sorted(job.manifest.layout.metadata(len(ids), schema).items())
+    checksums += map(asdict, job.out.each(stage, metadata))
 
-    clouds = clouds.set_column(0, "id", ids).add_column(0, "row", pa.array(np.arange(len(clouds))))
-    sources = merged_sources(receipt.sources for receipt in receipts)
-    rejects = pa.concat_tables(receipt.rejects for receipt in receipts)
+    clouds, sources, fingerprint = _describe(receipts, ids, outline.accepted_late)
     contents = {
         tables.CLOUDS: clouds,
-        tables.REJECTS: rejects,
+        tables.REJECTS: tables.to_parquet(outline.rejects),
         tables.SOURCES: sources,
-        tables.CHECKSUMS: pa.Table.from_pylist(checksums, tables.CHECKSUMS_SCHEMA),
+        tables.CHECKSUMS: tables.to_parquet(
+            pa.Table.from_pylist(checksums, tables.CHECKSUMS_SCHEMA)
+        ),
     }
     totals = {
         "complete": True,
-        "clouds": len(clouds),
-        "rejects": len(rejects),
+        "clouds": len(ids),
+        "rejects": len(outline.rejects),
         "attributes": schema,
-        "input_fingerprint": _fingerprint(sources),
-        "tables": tuple(stage(path, tables.to_parquet(table)) for path, table in contents.items()),
+        "input_fingerprint": fingerprint,
+        "tables": tuple(map(stage, contents.items())),
     }
     return Swap(
         manifest=job.manifest.model_copy(update=totals),
@@ -97,57 +97,33 @@ def stage_dataset(
     )
 
 
-def merged_sources(pieces: Iterable[pa.Table]) -> pa.Table:
-    """One row for each source that gave clouds, however many shards it spans, sorted by path."""
-    firsts = [(name, "first") for name in ("stamp", "digest", "annotation")]
-    grouped = pa.concat_tables(pieces).group_by("source", use_threads=False)
-    sources = grouped.aggregate([*firsts, ("clouds", "sum")])
-    sources = sources.rename_columns(tables.SOURCES_SCHEMA.names)
-    return sources.filter(pc.field("clouds") > 0).sort_by("source")
-
-
-def _arrange(
-    staged: list[Part],
-    schema: Schema,
-    staged_ids: pa.ChunkedArray,
-    ids: pa.ChunkedArray,
-    part_rows: int,
-    repack_all: Callable[[Iterator[Repack]], Iterable[tuple[int, Part]]],
-) -> list[Part]:
-    starts = [0, *accumulate(part.length for part in staged)]
-    parts: dict[int, Part] = {}
-
-    def orders() -> Iterator[Repack]:
-        for number, start in enumerate(range(0, len(ids), part_rows)):
-            stop = min(start + part_rows, len(ids))
-            overlapping = range(bisect.bisect(starts, start) - 1, bisect.bisect_left(starts, stop))
-            first = overlapping[0]
-            if (
-                starts[first : first + 2] == [start, stop]
-                and set(staged[first].schema) == set(schema)
-                and ids[start:stop].equals(staged_ids[start:stop])
-            ):
-                parts[number] = staged[first]
-                continue
-            slices = [
-                (staged[i], slice(max(start - starts[i], 0), stop - starts[i])) for i in overlapping
-            ]
-            yield Repack(number, slices, ids[start:stop].to_pylist(), schema)
-
-    parts.update(list(repack_all(orders())))
-    return [parts[number] for number in range(len(parts))]
+def _describe(
+    receipts: Iterator[Receipt], ids: pa.ChunkedArray, accepted_late: list[str]
+) -> tuple[pa.Buffer, pa.Buffer, str]:
+    """The clouds and sources tables, and a fingerprint that ignores the sources' order."""
+    clouds, sources = tables.TableWriter(), tables.TableWriter()
+    is_late = pc.field("source").isin(pa.array(accepted_late, pa.string()))
+    is_kept = pc.field("digest").is_valid() & (pc.field("accepted") | is_late)
+    start = fingerprint = 0
+    for receipt in receipts:
+        stop = start + len(receipt.clouds)
+        described = receipt.clouds.set_column(0, "id", ids[start:stop])
+        clouds.add(described.add_column(0, "row", pa.array(np.arange(start, stop))))
+        kept = receipt.sources.filter(is_kept).drop_columns("accepted")
+        sources.add(kept)
+        for path, digest in zip(
+            kept["source"].to_pylist(), kept["digest"].to_pylist(), strict=True
+        ):
+            fingerprint ^= xxhash.xxh3_128_intdigest(f"{path}\0{digest}".encode())
+        start = stop
+    return clouds.finish(), sources.finish(), f"{fingerprint:032x}"
 
 
 def _distinct(ids: pa.ChunkedArray) -> pa.ChunkedArray:
-    if pc.count_distinct(ids).as_py() == len(ids):
+    hashes = np.fromiter(
+        (hash(name) for chunk in ids.chunks for name in chunk.to_pylist()), np.int64
+    )
+    if np.diff(np.sort(hashes)).all():
         return ids
     seen = Counter[str]()
     return pa.chunked_array([[distinct_id(name, seen) for name in ids.to_pylist()]])
-
-
-def _fingerprint(sources: pa.Table) -> str:
-    digest = xxhash.xxh3_128()
-    for batch in sources.select(["source", "digest"]).to_batches(1 << 16):
-        for path, content in zip(*batch.to_pydict().values(), strict=True):
-            digest.update(f"{path}\0{content}\0".encode())
-    return digest.hexdigest()

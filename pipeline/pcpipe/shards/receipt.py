@@ -1,6 +1,9 @@
 """What a shard made. Writing its receipt, last of all, is the shard's commit."""
 
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,7 +15,10 @@ from pcpipe.store.parts import Part
 from pcpipe.store.stored import StoredDataset
 from pcpipe.store.swap import STAGED
 
+T = TypeVar("T")
+
 RECEIPTS = f"{STAGED}/receipts"
+_AT_ONCE = 32
 _PARTS = TypeAdapter(list[Part])
 
 
@@ -42,21 +48,31 @@ class Receipt:
         """A finished dataset as one more shard, less the rejects that a rerun tries again."""
         sources, rejects = dataset.table(tables.SOURCES), dataset.table(tables.REJECTS)
         kept = rejects.filter(pc.is_in(rejects["source"], sources["source"]))
+        sources = sources.append_column("accepted", pa.repeat(True, len(sources)))
         return cls(dataset.table(tables.CLOUDS).drop_columns("row"), sources, kept, dataset.parts)
 
 
-def committed(root: Location) -> dict[str, Receipt]:
+def load_receipts(root: Location, keys: Sequence[str]) -> Iterator[Receipt]:
+    return _in_batches(root, partial(Receipt.load, root), keys)
+
+
+def committed(root: Location) -> Iterator[tuple[str, Receipt]]:
     """The receipts that earlier attempts left, by key, as far as their files are still there."""
     sizes = {f"{STAGED}/{entry.path}": entry.size for entry in (root / STAGED).walk()}
 
-    def load(key: str) -> Receipt | None:
+    def load(key: str) -> tuple[str, Receipt] | None:
         try:
             receipt = Receipt.load(root, key)
         except (ValueError, OSError):
             return None
         files = (file for part in receipt.parts for file in part.files.values())
-        return receipt if all(sizes.get(file.path) == file.size for file in files) else None
+        return (key, receipt) if all(sizes.get(file.path) == file.size for file in files) else None
 
-    keys = [path.rpartition("/")[2] for path in sizes if path.startswith(f"{RECEIPTS}/")]
-    keys = [key for key in keys if not key.startswith(".")]
-    return {key: found for key, found in zip(keys, root.each(load, keys), strict=True) if found}
+    names = (path.rpartition("/")[2] for path in sizes if path.startswith(f"{RECEIPTS}/"))
+    keys = sorted(name for name in names if not name.startswith("."))
+    return filter(None, _in_batches(root, load, keys))
+
+
+def _in_batches(root: Location, load: Callable[[str], T], keys: Sequence[str]) -> Iterator[T]:
+    for start in range(0, len(keys), _AT_ONCE):
+        yield from root.each(load, keys[start : start + _AT_ONCE])

@@ -27,7 +27,8 @@ class Work:
     """The finished dataset that the new rows are appended to."""
     sources: list[Source]
     """Those that `base` lacks."""
-    committed: dict[str, Receipt]
+    committed: dict[str, list[dict[str, str]]]
+    """The rejects of each shard that an earlier attempt finished, by key."""
 
     def recorded_in(self, run_id: str) -> "Work":
         manifest = self.job.manifest.model_copy(update={"mlflow_run": run_id})
@@ -44,7 +45,6 @@ def find_work(
     output: Output, corpus: Corpus, toolkit: Toolkit, request: Manifest, overwrite: bool
 ) -> Work:
     """Raise `DatasetError`, touching nothing, if the request does not fit what is there."""
-    receipts = committed(output.root)
     base, sources, earlier = None, corpus.sources, None
     if output.finished and (output.just_swapped or not overwrite):
         base, earlier = Receipt.of_dataset(output.finished), output.finished.manifest
@@ -52,10 +52,16 @@ def find_work(
             if not overwrite:
                 raise _refusal(output, changes)
             base = earlier = None
-    elif output.unfinished and receipts and not overwrite:
-        staged = pa.concat_tables(receipt.sources for receipt in receipts.values())
-        started = staged.filter(pc.field("digest").is_valid() & (pc.field("clouds") > 0))
-        if started and (changes := _changes(output.unfinished, request, started, corpus)):
+    staged: dict[str, list[dict[str, str]]] = {}
+    for key, receipt in committed(output.root):
+        staged[key] = receipt.rejects.to_pylist()
+        started = receipt.sources.filter(pc.field("digest").is_valid() & pc.field("accepted"))
+        is_binding = started and not (output.finished or overwrite)
+        if (
+            is_binding
+            and output.unfinished
+            and (changes := _changes(output.unfinished, request, started, corpus))
+        ):
             raise _refusal(output, changes)
 
     if base and earlier:
@@ -68,7 +74,7 @@ def find_work(
         is_done = pc.is_in(paths, base.sources["source"]).to_numpy(zero_copy_only=False)
         sources = [source for source, done in zip(sources, is_done, strict=True) if not done]
     reader = replace(corpus.reader, classes=request.classes)
-    return Work(DistillJob(reader, toolkit, output.root, request), base, sources, receipts)
+    return Work(DistillJob(reader, toolkit, output.root, request), base, sources, staged)
 
 
 def _check_present(output: Output) -> None:

@@ -1,5 +1,6 @@
 """A disk of this machine, or one that it has mounted."""
 
+import io
 import os
 import shutil
 import uuid
@@ -36,8 +37,8 @@ class LocalLocation(Location):
             return _entry(self.name, os.stat(self.url))
 
     def read(self) -> bytes:
-        with self._failing_to("read", unless=_ABOUT_THE_FILE), open(self.url, "rb") as file:
-            return file.read()
+        with self._failing_to("read", unless=_ABOUT_THE_FILE), io.FileIO(self.url) as file:
+            return file.readall()
 
     def open(self) -> BinaryIO:
         with self._failing_to("read", unless=_ABOUT_THE_FILE):
@@ -107,4 +108,4 @@ class LocalLocation(Location):
 
 
 def _entry(path: str, status: os.stat_result) -> Entry:
-    return Entry(path, status.st_size, str(status.st_mtime_ns))
+    return Entry(path, status.st_size, status.st_mtime_ns)

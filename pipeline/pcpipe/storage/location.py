@@ -14,7 +14,7 @@ class Entry(NamedTuple):
 
     path: str
     size: int
-    stamp: str
+    stamp: int | str
     """Changes when the file does: its modification time, or an object store's content tag."""
 
 

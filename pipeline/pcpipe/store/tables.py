@@ -12,6 +12,7 @@ REJECTS = "rejects.parquet"
 SOURCES = "sources.parquet"
 CHECKSUMS = "checksums.parquet"
 
+_ROW_GROUP = 1 << 15
 _VECTOR = pa.list_(pa.float64(), 3)
 _REPEATED_TEXT = pa.dictionary(pa.int32(), pa.string())
 
@@ -22,7 +23,7 @@ SOURCES_SCHEMA = pa.schema(
         "stamp": pa.string(),
         "digest": pa.string(),
         "annotation": pa.string(),
-        "clouds": pa.int64(),
+        "accepted": pa.bool_(),  # Only in receipts; a dataset lists just the accepted.
     }
 )
 CHECKSUMS_SCHEMA = pa.schema(
@@ -65,7 +66,31 @@ def georeference_of(row: dict) -> Georeference:
     return Georeference(row["crs"], row["geographic"], row["z_metres"], *grid)
 
 
+class TableWriter:
+    """Builds a Parquet file in memory from many small tables, holding one row group of them."""
+
+    def __init__(self) -> None:
+        self._sink = pa.BufferOutputStream()
+        self._writer: pq.ParquetWriter | None = None
+        self._pending: list[pa.Table] = []
+
+    def add(self, table: pa.Table) -> None:
+        self._writer = self._writer or pq.ParquetWriter(
+            self._sink, table.schema, compression="zstd"
+        )
+        if sum(map(len, self._pending)) >= _ROW_GROUP:
+            self._writer.write_table(pa.concat_tables(self._pending), 2 * _ROW_GROUP)
+            self._pending = []
+        self._pending.append(table)
+
+    def finish(self) -> pa.Buffer:
+        assert self._writer is not None
+        self._writer.write_table(pa.concat_tables(self._pending), 2 * _ROW_GROUP)
+        self._writer.close()
+        return self._sink.getvalue()
+
+
 def to_parquet(table: pa.Table) -> pa.Buffer:
-    sink = pa.BufferOutputStream()
-    pq.write_table(table, sink, row_group_size=1 << 16, compression="zstd")
-    return sink.getvalue()
+    writer = TableWriter()
+    writer.add(table)
+    return writer.finish()

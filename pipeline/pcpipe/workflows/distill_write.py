@@ -1,18 +1,21 @@
 """Running a job's missing shards, and putting the dataset in place."""
 
 import time
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 
 import pyarrow as pa
 
 from pcpipe.errors import InputError
 from pcpipe.runtime import Runtime
 from pcpipe.shards.output import Output
+from pcpipe.shards.packing import repack
 from pcpipe.shards.process import process_shard
-from pcpipe.shards.publish import repack, stage_dataset
-from pcpipe.shards.receipt import Receipt
+from pcpipe.shards.publish import Outline, stage_dataset
+from pcpipe.shards.receipt import Receipt, load_receipts
 from pcpipe.shards.work import Work
 from pcpipe.store import tables
 from pcpipe.store.swap import swap_in
@@ -28,7 +31,7 @@ def write_dataset(work: Work, output: Output, runtime: Runtime, most_rejects: fl
     sizes = {key: sum(len(piece.rows) for piece in pieces) for key, pieces in work.shards()}
     done = [key for key in sizes if key in work.committed]
     for key in done:
-        rejects.add(work.committed[key].rejects)
+        rejects.add(work.committed[key])
 
     clouds = points = 0
     missing = (pieces for key, pieces in work.shards() if key not in work.committed)
@@ -47,20 +50,21 @@ def write_dataset(work: Work, output: Output, runtime: Runtime, most_rejects: fl
 
 
 def _publish(work: Work, keys: list[str], output: Output, runtime: Runtime, example: str) -> None:
-    job = work.job
-    receipts = job.out.each(lambda key: work.committed.get(key) or Receipt.load(job.out, key), keys)
-    has_new_clouds = any(receipt.clouds for receipt in receipts)
-    if work.base and output.finished:
-        receipts.insert(0, work.base)
-        rejects = pa.concat_tables(receipt.rejects for receipt in receipts)
-        if not has_new_clouds and _same_rows(rejects, output.finished.table(tables.REJECTS)):
-            output.discard_staged()
-            return
-    elif not has_new_clouds:
+    job, before = work.job, output.finished if work.base else None
+
+    def receipts() -> Iterator[Receipt]:
+        return chain([work.base] if work.base else [], load_receipts(job.out, keys))
+
+    outline = Outline.of(receipts())
+    if not outline.parts:
         output.discard_staged()
         raise InputError(f"every input was rejected, such as {example}")
-    swap = stage_dataset(job, receipts, output.own_files(), partial(runtime.map, repack, job))
-    swap_in(job.out, swap)
+    has_grown = before is None or len(outline.ids) > before.manifest.clouds
+    if before and not has_grown and _same_rows(outline.rejects, before.table(tables.REJECTS)):
+        output.discard_staged()
+        return
+    repack_all = partial(runtime.map, repack, job)
+    swap_in(job.out, stage_dataset(job, outline, receipts(), output.own_files(), repack_all))
 
 
 def _same_rows(a: pa.Table, b: pa.Table) -> bool:
@@ -76,10 +80,10 @@ class _Rejects:
     count: int = 0
     example: str = ""
 
-    def add(self, rejects: pa.Table) -> None:
+    def add(self, rejects: list[dict[str, str]]) -> None:
         self.count += len(rejects)
         if rejects and not self.example:
-            self.example = f"{rejects['source'][0]}: {rejects['reason'][0]}"
+            self.example = "{source}: {reason}".format(**rejects[0])
         if self.count >= MIN_REJECTS_TO_STOP and self.count > self.most:
             raise InputError(
                 f"stopped: {self.count:,} inputs were rejected, such as {self.example}. Repair "

@@ -1,0 +1,71 @@
+"""Lining staged parts up as the dataset's own.
+
+A staged part that is exactly a part of the dataset is only moved. Where rejects, tiles or
+differing attributes make them differ, the rows are packed again, so that none is a placeholder.
+"""
+
+import bisect
+from collections.abc import Callable, Iterable, Iterator
+from itertools import accumulate
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from pcpipe.shards.process import DistillJob
+from pcpipe.store.parts import Part
+from pcpipe.store.rows import joined
+from pcpipe.store.schema import Schema
+from pcpipe.store.swap import STAGED
+
+
+class Repack(NamedTuple):
+    number: int
+    slices: list[tuple[Part, slice]]
+    ids: list[str]
+    schema: Schema
+
+
+RepackAll = Callable[[Iterator[Repack]], Iterable[tuple[int, Part]]]
+"""Runs `repack` on each order, wherever the job runs."""
+
+
+def repack(job: DistillJob, order: Repack) -> tuple[int, Part]:
+    layout = job.manifest.layout
+    for part, _ in order.slices:
+        for file in part.files.values():
+            file.check(job.out)  # Damage must not be copied under a fresh checksum.
+    pieces = [layout.read(job.out, part, layout.resolutions, rows) for part, rows in order.slices]
+    prefix = f"{STAGED}/packed.{order.number}"
+    return order.number, layout.write(job.out, prefix, joined(pieces, order.schema), order.ids)
+
+
+def arrange(
+    staged: list[Part],
+    schema: Schema,
+    staged_ids: pa.ChunkedArray,
+    ids: pa.ChunkedArray,
+    part_rows: int,
+    repack_all: RepackAll,
+) -> list[Part]:
+    starts = [0, *accumulate(part.length for part in staged)]
+    parts: dict[int, Part] = {}
+
+    def orders() -> Iterator[Repack]:
+        for number, start in enumerate(range(0, len(ids), part_rows)):
+            stop = min(start + part_rows, len(ids))
+            overlapping = range(bisect.bisect(starts, start) - 1, bisect.bisect_left(starts, stop))
+            first = overlapping[0]
+            if (
+                starts[first : first + 2] == [start, stop]
+                and set(staged[first].schema) == set(schema)
+                and ids[start:stop].equals(staged_ids[start:stop])
+            ):
+                parts[number] = staged[first]
+                continue
+            slices = [
+                (staged[i], slice(max(start - starts[i], 0), stop - starts[i])) for i in overlapping
+            ]
+            yield Repack(number, slices, ids[start:stop].to_pylist(), schema)
+
+    parts.update(list(repack_all(orders())))
+    return [parts[number] for number in range(len(parts))]
