@@ -22,6 +22,8 @@ if __name__ == "__main__":
 
     cells: dict[int, dict] = {}
     for row in pcpipe.evaluate(corpus, net, ["random", "fps", sampler], RESOLUTIONS):
+        if row["metric"] != "accuracy":
+            continue
         score = f"{100 * row['value']:.1f} ({100 * row['low']:.1f} to {100 * row['high']:.1f})"
         cells.setdefault(row["res"], {"Points": row["res"]})[row["sampler"]] = score
     print_table([cells[res] for res in sorted(cells)])

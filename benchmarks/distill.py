@@ -59,9 +59,20 @@ def scale() -> list[dict]:
                 folder.mkdir(parents=True)
             random.random((128, 4), np.float32).tofile(folder / f"{number:07d}.bin")
         written = clouds
+        evict(Path("raw"))
         seconds, memory = distill("--res", "32")
         rows.append({"Files": f"{clouds:,}", "Seconds": seconds, "Peak MB": round(memory)})
     return rows
+
+
+def evict(folder: Path) -> None:
+    """From the page cache, which would otherwise hold the small corpora but not the large."""
+    os.sync()
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            descriptor = os.open(f"{parent}/{name}", os.O_RDONLY)
+            os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
+            os.close(descriptor)
 
 
 def tile() -> list[dict]:

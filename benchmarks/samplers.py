@@ -3,6 +3,8 @@
 python benchmarks/samplers.py
 """
 
+from unittest import mock
+
 import numpy as np
 import torch
 from torch.nn import functional
@@ -43,7 +45,11 @@ def cost(name: str, count: int) -> dict:
             name, resolve(METHODS, name, None, None, {"res": count})
         ).eval()
         sampler = LearnedSampler(network)
-        with FlopCounterMode(display=False) as counter:  # With gradients on, it sees every product.
+        # The counter does not see inside the fused layers.
+        with (
+            mock.patch("pcpipe.ops.dense._HAS_ONEDNN", False),
+            FlopCounterMode(display=False) as counter,
+        ):
             network.generate(torch.from_numpy(CLOUDS[:1]), [count])
         row["Parameters"] = f"{sum(p.numel() for p in network.parameters()):,}"
         row["MFLOP"] = round(counter.get_total_flops() / 1e6)

@@ -45,6 +45,7 @@ def write_dataset(work: Work, output: Output, runtime: Runtime, most_rejects: fl
             clouds, points = clouds + outcome.clouds, points + outcome.points
             rejects.add(outcome.rejects)
 
+    work.sources.clear()  # A million of them are a third of the driver's memory.
     _publish(work, list(sizes), output, runtime, rejects.example)
     return Pace(time.perf_counter() - started, clouds, points)
 

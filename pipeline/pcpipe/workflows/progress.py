@@ -11,6 +11,7 @@ from pcpipe.errors import printable
 
 SHOWN_REJECTS = 5
 LOG_FILE_SECONDS = 15  # Between updates of a bar that is not on a terminal.
+_BAR = "{l_bar}{bar}| {n:,}/{total:,} [{elapsed}<{remaining}, {rate_noinv_fmt}{postfix}]"
 
 log = logging.getLogger("pcpipe")
 
@@ -32,6 +33,7 @@ def bar(description: str, total: int, unit: str, done: int = 0) -> tqdm:
         total=total,
         initial=done,
         unit=f" {unit}",
+        bar_format=_BAR,
         file=sys.stderr,
         smoothing=0.05,
         mininterval=0.2 if sys.stderr.isatty() else LOG_FILE_SECONDS,
