@@ -15,6 +15,7 @@ from pcpipe.evaluation.frozen import sample_stack
 from pcpipe.evaluation.toolkit import Toolkit
 from pcpipe.shards.receipt import Receipt
 from pcpipe.shards.samples import describe, score, to_rows
+from pcpipe.shards.turns import Turns
 from pcpipe.storage import Location
 from pcpipe.store import tables
 from pcpipe.store.manifest import Manifest
@@ -57,11 +58,11 @@ class Outcome(NamedTuple):
 def process_shard(job: DistillJob, pieces: list[Piece]) -> Outcome:
     settings, key = job.manifest.settings, job.key(pieces)
     (sampler,), task = job.toolkit.load_for_shard()
-    writer = _PartWriter(job, key)
+    writer, turns = _PartWriter(job, key), Turns(pieces)
     columns: dict[str, list[Any]] = defaultdict(list)
     rejects: list[Reject] = []
     # Small tiles can be padded to far more points than they hold.
-    for stack in stacked(job.reader.read(pieces), rejects, most=job.manifest.part_rows):
+    for stack in turns.each(stacked(job.reader.read(pieces), rejects, most=job.manifest.part_rows)):
         is_generated = settings.points == "generated"
         samples = sample_stack(stack, sampler, settings.res, settings.seed, is_generated)
         described = describe(stack, settings.res, samples)
@@ -71,12 +72,14 @@ def process_shard(job: DistillJob, pieces: list[Piece]) -> Outcome:
             columns[name] += values
         writer.add(to_rows(stack, settings.res, samples), described["id"])
     writer.flush()
+    with turns.turn():
+        sources = _sources_table(job.reader, pieces, set(columns["source"]))
 
     schema = tables.clouds_schema(settings.res, task.measures if task else [])
     reasons = [{"source": _printable(r.source), "reason": _printable(r.cause)} for r in rejects]
     receipt = Receipt(
         pa.Table.from_pydict({name: columns[name] for name in schema.names}, schema),
-        _sources_table(job.reader, pieces, set(columns["source"])),
+        sources,
         pa.Table.from_pylist(reasons, tables.REJECTS_SCHEMA),
         writer.parts,
     )
