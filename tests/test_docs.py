@@ -23,10 +23,11 @@ def test_python_examples_run(page, code):
     exec(compile(code, page.name, "exec"), {})
 
 
-@pytest.mark.parametrize(("page", "line"), found(r"^pcpipe ([a-z-]+(?: [^\n]*)?)$"))
-def test_commands_parse(page, line):
-    name, *arguments = shlex.split(line.replace("[", "").replace("]", ""), comments=True)
-    assert cli.commands[name].make_context(name, arguments).args == []
+@pytest.mark.parametrize(("page", "lines"), found(r"^```sh\n((?:pcpipe [^\n]*\n)+)```"))
+def test_commands_parse(page, lines):
+    for line in lines.replace("[", "").replace("]", "").splitlines():
+        _, name, *arguments = shlex.split(line, comments=True)
+        assert cli.commands[name].make_context(name, arguments).args == []
 
 
 @pytest.mark.parametrize(("page", "target"), found(r"\]\(((?!http)[^)#]+)[^)]*\)"))

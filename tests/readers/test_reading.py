@@ -104,6 +104,7 @@ def test_remote_files_and_their_outages(remote, monkeypatch):
 
     monkeypatch.setattr(storage.remote, "RETRY_DELAYS", ())
     monkeypatch.setattr(MemoryFileSystem, "cat_file", fail)
+    monkeypatch.setattr(MemoryFileSystem, "get_file", fail)
     with pytest.raises(StorageError, match="reset"):
         read_all(remote)
 

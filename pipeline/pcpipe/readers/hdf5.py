@@ -28,7 +28,8 @@ def read(source: Source, options: ReadOptions, rows: range | None) -> Iterator[C
 @contextmanager
 def _datasets(source: Source) -> Iterator[dict[str, h5py.Dataset]]:
     size = source.location.size()
-    with source.path_or_stream() as target, h5py.File(target, "r") as file:
+    # Given a Python stream, HDF5 can deadlock with its threads, or crash at exit after a failure.
+    with source.location.on_disk() as target, h5py.File(target, "r") as file:
         datasets = {}
         for name in file:
             # A soft link may lead to an external one, and so to any other file.
