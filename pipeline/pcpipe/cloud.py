@@ -33,6 +33,8 @@ class Georeference:
     """Metres per unit of z, for geographic clouds."""
     scale: tuple[float, ...] | None = None
     offset: tuple[float, ...] | None = None
+    header: bytes | None = None
+    """A LAS source's header and records, which an export carries over."""
 
 
 @dataclass(slots=True, eq=False)
@@ -54,11 +56,17 @@ class Cloud:
     """Each point's row number in the source, when the cloud is a subset of it."""
     dropped: int = 0
     """How many non-finite points `finite` removed."""
+    fingerprint: int | None = None
+    """A 64-bit hash of what the points were drawn from, where that is a mesh or a larger cloud."""
 
     @property
     def category(self) -> str | None:
         """What labels are matched by: the class's name or, where it has none, its number."""
         return self.class_name or (None if self.label is None else str(self.label))
+
+    def content_hash(self) -> int:
+        """Identify a finite cloud by its content, through copies, renames and datasets."""
+        return hash_points(self.xyz) if self.fingerprint is None else self.fingerprint
 
     def point_labels(self, name: str | None = None) -> np.ndarray | None:
         """The attribute `name`, or the first with a usual name, as int64 with -1 for unknown."""
@@ -109,6 +117,12 @@ class Reject:
 
     def __str__(self) -> str:
         return f"{self.source}: {self.cause}"
+
+
+def hash_points(xyz: np.ndarray) -> int:
+    """An unsigned 64-bit hash of coordinates, whichever float type holds them."""
+    content = np.ascontiguousarray(xyz, np.float64)
+    return int.from_bytes(hashlib.sha256(content.data).digest()[:8])
 
 
 def normals_in(attributes: Mapping[str, np.ndarray]) -> Iterator[tuple[str, ...]]:

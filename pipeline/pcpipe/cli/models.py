@@ -153,7 +153,7 @@ def add_task(assignments: list[str], as_json: bool, **flags: Any) -> None:
 @click.option("--per-class", is_flag=True, help="Also print each class's score.")
 @click.option("--split", help="A split, or `all`.  [default: clouds that were not trained on]")
 @click.option("--points", type=int, help="Draw each larger cloud down to this many first.")
-@options.together(options.effort, options.seed, options.mesh_points, options.columns)
+@options.together(options.effort, options.seed, options.mesh_points, options.reading)
 @options.workers
 @options.running
 def evaluate(as_json: bool, per_class: bool, **flags: Any) -> int:

@@ -38,11 +38,17 @@ tracking = click.option(
 )
 data = click.option("--data", required=True, metavar="PATH", help="Folder, file, CSV or URI.")
 seed = click.option("--seed", type=int, help="Source of all randomness.  [default: 0]")
-columns = click.option(
-    "--columns",
-    metavar="NAMES",
-    callback=_names,
-    help="Columns of files that do not name their own, as in x,y,z,intensity.",
+reading = together(
+    click.option(
+        "--columns",
+        metavar="NAMES",
+        callback=_names,
+        help="Columns of files that do not name their own, as in x,y,z,intensity.",
+    ),
+    click.option(
+        "--organised", "--organized", is_flag=True, help="An array [H, W, 3] is one cloud, not H."
+    ),
+    click.option("--vertices", is_flag=True, help="Take a mesh's vertices, not its surface."),
 )
 mesh_points = click.option(
     "--mesh-points",
@@ -78,7 +84,7 @@ sampling = together(
     click.option("--split", help="Take only this split."),
     click.option("--tile", type=float, metavar="SIZE", help="Cut scans into squares of this side."),
     mesh_points,
-    columns,
+    reading,
     workers,
 )
 
@@ -91,7 +97,7 @@ training = together(
     click.option("--config", metavar="FILE", help="YAML file of settings."),
     click.option("--set", "assignments", multiple=True, metavar="KEY=VALUE", help="One setting."),
     click.option("--resume", is_flag=True, help="Go on with this model's interrupted run."),
-    columns,
+    reading,
     click.option("--workers", type=int, help="Processes that share each batch.  [default: 1]"),
     running,
 )

@@ -1,7 +1,8 @@
 """Settings for reading corpora and writing datasets."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypedDict
 
 from pcpipe.config.base import MAX_RESOLUTION, Config, within
 
@@ -15,8 +16,20 @@ class ReadOptions(Config):
     seed: int = within(0, 0, 2**32 - 1)
     columns: tuple[str, ...] | None = None
     """Column names, x, y and z among them, for `.bin`, text and arrays that do not name theirs."""
+    organised: bool = False
+    """Whether an array [H, W, C] is one cloud, such as a depth frame, rather than H clouds."""
+    vertices: bool = False
+    """Whether a mesh gives its vertices, rather than samples of its surface."""
     tile: float | None = within(None, 1e-9)
     """Side of the square blocks that a scan is cut into: source units, or metres for degrees."""
+
+
+class ReadFlags(TypedDict, total=False):
+    """The `ReadOptions` that every function which reads a corpus takes as keywords."""
+
+    columns: Sequence[str] | None
+    organised: bool
+    vertices: bool
 
 
 @dataclass(frozen=True, kw_only=True)

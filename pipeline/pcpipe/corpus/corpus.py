@@ -114,6 +114,8 @@ def read(
     mesh_points: int = ReadOptions.mesh_points,
     seed: int = ReadOptions.seed,
     columns: Sequence[str] | None = None,
+    organised: bool = False,
+    vertices: bool = False,
     tile: float | None = None,
 ) -> Iterator[Cloud]:
     """Yield the clouds of a file, folder or URI, with their rows as stored.
@@ -122,7 +124,14 @@ def read(
     does not. An unreadable file raises `InputError`.
     """
     names = tuple(columns) if columns else None
-    options = ReadOptions(mesh_points=mesh_points, seed=seed, columns=names, tile=tile)
+    options = ReadOptions(
+        mesh_points=mesh_points,
+        seed=seed,
+        columns=names,
+        organised=organised,
+        vertices=vertices,
+        tile=tile,
+    )
     corpus, seen = Corpus.open(path, options), Counter[str]()
     for item in corpus.read():
         if isinstance(item, Reject):

@@ -1,9 +1,10 @@
 """`distill`: a corpus, through a sampler, into a multi-resolution dataset."""
 
-from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, replace
+from typing import Unpack
 
+from pcpipe.config.data import ReadFlags
 from pcpipe.errors import UsageError
 from pcpipe.model_file import GUIDED
 from pcpipe.report import page
@@ -39,7 +40,6 @@ def distill(
     seed: int = 0,
     effort: float | None = None,
     mesh_points: int | None = None,
-    columns: Sequence[str] | None = None,
     tile: float | None = None,
     overwrite: bool = False,
     max_rejected: float = 0.2,
@@ -47,6 +47,7 @@ def distill(
     workers: int | None = None,
     address: str | None = None,
     tracking_uri: str | None = None,
+    **reading: Unpack[ReadFlags],
 ) -> Distilled:
     """Sample every cloud of `source` at each resolution. Calling again finishes what is missing.
 
@@ -62,8 +63,8 @@ def distill(
         seed=seed,
         effort=effort,
         mesh_points=mesh_points,
-        columns=columns,
         tile=tile,
+        **reading,
     )
     if not 0 <= max_rejected <= 1:
         raise UsageError(f"--max-rejected is a share from 0 to 1, not {max_rejected}")

@@ -1,7 +1,9 @@
 """`evaluate`: how few points a task network needs, and whether a sampler does better than FPS."""
 
 from collections.abc import Iterator, Sequence
+from typing import Unpack
 
+from pcpipe.config.data import ReadFlags
 from pcpipe.config.networks import BackboneConfig
 from pcpipe.corpus import Corpus
 from pcpipe.errors import InputError, UsageError
@@ -44,12 +46,12 @@ def evaluate(
     points: int | None = None,
     seed: int = 0,
     mesh_points: int | None = None,
-    columns: Sequence[str] | None = None,
     report: bool = True,
     device: str = "auto",
     workers: int | None = None,
     address: str | None = None,
     tracking_uri: str | Tracker | None = None,
+    **reading: Unpack[ReadFlags],
 ) -> Evaluation:
     """Score samplers, FPS and the full cloud, with 95% intervals and a `.verdict`.
 
@@ -59,8 +61,8 @@ def evaluate(
     ones. `split` may also be `all`. `points` draws each larger cloud down to that many first.
     """
     tracker = lasting_tracker(tracking_uri)
-    reading = {"res": res, "seed": seed, "mesh_points": mesh_points, "columns": columns}
-    request = Request.find(tracker, data, task, transfer, sampler, effort=effort, **reading)
+    settings = {"res": res, "seed": seed, "mesh_points": mesh_points, **reading}
+    request = Request.find(tracker, data, task, transfer, sampler, effort=effort, **settings)
     protocols = chosen_protocols(protocol, bool(request.others))
     _check(request, data, protocols, points, tolerance)
 

@@ -32,7 +32,7 @@ from pcpipe.workflows.arguments import (
 
 RESOLUTIONS = (32, 64, 128, 256)
 _FRESH = {"classify": "pointnet", "segment": "pointnet2-seg-narrow", "reconstruct": "ae-narrow"}
-_READING = ("mesh_points", "seed", "columns", "tile")
+_READING = ("mesh_points", "seed", "columns", "organised", "vertices", "tile")
 
 
 @dataclass(frozen=True)

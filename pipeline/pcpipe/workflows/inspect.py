@@ -3,11 +3,13 @@
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Unpack
 
 import numpy as np
 
+from pcpipe.config.data import ReadFlags
 from pcpipe.corpus import Corpus, Piece, Source
 from pcpipe.readers import format_of
 from pcpipe.runtime import available_cpus
@@ -63,10 +65,10 @@ def inspect(
     format: str = "zarr",
     split: str | None = None,
     mesh_points: int | None = None,
-    columns: Sequence[str] | None = None,
     tile: float | None = None,
     workers: int | None = None,
     tracking_uri: str | None = None,
+    **reading: Unpack[ReadFlags],
 ) -> Inspection:
     """List a corpus, distill a small part of it into a temporary folder, and scale up."""
     config = sampling_config(
@@ -74,9 +76,9 @@ def inspect(
         format=format,
         split=split,
         mesh_points=mesh_points,
-        columns=columns,
         tile=tile,
         effort=effort,
+        **reading,
     )
     models = choose_models(sampler, task, "auto", Tracker(tracking_uri), None, config.effort)
     corpus, manifest = prepare(source, config, models)

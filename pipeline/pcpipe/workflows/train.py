@@ -1,10 +1,11 @@
 """`train-task` and `train-sampler`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 from pcpipe.config import METHODS, NETWORKS, SamplerConfig, TaskConfig, TrainingConfig
+from pcpipe.config.data import ReadFlags
 from pcpipe.config.methods import GCDConfig
 from pcpipe.config.networks import BackboneConfig
 from pcpipe.config.user import UserConfig
@@ -34,19 +35,19 @@ def train_task(
     preset: str | None = None,
     config: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
-    columns: Sequence[str] | None = None,
     resume: bool = False,
     device: str = "auto",
     workers: int = 1,
     address: str | None = None,
     tracking_uri: str | Tracker | None = None,
+    **reading: Unpack[ReadFlags],
 ) -> Trained:
     """Train a task network on a corpus's training split, and register it as `name` or `net`."""
     overrides = dict(settings or {}) | given(epochs=epochs, seed=seed)
     resolved = resolve(NETWORKS, net, preset, config, overrides)
     tracker = lasting_tracker(tracking_uri)
     check_name(tracker, name or net, "task")
-    inputs = Inputs.open(data, columns, resolved.points)
+    inputs = Inputs.open(data, reading, resolved.points)
     inputs.check_labels(resolved)
     with _trainers(address, workers, device, resolved) as trainers:
         return Session(tracker, trainers, inputs, device, resume).train(name or net, net, resolved)
@@ -64,12 +65,12 @@ def train_sampler(
     preset: str | None = None,
     config: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
-    columns: Sequence[str] | None = None,
     resume: bool = False,
     device: str = "auto",
     workers: int = 1,
     address: str | None = None,
     tracking_uri: str | Tracker | None = None,
+    **reading: Unpack[ReadFlags],
 ) -> Trained:
     """Train a sampler against a frozen task network, and register it as `name`.
 
@@ -82,7 +83,7 @@ def train_sampler(
     tracker = lasting_tracker(tracking_uri)
     check_name(tracker, name, "sampler")
     network = None if task is None else find_model(tracker, task, "task")
-    inputs = Inputs.open(data, columns, wanted.points)
+    inputs = Inputs.open(data, reading, wanted.points)
     if network:
         network = network._replace(file=network.file.for_classes(inputs.corpus.reader.classes))
         task_config = network.file.card.task_config()

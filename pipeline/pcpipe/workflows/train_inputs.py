@@ -1,10 +1,10 @@
 """The corpus of a training run, and what a few of its clouds show before any long work."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pcpipe.cloud import POINT_LABEL_NAMES, Cloud
 from pcpipe.config import ReadOptions, TaskConfig
+from pcpipe.config.data import ReadFlags
 from pcpipe.corpus import Corpus
 from pcpipe.corpus.stacks import kind_of
 from pcpipe.errors import UsageError
@@ -23,8 +23,8 @@ class Inputs:
     probe: list[Cloud]
 
     @classmethod
-    def open(cls, path: PathLike, columns: Sequence[str] | None, points: int) -> "Inputs":
-        options = given(columns=columns, mesh_points=max(points, ReadOptions.mesh_points))
+    def open(cls, path: PathLike, reading: ReadFlags, points: int) -> "Inputs":
+        options = given(mesh_points=max(points, ReadOptions.mesh_points), **reading)
         whole = Corpus.open(path, validate(ReadOptions, options))
         training_split = whole.training_split
         corpus = whole.only(training_split, "val")
