@@ -124,3 +124,23 @@ def test_hdf5_never_reaches_other_files(tmp_path, how):
             file.create_virtual_dataset("data", layout)
     with pytest.raises(InputError, match="not followed"):
         read_all(tmp_path / "a.h5")
+
+
+FRAME = np.arange(12 * 40 * 3, dtype=np.float32).reshape(12, 40, 3)
+
+
+@pytest.mark.parametrize("frame", [FRAME, FRAME.transpose(2, 0, 1), np.asfortranarray(FRAME)])
+def test_an_organised_frame_is_one_cloud_row_by_row(tmp_path, frame):
+    np.save(tmp_path / "a.npy", frame)
+    (cloud,) = read_all(tmp_path / "a.npy", organised=True)
+    np.testing.assert_array_equal(cloud.xyz, FRAME.reshape(-1, 3))
+
+
+def test_a_batch_of_organised_frames_keeps_its_masks(write):
+    masks = np.arange(2 * 12 * 40).reshape(2, 12, 40)
+    path = write(points=np.stack([FRAME, FRAME + 1]), mask=masks, label=np.array([3, 4]))
+    (cloud,) = read_all(path, range(1, 2), organised=True)
+    np.testing.assert_array_equal(cloud.xyz, FRAME.reshape(-1, 3) + 1)
+    assert (cloud.label, cloud.attributes["mask"].tolist()) == (4, masks[1].ravel().tolist())
+    with pytest.raises(InputError, match="--organised"):
+        read_all(path)

@@ -89,3 +89,17 @@ def test_colours_and_normals_blend_but_labels_do_not():
     np.testing.assert_allclose(found["nx"] ** 2 + found["ny"] ** 2 + found["nz"] ** 2, 1)
     assert set(found["label"]) == {2, 6}
     assert (found["label"][x > 0.5] == 6).all()
+
+
+@pytest.mark.parametrize("name", [name for name in samples.MESH_FILES if "stl" not in name.lower()])
+def test_vertices_come_in_file_order(tmp_path, name):
+    cloud = read_one(save(tmp_path / name, samples.MESH_FILES[name]), vertices=True)
+    np.testing.assert_array_equal(cloud.xyz, VERTICES)
+
+
+def test_a_mesh_is_recognised_however_it_is_sampled(tmp_path):
+    path = save(tmp_path / "a.off", samples.off())
+    ways = [{}, {"key": "copy", "seed": 1, "mesh_points": 9}, {"vertices": True}]
+    assert len({read_one(path, **options).content_hash() for options in ways}) == 1
+    other = save(tmp_path / "b.off", "OFF 3 1 0\n0 0 0\n1 0 0\n0 1 0\n3 0 1 2\n")
+    assert read_one(other).content_hash() != read_one(path).content_hash()

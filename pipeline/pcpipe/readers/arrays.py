@@ -1,7 +1,7 @@
 """Clouds in named arrays, as HDF5 and NumPy files hold them."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -30,14 +30,17 @@ class ArrayClouds:
     """One cloud [N, ...] or a batch [B, N, ...], with the arrays that describe it."""
 
     def __init__(self, arrays: Mapping[str, Array], options: ReadOptions) -> None:
-        self._arrays, self._given = arrays, options.columns
         self._key = _coordinate_key(arrays)
+        self._is_table = not arrays[self._key].dtype.names and not _are_axes(self._key, arrays)
+        if options.organised:
+            arrays = _without_grid(arrays, self._key, self._is_table, options.columns)
+        self._arrays, self._given = arrays, options.columns
         self._is_transposed = False
         main = arrays[self._key]
-        self._is_table = not main.dtype.names and not _are_axes(self._key, arrays)
         shape = self._table_shape(main.shape) if self._is_table else main.shape
         if len(shape) not in (1, 2):
-            raise InputError(f"the points have shape {main.shape}, not [N, 3+] or [B, N, 3+]")
+            hint = "; for a batch of depth frames, pass --organised" if len(shape) == 3 else ""
+            raise InputError(f"the points have shape {main.shape}, not [N, 3+] or [B, N, 3+]{hint}")
         self._is_batch = len(shape) == 2
         self._clouds, self._points = shape if self._is_batch else (1, *shape)
         check_points(self._points)
@@ -136,9 +139,44 @@ class ArrayClouds:
                 raise InputError(
                     f"the shape {shape} does not show which axis holds the points; "
                     + columns.COLUMNS_HINT
+                    + (", or pass --organised if it is one depth frame" if batch else "")
                 )
         check_columns(width)
         return (*batch, points) if width >= 3 else ()
+
+
+class _Pixels:
+    """An array whose axes `axis` and `axis + 1`, the rows and columns of a frame, are one."""
+
+    def __init__(self, array: Array, axis: int) -> None:
+        height, width, *rest = array.shape[axis:]
+        self.shape, self.dtype = (*array.shape[:axis], height * width, *rest), array.dtype
+        self._array = array
+
+    def __getitem__(self, rows: Any) -> np.ndarray:
+        return self._array[rows].reshape(-1, *self.shape[1:])
+
+
+def _without_grid(
+    arrays: Mapping[str, Array], key: str, is_table: bool, given: Sequence[str] | None
+) -> Mapping[str, Array]:
+    """Make one cloud of each frame [H, W, C], [C, H, W] or [H, W], row by row."""
+    shape = arrays[key].shape
+    batch_axes = len(shape) - (3 if is_table else 2)
+    if batch_axes not in (0, 1):
+        return arrays
+    axis = batch_axes
+    if is_table:
+        first, last = shape[-3], shape[-1]
+        if (first == len(given) != last) if given else (3 <= first <= 9 < last):
+            axis += 1  # Channels first.
+    grid = shape[axis : axis + 2]
+    frames = {
+        name: _Pixels(array, batch_axes)
+        for name, array in arrays.items()
+        if array.shape[batch_axes : batch_axes + 2] == grid
+    }
+    return {**arrays, **frames, key: _Pixels(arrays[key], axis)}
 
 
 def _are_axes(key: str, arrays: Mapping[str, Array]) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pcpipe.cloud import Cloud, normals_in
+from pcpipe.cloud import Cloud, hash_points, normals_in
 from pcpipe.errors import InputError
 
 # Anything else may be a label, even if it is stored as a float, so it is never blended.
@@ -31,10 +31,14 @@ class Mesh:
                     f"a face uses vertex {index}, but there are {len(self.vertices):,} vertices"
                 )
 
+    def vertex_cloud(self) -> Cloud:
+        """Return the vertices in the file's order, with their attributes."""
+        return Cloud(self.vertices, self.attributes)
+
     def sample(self, count: int, seed: int, key: str) -> Cloud:
         """Draw points uniformly by area. Without triangles, the vertices are the cloud."""
         if not len(self.triangles):
-            return Cloud(self.vertices, self.attributes)
+            return self.vertex_cloud()
         from pcpipe.readers.triangles import cumulative_areas, draw_points  # These load numba.
 
         areas = cumulative_areas(self.vertices, self.triangles)
@@ -43,7 +47,8 @@ class Mesh:
         digest = hashlib.sha256(f"{seed}/{key}".encode(errors="surrogateescape")).digest()
         draws = np.random.default_rng(int.from_bytes(digest)).random((count, 3))
         xyz, corners, weights = draw_points(self.vertices, self.triangles, areas, draws)
-        return Cloud(xyz, self._attributes_at(corners, weights) if self.attributes else {})
+        attributes = self._attributes_at(corners, weights) if self.attributes else {}
+        return Cloud(xyz, attributes, fingerprint=hash_points(self.vertices))
 
     def _attributes_at(self, corners: np.ndarray, weights: np.ndarray) -> dict[str, np.ndarray]:
         def blend(name: str) -> np.ndarray:

@@ -52,10 +52,10 @@ def read(source: Source, options: ReadOptions) -> Cloud | Mesh:
     content = (_read_text if is_text else _read_binary)(data, start, elements)
     if "vertex" not in content:
         raise InputError("holds no points")
-    if "tristrips" in content:
-        raise InputError("triangle strips are not supported; save the mesh with faces")
+    if "tristrips" in content and not options.vertices:
+        raise InputError("triangle strips are not supported; save faces, or pass --vertices")
     cloud = cloud_of(content["vertex"])
-    if "face" not in content:
+    if "face" not in content or options.vertices:
         return cloud
     if not (corners := next((name for name in _CORNERS if name in content["face"]), None)):
         raise InputError("its faces have no vertex_indices")

@@ -65,7 +65,9 @@ def _read_one(
         yield from cut_into_tiles(reader.read_chunks(source), options.tile)
         return
     cloud = reader.read(source, options)
-    if isinstance(cloud, Mesh):
+    if isinstance(cloud, Mesh) and options.vertices:
+        cloud = cloud.vertex_cloud()
+    elif isinstance(cloud, Mesh):
         cloud = cloud.sample(options.mesh_points, options.seed, key)
     if not len(cloud.xyz):
         raise InputError("holds no points")

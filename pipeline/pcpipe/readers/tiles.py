@@ -8,7 +8,7 @@ from itertools import chain, islice, pairwise
 
 import numpy as np
 
-from pcpipe.cloud import Cloud
+from pcpipe.cloud import Cloud, hash_points
 from pcpipe.errors import InputError
 from pcpipe.readers.limits import MAX_TILES
 
@@ -28,6 +28,8 @@ def cut_into_tiles(chunks: Iterable[Cloud], side: float, prefix: str = "") -> It
     is_empty = True
     for (x, y), tile in tiles:
         tile.id, is_empty = f"{prefix}x{x}_y{y}", False
+        if tile.fingerprint is not None:  # The tiles of one mesh are different clouds.
+            tile.fingerprint ^= hash_points(np.array([x, y, side], float))
         yield tile
     if is_empty:
         raise InputError("holds no finite points")
