@@ -1,5 +1,12 @@
 """Every error that pcpipe raises on purpose. Each message names the cause and the remedy."""
 
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+# Torch reports a failed allocation as a `RuntimeError`, as Python does for a thread's stack.
+_SIGNS_OF_NO_MEMORY = ("can't allocate memory", "out of memory", "can't start new thread")
+
 
 class PcpipeError(Exception):
     """The root of pcpipe's errors. The command line prints these as one line and exits with 1."""
@@ -26,6 +33,29 @@ class StorageError(PcpipeError):
 
 class DatasetError(PcpipeError):
     """An output folder that is unfinished, damaged, in use or made differently."""
+
+
+class OutOfMemory(PcpipeError):
+    """The work did not fit in memory. The input is sound, so this is never a reject."""
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    if isinstance(error, RuntimeError):
+        return any(sign in str(error) for sign in _SIGNS_OF_NO_MEMORY)
+    if isinstance(error, OSError):
+        return error.errno == errno.ENOMEM
+    return isinstance(error, MemoryError)
+
+
+@contextmanager
+def memory_for(what: str, remedy: str = "lower --workers, or allow more memory") -> Iterator[None]:
+    """Turn a failed allocation, by whichever library, into an `OutOfMemory` that names `what`."""
+    try:
+        yield
+    except Exception as error:
+        if is_out_of_memory(error):
+            raise OutOfMemory(f"not enough memory for {what}; {remedy}") from error
+        raise
 
 
 def printable(text: str) -> str:

@@ -10,7 +10,7 @@ import click
 
 import pcpipe
 from pcpipe.cli import datasets, models
-from pcpipe.errors import PcpipeError, UsageError, printable
+from pcpipe.errors import PcpipeError, UsageError, memory_for, printable
 
 FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130
 
@@ -33,7 +33,8 @@ def main() -> NoReturn:
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     try:
-        sys.exit(cli(prog_name="pcpipe", standalone_mode=False))
+        with memory_for("this command"):
+            sys.exit(cli(prog_name="pcpipe", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         sys.exit(WRONG_USAGE)

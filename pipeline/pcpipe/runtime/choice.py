@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from pcpipe.runtime import cluster
 from pcpipe.runtime.checks import Check, check_nodes
 from pcpipe.runtime.inline import map_on_threads, stages_on_threads
+from pcpipe.runtime.memory import workers_within_memory
 from pcpipe.runtime.pool import Pool
 from pcpipe.runtime.stages import Stage, Stages
 from pcpipe.runtime.surroundings import available_cpus, check_workers, chosen_address
@@ -55,23 +56,27 @@ class Runtime(ExitStack):
         *,
         fetch: Stage | None = None,
         store: Stage | None = None,
+        memory: int = 0,
     ) -> Generator[Any, None, None]:
         """Yield `function(shared, item)` for each of about `count` shards, in any order.
 
         A worker is sent `shared` once. `fetch` prepares an item and `store` finishes its result,
         while the worker computes another. An item may run again if its worker is lost. Closing
         the generator stops the work.
+
+        `memory` is the bytes that one worker needs for the largest item. Only as many workers run
+        as then fit.
         """
         items, stages = iter(items), Stages(shared, function, fetch, store)
         if not self._on_ray:
             cpus = min(self._cpus, available_cpus())
             paced = _Pace(0 if self._is_inline else count, cpus, stages.depth)
-            yield from stages_on_threads(stages, paced.take(items), self._cpus)
+            yield from stages_on_threads(stages, paced.take(items), self._threads(memory))
             if not paced.prefers_ray:
                 return
             log.info("Moving to an embedded Ray, where the rest finishes sooner.")
             self._start_ray("local")
-        pool = Pool(stages, self._checks, self._most, bool(self._gpus))
+        pool = Pool(stages, self._checks, self._most, bool(self._gpus), memory)
         yield from self._until_exit(pool.map(items))
 
     def each(
@@ -80,12 +85,15 @@ class Runtime(ExitStack):
         shared: Any,
         items: Iterable[Any],
         on_device: bool = False,
+        memory: int = 0,
     ) -> Iterator[T]:
         """Like `map`, but each item is a task of its own, with no GPU unless `on_device`."""
         if not self._on_ray:
-            return map_on_threads(function, shared, items, self._cpus)
+            return map_on_threads(function, shared, items, self._threads(memory))
         gpus = self._gpus if on_device else 0
-        tasks = cluster.map_as_tasks(function, shared, items, self._checks, self._most, gpus)
+        tasks = cluster.map_as_tasks(
+            function, shared, items, self._checks, self._most, gpus, memory
+        )
         return self._until_exit(tasks)
 
     def prefer_processes(self) -> None:
@@ -102,6 +110,9 @@ class Runtime(ExitStack):
     def waive(self, check: Check) -> None:
         """Spare later workers a required check, as what it looks at has served its purpose."""
         self._checks = [other for other in self._checks if other != check]
+
+    def _threads(self, memory: int) -> int:
+        return workers_within_memory(self._cpus, memory)
 
     def _until_exit(self, work: Generator[T, None, None]) -> Iterator[T]:
         """Work must be stopped while Ray is connected: any later call would start another Ray."""

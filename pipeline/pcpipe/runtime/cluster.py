@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import pcpipe
-from pcpipe.errors import PcpipeError, UsageError
+from pcpipe.errors import OutOfMemory, PcpipeError, UsageError, is_out_of_memory
 from pcpipe.runtime.checks import Check, run_checks
 from pcpipe.runtime.embedded import embedded_ray
 
@@ -91,6 +91,12 @@ def live_nodes() -> list[dict[str, float]]:
     return [node["Resources"] for node in ray.nodes() if node["Alive"]]
 
 
+def memory_to_reserve(nodes: list[dict[str, float]], memory: int, on_gpus: bool) -> int:
+    """Cap a worker's need at what the largest node has, as Ray would never place a greater one."""
+    usable = (node for node in nodes if node.get("CPU") and (node.get("GPU") or not on_gpus))
+    return min(memory, int(max((node.get("memory", 0) for node in usable), default=0)))
+
+
 def map_as_tasks(
     function: Callable[[Any, Any], T],
     shared: Any,
@@ -98,11 +104,14 @@ def map_as_tasks(
     checks: Sequence[Check],
     most: int | None,
     gpus: float,
+    memory: int,
 ) -> Generator[T, None, None]:
     """Yield results as they come, with as many tasks in flight as suits the cluster's size."""
     import ray
 
-    task: Any = ray.remote(num_cpus=1, num_gpus=gpus, max_retries=MOST_LOSSES)(_run_checked)
+    memory = memory_to_reserve(live_nodes(), memory, bool(gpus))
+    options: dict[str, Any] = {"num_cpus": 1, "num_gpus": gpus, "memory": memory}
+    task: Any = ray.remote(max_retries=MOST_LOSSES, **options)(_run_checked)
     setup = ray.put((function, shared, checks))
     running: list[Any] = []
     items = iter(items)
@@ -160,9 +169,13 @@ def own_errors(running: list[Any]) -> Iterator[None]:
     try:
         yield
     except ray.exceptions.RayTaskError as error:
-        if isinstance(error.cause, PcpipeError):
+        if isinstance(error.cause, PcpipeError) or is_out_of_memory(error.cause):
             raise error.cause from None
         raise
+    except ray.exceptions.OutOfMemoryError as error:
+        raise OutOfMemory(
+            "Ray ended a worker for want of memory; lower --workers, or allow more memory"
+        ) from error
     except ray.exceptions.RayError as error:
         raise PcpipeError(f"Ray failed: {str(error).splitlines()[0]}") from error
     finally:

@@ -13,7 +13,13 @@ from typing import Any, NamedTuple
 
 from pcpipe.errors import PcpipeError
 from pcpipe.runtime.checks import Check, run_checks
-from pcpipe.runtime.cluster import LOOK_SECONDS, MOST_LOSSES, live_nodes, own_errors
+from pcpipe.runtime.cluster import (
+    LOOK_SECONDS,
+    MOST_LOSSES,
+    live_nodes,
+    memory_to_reserve,
+    own_errors,
+)
 from pcpipe.runtime.stages import Line, Stages
 
 GROWTH = 2  # Workers asked for, over those that fit. An autoscaler sees the rest waiting.
@@ -38,14 +44,15 @@ class _Order(NamedTuple):
 
 
 class Pool:
-    """At most `most` workers, each with one CPU and, if `on_gpus`, a share of a GPU."""
+    """At most `most` workers, each with one CPU, `memory` bytes and perhaps a share of a GPU."""
 
     def __init__(
-        self, stages: Stages, checks: Sequence[Check], most: int | None, on_gpus: bool
+        self, stages: Stages, checks: Sequence[Check], most: int | None, on_gpus: bool, memory: int
     ) -> None:
         import ray
 
         self._most, self._sharing = most, sharing_a_gpu(live_nodes(), most) if on_gpus else 0
+        self._memory, self._reserved = memory, 0
         self._depth = max(stages.depth, 2)  # A second item hides the round trip to the driver.
         # Ray counts in ten-thousandths, and three thirds must fit.
         gpus = 10_000 // self._sharing / 10_000 if on_gpus else 0
@@ -86,7 +93,9 @@ class Pool:
 
     def _deal(self, items: Iterator[Any]) -> None:
         if time.monotonic() >= self._next_look:
-            self._fitting = workers_fitting(live_nodes(), self._sharing)
+            nodes = live_nodes()
+            self._reserved = memory_to_reserve(nodes, self._memory, bool(self._sharing))
+            self._fitting = workers_fitting(nodes, self._sharing, self._reserved)
             self._next_look = time.monotonic() + LOOK_SECONDS
         waiting, ahead = self._waiting, self._depth * self._limit
 
@@ -112,7 +121,9 @@ class Pool:
         while self._starting and len(self._loads) + len(self._starting) > wanted:
             ray.kill(self._starting.popitem()[1])
         while len(self._loads) + len(self._starting) < wanted:
-            worker = self._actor.options(max_concurrency=self._depth).remote()
+            worker = self._actor.options(
+                max_concurrency=self._depth, memory=self._reserved
+            ).remote()
             self._starting[worker.load.remote(*self._setup)] = worker
         if not self._waiting:  # An actor ends with its last handle, and its node may then go.
             self._loads = +self._loads
@@ -169,7 +180,14 @@ def sharing_a_gpu(nodes: list[dict[str, float]], most: int | None) -> int:
     return max(1, int(min(bounds)))
 
 
-def workers_fitting(nodes: list[dict[str, float]], sharing: int) -> int:
-    """`sharing` is 0 for workers without a GPU."""
-    cpus_and_gpus = ((int(node.get("CPU", 0)), int(node.get("GPU", 0))) for node in nodes)
-    return sum(min(cpus, gpus * sharing) if sharing else cpus for cpus, gpus in cpus_and_gpus)
+def workers_fitting(nodes: list[dict[str, float]], sharing: int, memory: int = 0) -> int:
+    """`sharing` is 0 for workers without a GPU, and `memory` is what each reserves."""
+    total = 0
+    for node in nodes:
+        bounds = [node.get("CPU", 0)]
+        if sharing:
+            bounds.append(node.get("GPU", 0) * sharing)
+        if memory:
+            bounds.append(node.get("memory", 0) // memory)
+        total += int(min(bounds))
+    return total
