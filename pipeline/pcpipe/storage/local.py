@@ -1,10 +1,11 @@
 """A disk of this machine, or one that it has mounted."""
 
+import errno
 import io
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, Self
@@ -70,6 +71,14 @@ class LocalLocation(Location):
         with self._failing_to("remove"), suppress(FileNotFoundError):
             (shutil.rmtree if os.path.isdir(self.url) else os.unlink)(self.url)
 
+    def sync(self, paths: Iterable[str]) -> None:
+        holders = {os.path.dirname(path) for path in paths}
+        # A folder's own name is in the folder above it, and may be just as new.
+        folders = {above for holder in holders for above in (Path(holder), *Path(holder).parents)}
+        with self._failing_to("write"):
+            for folder in (*sorted(folders, reverse=True), ".."):
+                _sync_folder(f"{self.url}/{folder}")
+
     def walk(self, folder: str = "") -> Iterator[Entry]:
         """Links are followed. A subfolder that may not be listed is yielded, with a final slash."""
         return self._list(folder, None)
@@ -121,6 +130,20 @@ class LocalLocation(Location):
             raise
         except OSError as error:
             raise StorageError(f"cannot {verb} {self}: {error.strerror}") from error
+
+
+def _sync_folder(path: str) -> None:
+    try:
+        descriptor = os.open(path, os.O_RDONLY)
+    except (FileNotFoundError, PermissionError):  # It was removed, or may only be passed through.
+        return
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # Some mounts cannot flush a folder.
+            raise
+    finally:
+        os.close(descriptor)
 
 
 def _entry(path: str, status: os.stat_result) -> Entry:

@@ -74,7 +74,10 @@ class Location(ABC):
 
     @abstractmethod
     def write(self, *pieces: Any) -> None:
-        """Store the buffers as one file, durably, and either whole or not at all."""
+        """Store the buffers as one file, either whole or not at all.
+
+        The content outlasts a power cut at once, and the file's name does after `sync`.
+        """
 
     @abstractmethod
     def move(self, target: Self) -> None: ...
@@ -93,6 +96,12 @@ class Location(ABC):
     @abstractmethod
     def children(self, folder: str = "") -> tuple[list[Entry], list[str]]:
         """One level of `walk`: its files, and the subfolders, each with a final slash."""
+
+    def sync(self, paths: Iterable[str]) -> None:  # noqa: B027
+        """Make the writes, moves and removals of these paths below this folder outlast a power cut.
+
+        Each folder is flushed once, so pass many paths together. An object store needs nothing.
+        """
 
     def each(self, action: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
         """Apply a small `action` on this storage to the items, as many at once as suits it."""
