@@ -3,14 +3,20 @@
 Neither is code. Only a user's own model has any: the files that they named.
 """
 
+import base64
 import hashlib
 import json
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from enum import IntEnum
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
+
+from pcpipe.cloud import Cloud, lot
 from pcpipe.config import METHODS, NETWORKS, SamplerConfig, TaskConfig
 from pcpipe.config.networks import BackboneConfig
 from pcpipe.config.user import USER_MODELS
@@ -19,23 +25,119 @@ from pcpipe.errors import UsageError
 CARD = "pcpipe-model.json"
 WEIGHTS = "weights.safetensors"
 CODE = "code.zip"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 GUIDED = "guided"
 
+UNKNOWN_CONTENT = 0
+"""The `Cloud.fingerprint` of a sample whose dataset does not say what it was drawn from."""
+_KEY_BYTES = 6  # Among a million clouds, another is mistaken for one of them 4 times in a billion.
+
 Role = Literal["task", "sampler"]
+
+
+class Use(IntEnum):
+    """What a cloud did for a model. The higher, the more a score on that cloud flatters it."""
+
+    UNSEEN = 0
+    SELECTED = 1
+    """It helped to choose the best epoch."""
+    TRAINED = 2
+
+
+def cloud_keys(clouds: Iterable[Cloud]) -> np.ndarray:
+    """[B, 2] short hashes of each finite cloud's content and of its id."""
+    hashes = [
+        (cloud.content_hash(), int.from_bytes(hashlib.sha256(os.fsencode(cloud.id)).digest()[:8]))
+        for cloud in clouds
+    ]
+    return np.array(hashes, np.uint64).reshape(-1, 2) % np.uint64(256**_KEY_BYTES)
+
+
+@dataclass(frozen=True, repr=False)
+class CloudSet:
+    """Clouds, as sorted `cloud_keys` in base64. Ids count only where a content is unknown."""
+
+    contents: str
+    ids: str
+    ids_without_content: str
+
+    @classmethod
+    def of(cls, keys: np.ndarray) -> "CloudSet":
+        contents, ids = keys.T
+        is_known = contents != UNKNOWN_CONTENT
+        return cls(*map(_pack, (contents[is_known], ids[is_known], ids[~is_known])))
+
+    def __or__(self, other: "CloudSet") -> "CloudSet":
+        pairs = zip(self._keys, other._keys, strict=True)
+        return CloudSet(*(_pack(np.concatenate(pair)) for pair in pairs))
+
+    def holds(self, keys: np.ndarray) -> np.ndarray:
+        """[B] whether each of these `cloud_keys` is in the set."""
+        (contents, ids), (own_contents, own_ids, ids_without_content) = keys.T, self._keys
+        is_known = contents != UNKNOWN_CONTENT
+        matches = np.where(is_known, _among(contents, own_contents), _among(ids, own_ids))
+        return matches | _among(ids, ids_without_content)
+
+    @cached_property
+    def _keys(self) -> list[np.ndarray]:
+        return [_unpack(text) for text in (self.contents, self.ids, self.ids_without_content)]
+
+
+def _pack(keys: np.ndarray) -> str:
+    digits = np.unique(keys).astype("<u8").view(np.uint8).reshape(-1, 8)
+    return base64.b64encode(digits[:, :_KEY_BYTES].tobytes()).decode()
+
+
+def _unpack(text: str) -> np.ndarray:
+    digits = np.frombuffer(base64.b64decode(text), np.uint8).reshape(-1, _KEY_BYTES)
+    return np.pad(digits, ((0, 0), (0, 8 - _KEY_BYTES))).view("<u8")[:, 0]
+
+
+def _among(keys: np.ndarray, ordered: np.ndarray) -> np.ndarray:
+    return ordered.searchsorted(keys, "right") > ordered.searchsorted(keys)
 
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingData:
     """What a model learned from."""
 
-    location: str
-    """A hash of the corpus's path, which a shared model should not give away."""
     fingerprint: str
     kind: str
     """`objects` or `scans`."""
+    trained: CloudSet | None = None
+    selected: CloudSet | None = None
+    """The validation clouds. A version 1 card has neither set."""
     held_out_below: float = 0.0
-    """In a corpus without splits, the clouds whose `lot` is below this were left for testing."""
+    """In version 1, for a corpus without splits: clouds with a lower `lot` were left for testing."""
+
+    @classmethod
+    def parse(cls, fields: dict[str, Any]) -> "TrainingData":
+        fields.pop("location", None)  # Version 1 knew a corpus by its path.
+        for name in ("trained", "selected"):
+            fields[name] = CloudSet(**fields[name]) if fields.get(name) else None
+        return cls(**fields)
+
+    def uses(self, clouds: Sequence[Cloud], keys: np.ndarray) -> np.ndarray:
+        """[B] the `Use` of each cloud, given their `cloud_keys`."""
+        if self.trained is None or self.selected is None:
+            return np.array([self._presumed_use(cloud) for cloud in clouds], int)
+        found = [self.trained.holds(keys), self.selected.holds(keys)]
+        return np.select(found, [Use.TRAINED, Use.SELECTED], Use.UNSEEN)
+
+    def _presumed_use(self, cloud: Cloud) -> Use:
+        """Without a record, assume the worst: that the model learned from this very corpus."""
+        if cloud.split is None and 0 < self.held_out_below <= lot(cloud.id):
+            return Use.TRAINED
+        return {"train": Use.TRAINED, "val": Use.SELECTED}.get(cloud.split or "", Use.UNSEEN)
+
+
+def uses_of(clouds: Sequence[Cloud], cards: Iterable["Card"]) -> np.ndarray:
+    """[B] the highest `Use` that any of the models made of each finite cloud."""
+    records = [card.data for card in cards if card.data]
+    if not records:
+        return np.full(len(clouds), Use.UNSEEN)
+    keys = cloud_keys(clouds)
+    return np.max([record.uses(clouds, keys) for record in records], axis=0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -147,9 +249,9 @@ class ModelFile:
             raise UsageError(f"{origin or folder} is not a pcpipe model: it has no {CARD}{remedy}")
         try:
             fields = json.loads(file.read_bytes())
-            if (version := fields["format_version"]) != FORMAT_VERSION:
+            if (version := fields["format_version"]) not in range(1, FORMAT_VERSION + 1):
                 raise UsageError(f"it has format version {version}; upgrade pcpipe")
-            card = Card(**fields | {"data": fields["data"] and TrainingData(**fields["data"])})
+            card = Card(**fields | {"data": fields["data"] and TrainingData.parse(fields["data"])})
             code = file.with_name(CODE).read_bytes() if card.is_users else b""
             return cls(card, file.with_name(WEIGHTS).read_bytes(), code)
         except (OSError, ValueError, KeyError, TypeError) as error:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pcpipe.corpus.stacks import STACK_POINTS, Stack
+from pcpipe.evaluation.point_labels import is_scene
 from pcpipe.ops.cpu_gather import take_rows
 from pcpipe.ops.frames import to_unit_ball
 from pcpipe.samplers.base import Request, Sample, Sampler
@@ -62,7 +63,13 @@ def unit_points(stack: Stack, sample: Sample | None = None) -> np.ndarray:
 
 
 def truth_of(stack: Stack, task: "Task") -> "Truth":
-    return task.truth(unit_points(stack), stack.clouds, stack.balls)
+    """The point labels of a scene without a class count as unknown, so that it gets no mIoU."""
+    truth = task.truth(unit_points(stack), stack.clouds, stack.balls)
+    if truth.parts is not None:
+        for parts, cloud in zip(truth.parts, stack.clouds, strict=True):
+            if cloud.category is None and is_scene(cloud):
+                parts.fill_(-1)
+    return truth
 
 
 def measure_sample(

@@ -1,12 +1,15 @@
 """The models of a job: small to send to a worker, which loads each of them once."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from pcpipe.cloud import Cloud, Reject
 from pcpipe.errors import InputError
-from pcpipe.model_file import Guidance, ModelFile
+from pcpipe.evaluation.point_labels import refuse_other_labels, refuse_scenes
+from pcpipe.model_file import Guidance, ModelFile, Use, uses_of
 from pcpipe.samplers.base import Sampler
 from pcpipe.samplers.builtin import BUILT_IN
 from pcpipe.tasks.channels import attribute_count, wanted_attributes
@@ -49,6 +52,21 @@ class Toolkit:
 
             torch.set_num_threads(1)
         return self.load()
+
+    def seen(self, clouds: Sequence[Cloud]) -> np.ndarray:
+        """[B] whether any of the models was trained or selected on each finite cloud."""
+        files = (*self.sampler_files, *self.task_files)
+        return uses_of(clouds, [f.card for f in files if isinstance(f, ModelFile)]) > Use.UNSEEN
+
+    def check_point_labels(self, clouds: Sequence[Cloud], must_score: bool = True) -> None:
+        """Raise `UsageError` if a segmenter cannot be scored on a corpus with clouds like these.
+
+        Without `must_score`, scenes that have no class pass: `truth_of` hides their labels.
+        """
+        for card in (file.card for file in self.task_files if file.card.parts):
+            refuse_other_labels(card, clouds)
+            scored = [cloud for cloud in clouds if must_score or cloud.category is not None]
+            refuse_scenes(scored, card.task_config().part_labels)
 
     def readable(self, items: Iterable[Cloud | Reject]) -> Iterable[Cloud | Reject]:
         return with_attributes(items, self.task_files)

@@ -34,7 +34,7 @@ def unseen(corpus: Corpus, split: str | None, plan: Plan) -> Subset:
     limits = [
         data.held_out_below
         for data in trained_on
-        if data and data.held_out_below and (is_dataset or here & {data.fingerprint, data.location})
+        if data and data.held_out_below and (is_dataset or data.fingerprint in here)
     ]
     if limits:
         log.info("There are no splits, so scoring the clouds that training held out.")

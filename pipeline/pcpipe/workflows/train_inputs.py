@@ -31,8 +31,7 @@ class Inputs:
         if training_split is not None and None in whole.splits:
             log.warning("Leaving out %d files that are in no split.", len(whole.only(None).sources))
         probe = corpus.probe()
-        location, fingerprint = whole.location_hash(), whole.fingerprint()
-        data = TrainingData(location=location, fingerprint=fingerprint, kind=kind_of(probe))
+        data = TrainingData(fingerprint=whole.fingerprint(), kind=kind_of(probe))
         return cls(corpus, data, whole.splits != {None}, probe)
 
     @property
