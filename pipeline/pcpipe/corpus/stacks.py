@@ -1,6 +1,5 @@
 """Neighbouring clouds of one shape, stacked so that kernels take them in one call."""
 
-import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -59,7 +58,7 @@ class Stack:
 
 
 def seed_for(cloud: Cloud, seed: int) -> int:
-    return xxhash.xxh3_64_intdigest(os.fsencode(cloud.id), seed)
+    return xxhash.xxh3_64_intdigest(cloud.id.encode(errors="surrogateescape"), seed)
 
 
 def usable(items: Iterable[Cloud | Reject]) -> Iterator[Cloud | Reject]:

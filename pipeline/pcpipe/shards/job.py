@@ -1,6 +1,5 @@
 """A `distill` job, as its workers see it."""
 
-import os
 import uuid
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -15,6 +14,7 @@ from pcpipe.store.manifest import Manifest
 from pcpipe.store.swap import WORK
 
 _ATTEMPTS = f"{WORK}/attempts"
+_RECEIPT_VERSION = 2  # Raised when a shard's result changes, so that older ones are made again.
 
 
 class Shard(NamedTuple):
@@ -41,11 +41,11 @@ class DistillJob:
     def shard(self, pieces: list[Piece]) -> Shard:
         manifest = self.manifest
         models = [pin and pin.identity for pin in (manifest.sampler, manifest.task)]
-        shared = (manifest.settings, models, manifest.part_rows, manifest.classes)
-        digest = xxhash.xxh3_128(repr(shared).encode())
+        shared = (_RECEIPT_VERSION, manifest.settings, models, manifest.part_rows, manifest.classes)
+        digest = xxhash.xxh3_128(ascii(shared).encode())
         for source, rows in pieces:
             described = (source.path, source.version, source.annotation, source.classes, rows)
-            digest.update(os.fsencode(repr(described)))
+            digest.update(ascii(described).encode())
         return Shard(digest.hexdigest(), pieces)
 
     @property

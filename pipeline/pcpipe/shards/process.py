@@ -1,6 +1,5 @@
 """Sample and commit one shard. Doing so twice, or twice at once, does no harm."""
 
-import os
 from collections import defaultdict
 from typing import Any, NamedTuple
 
@@ -134,4 +133,4 @@ def _sources_table(
 
 def _as_unicode(text: str) -> str:
     """A file's name need not be valid Unicode, but a table's text must."""
-    return os.fsencode(text).decode(errors="backslashreplace")
+    return text.encode(errors="surrogateescape").decode(errors="backslashreplace")

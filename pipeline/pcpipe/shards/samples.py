@@ -53,10 +53,11 @@ def describe(
         name: [getattr(cloud, name) for cloud in clouds]
         for name in ("id", "source", "split", "label", "class_name")
     }
-    for name in ("crs", "geographic", "z_metres", "scale", "offset"):
+    for name in ("crs", "geographic", "z_metres", "header", "scale", "offset"):
         columns[name] = [getattr(clouds[0].georeference, name)] * len(clouds)
     columns["points"] = [stack.points.shape[1]] * len(clouds)
     columns["points_dropped"] = [cloud.dropped for cloud in clouds]
+    columns["fingerprint"] = [cloud.content_hash() for cloud in clouds]
     columns["centre"] = (centres / stack.metres + stack.origins).tolist()
     columns["radius"] = radii.tolist()
     for size, sample in zip(resolutions, samples, strict=True):

@@ -30,7 +30,11 @@ class StoredDataset:
         self.manifest = found
 
     def table(self, name: str, columns: list[str] | None = None) -> pa.Table:
-        return self._parquet(name).read(columns, use_threads=False)
+        file = self._parquet(name)
+        if name != tables.CLOUDS or (columns and set(columns) <= set(file.schema_arrow.names)):
+            return file.read(columns, use_threads=False)
+        clouds = tables.with_all_columns(file.read(use_threads=False))
+        return clouds.select(columns) if columns else clouds
 
     def columns(self, name: str) -> list[str]:
         return self._parquet(name).schema_arrow.names
@@ -87,7 +91,7 @@ class StoredDataset:
         for first in range(rows.start - rows.start % most, rows.stop, most):
             start, stop = max(first, rows.start), min(first + most, rows.stop)
             block = self.read(first // most, resolution, slice(start - first, stop - first))
-            for i, described in enumerate(self._clouds.slice(start, stop - start).to_pylist()):
+            for i, described in enumerate(tables.rows_of(self._clouds.slice(start, stop - start))):
                 cloud = _cloud(block, i, described)
                 yield _normalized(cloud, described) if normalize else cloud
 
@@ -106,6 +110,7 @@ def _cloud(block: Rows, i: int, described: dict) -> Cloud:
         **{name: described[name] for name in ("id", "source", "label", "class_name", "split")},
         georeference=tables.georeference_of(described),
         rows=arrays[f"r{size}/index"][i, real].copy(),
+        fingerprint=described["fingerprint"],
     )
 
 
