@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import pcpipe
+from pcpipe.model_file import UNKNOWN_CONTENT
 from pcpipe.storage import locate
 from pcpipe.store import tables
 from pcpipe.store.stored import StoredDataset
@@ -33,10 +34,10 @@ def test_a_fingerprint_is_of_the_full_finite_cloud_through_any_datasets(raw, out
 def test_older_rows_have_no_fingerprint(raw, out):
     shutil.copytree(V1 / "raw", raw)
     shutil.copytree(V1 / "parquet", out)
-    assert fingerprints(out) == [None, None]
+    assert fingerprints(out) == [UNKNOWN_CONTENT] * 2
     (new,) = pcpipe.read(save(raw / "mug/test/new.npy", blob(0)))
     pcpipe.distill(raw, out, [4, 8], V1 / "pcdnet", V1 / "pointnet", format="parquet")
-    assert fingerprints(out) == [None, None, new.content_hash()]
+    assert fingerprints(out) == [UNKNOWN_CONTENT, UNKNOWN_CONTENT, new.content_hash()]
 
 
 def test_tiles_share_one_copy_of_their_header():

@@ -82,6 +82,8 @@ def distill(as_json: bool, **flags: Any) -> int:
     full = [{"res": "full", **result.full}] if result.full else []
     say(f"{result.out}: {result.clouds:,} clouds, sampled by {result.sampler}.", "")
     say(table(result.resolutions + full), "")
+    if result.scored_on:
+        say(result.scored_on)
     if result.own_network and result.full:
         say(
             "These scores come from the network that guided or trained the sampler, which flatters",
@@ -90,7 +92,7 @@ def distill(as_json: bool, **flags: Any) -> int:
     if pace := result.throughput:
         say(f"Took {pace['seconds']:.1f} s, at {pace['clouds_per_second']:,.1f} clouds a second.")
     if result.passed_over:
-        say(f"Passed over files of unknown type: {counts(result.passed_over)}.")
+        say(f"Passed over: {counts(result.passed_over)}.")
     if result.rejected:
         say(f"Rejected {result.rejected:,}, listed in rejects.parquet. A rerun tries them again.")
     say(f"MLflow run {result.run_id}, with a report: see `pcpipe ui`.")
@@ -112,6 +114,11 @@ def verify(as_json: bool, **flags: Any) -> int:
         say(f"All {result.files:,} files match their checksums.")
         if result.compared_with_sources:
             say(f"All {result.clouds:,} clouds match their sources.")
+        if result.rounded:
+            say(
+                f"An earlier pcpipe moved the points of {result.rounded:,}, by at most 0.0001, in "
+                "rounding them. `distill --overwrite` makes them exact."
+            )
     return int(bool(result.problems))
 
 

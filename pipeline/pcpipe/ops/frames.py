@@ -6,12 +6,16 @@ import numpy as np
 
 from pcpipe.cloud import Georeference
 from pcpipe.ops.bounds import bounds
-from pcpipe.ops.jit import as_kernel_input, inlined, kernel
+from pcpipe.ops.jit import as_kernel_input, helper, inlined, kernel
 
 # Float32 resolves a millionth of a cloud that lies this many of its own sides from zero,
 FAR_SIDES = 16
 # and a tenth of a millimetre up to this many metres.
 FAR_UNITS = 1024
+# Outliers can put a box's middle far from nearly all points. This many rows show where those are,
+PROBES = 31
+# and the origin moves there if it is this many of their median deviations away in x or y.
+STRAY_SPREADS = 1024
 
 _EQUATOR_RADIUS = 6_378_137.0  # WGS 84
 _ECCENTRICITY_SQUARED = 6.694_379_990_14e-3
@@ -21,6 +25,7 @@ def localise(clouds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Split `clouds` [B, N, 3] into float32 coordinates and a float64 origin [B, 3].
 
     The origin is zero unless a float64 cloud lies so far out that float32 would lose its detail.
+    It is then the middle of the cloud's box or, if outliers pull that away, its median.
     """
     if clouds.dtype.itemsize <= 4 and clouds.dtype.kind == "f":
         return clouds.astype(np.float32, copy=False), np.zeros((len(clouds), 3))
@@ -31,6 +36,7 @@ def localise(clouds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 @kernel
 def _localise(clouds: np.ndarray, local: np.ndarray, origins: np.ndarray) -> None:
+    probes = np.empty((3, PROBES))
     for b in range(len(clouds)):
         cloud, narrow = clouds[b], local[b]
         low, high, is_finite = bounds(cloud)
@@ -45,10 +51,55 @@ def _localise(clouds: np.ndarray, local: np.ndarray, origins: np.ndarray) -> Non
             is_far |= distance > FAR_SIDES * detail or distance > max(FAR_UNITS, side)
         for axis in range(3):
             origins[b, axis] = (low[axis] + high[axis]) / 2 if is_far else 0.0
+        _follow_the_bulk(cloud, origins[b], probes)
         origin = origins[b, 0], origins[b, 1], origins[b, 2]
         for row in range(len(cloud)):
             for axis in range(3):
                 narrow.flat[3 * row + axis] = cloud.flat[3 * row + axis] - origin[axis]
+
+
+@helper
+def _follow_the_bulk(cloud: np.ndarray, origin: np.ndarray, probes: np.ndarray) -> None:
+    """Move `origin` to the median of evenly spaced rows, if it lies far from most of them."""
+    tried, count = min(len(cloud), PROBES), 0
+    for i in range(tried):
+        row = i * len(cloud) // tried
+        x, y, z = cloud[row, 0], cloud[row, 1], cloud[row, 2]
+        # Scanners write 0, 0, 0 for a missing return, and may do so for most rows.
+        if np.isfinite(x + y + z) and (x != 0 or y != 0 or z != 0):
+            probes[0, count], probes[1, count], probes[2, count] = x, y, z
+            count += 1
+    if not count:
+        return
+    x, x_spread = _median_and_deviation(probes[0, :count])
+    y, y_spread = _median_and_deviation(probes[1, :count])
+    z, z_spread = _median_and_deviation(probes[2, :count])
+    flat_gap, flat_spread = max(abs(x - origin[0]), abs(y - origin[1])), max(x_spread, y_spread)
+    gap, spread = max(flat_gap, abs(z - origin[2])), max(flat_spread, z_spread)
+    if gap > max(FAR_UNITS, FAR_SIDES * spread) or flat_gap > STRAY_SPREADS * flat_spread > 0:
+        origin[0], origin[1], origin[2] = x, y, z
+
+
+@helper
+def _median_and_deviation(values: np.ndarray) -> tuple[float, float]:
+    """The median, and the median distance from it. This overwrites `values`."""
+    median = _lower_median(values)
+    for i in range(len(values)):
+        values[i] = abs(values[i] - median)
+    return median, _lower_median(values)
+
+
+@helper
+def _lower_median(values: np.ndarray) -> float:
+    """By counting, which for a few values is quicker than a sort to compile and to run."""
+    median = np.inf
+    for i in range(len(values)):
+        rank = 0
+        for j in range(len(values)):
+            rank += values[j] <= values[i]
+        if 2 * rank >= len(values):
+            median = min(median, values[i])
+    return median
 
 
 @inlined

@@ -9,6 +9,7 @@ import xxhash
 from pcpipe.corpus import CorpusReader, Piece
 from pcpipe.errors import DatasetError
 from pcpipe.evaluation.toolkit import Toolkit
+from pcpipe.shards.plan import cloud_bytes
 from pcpipe.storage import Location
 from pcpipe.store.manifest import Manifest
 from pcpipe.store.swap import WORK
@@ -25,6 +26,11 @@ class Shard(NamedTuple):
     @property
     def inputs(self) -> int:
         return sum(len(piece.rows) for piece in self.pieces)
+
+    def __str__(self) -> str:
+        """Names the file that is likeliest to have exhausted a worker's memory."""
+        largest = max((piece.source for piece in self.pieces), key=cloud_bytes, default=None)
+        return largest.path if largest else "an empty shard"
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ _JOB = f"{STAGED}/job.json"
 _NOT_USER_FILES = (LOCK, WORK, ".DS_Store", "lost+found/")
 _DATASET_FILE = re.compile(
     r"(clouds|rejects|sources|checksums)\.parquet|r\d+/part-\d+\.(arrow|parquet)"
-    r"|points\.zarr/(zarr\.json|(origin|label|has_attribute|r\d+)/.+)"
+    r"|points\.zarr/(zarr\.json|(origin|label|has_attribute|has_xyz64|r\d+)/.+)"
     r"|\.[0-9a-f]{32}\.partial"  # A write that was killed.
 )
 

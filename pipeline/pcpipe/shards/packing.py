@@ -6,13 +6,14 @@ differing attributes make them differ, the rows are packed again, so that none i
 
 import bisect
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import accumulate
 from typing import NamedTuple
 
 import pyarrow as pa
 
 from pcpipe.shards.job import DistillJob, unshared
-from pcpipe.store.parts import Part
+from pcpipe.store.parts import Part, StoredFile
 from pcpipe.store.rows import joined
 from pcpipe.store.schema import Schema
 from pcpipe.store.swap import STAGED
@@ -31,10 +32,9 @@ RepackAll = Callable[[Iterator[Repack]], Iterable[tuple[int, Part]]]
 
 def repack(job: DistillJob, order: Repack) -> tuple[int, Part]:
     layout = job.manifest.layout
-    for part, _ in order.slices:
-        for file in part.files.values():
-            file.check(job.out)  # Damage must not be copied under a fresh checksum.
-    pieces = [layout.read(job.out, part, layout.resolutions, rows) for part, rows in order.slices]
+    # Damage must not be copied under a fresh checksum.
+    load = partial(StoredFile.check, root=job.out)
+    pieces = [layout.read(load, part, layout.resolutions, rows) for part, rows in order.slices]
     job.check_current()
     prefix = unshared(f"{STAGED}/packed.{order.number}")
     return order.number, layout.write(job.out, prefix, joined(pieces, order.schema), order.ids)

@@ -11,6 +11,7 @@ from pcpipe.corpus.stacks import stacked
 from pcpipe.evaluation.scoring import grouped, sample_stacks
 from pcpipe.shards.fetch import Fetched, fetch_shard
 from pcpipe.shards.job import DistillJob, Shard, unshared
+from pcpipe.shards.memory import naming_the_file
 from pcpipe.shards.receipt import Receipt
 from pcpipe.shards.samples import describe, score, to_rows
 from pcpipe.shards.turns import Turns
@@ -46,6 +47,11 @@ def process_shard(job: DistillJob, shard: Shard) -> Outcome:
 
 
 def sample_shard(job: DistillJob, fetched: Fetched) -> Sampled:
+    with naming_the_file(fetched.shard, job.manifest.settings):
+        return _sample(job, fetched)
+
+
+def _sample(job: DistillJob, fetched: Fetched) -> Sampled:
     (shard, reader, digests), settings = fetched, job.manifest.settings
     (sampler,), tasks = job.toolkit.load_for_shard()
     task, is_generated = tasks[0] if tasks else None, settings.points == "generated"
@@ -62,9 +68,12 @@ def sample_shard(job: DistillJob, fetched: Fetched) -> Sampled:
             described = describe(stack, settings.res, samples)
             if task:
                 described |= score(stack, settings.res, samples, task)
+                described["seen"] = job.toolkit.seen(stack.clouds).tolist()
+            else:
+                described["seen"] = [None] * len(stack.clouds)
             for name, values in described.items():
                 columns[name] += values
-            writer.add(to_rows(stack, settings.res, samples), described["id"])
+            writer.add(to_rows(stack, settings.res, samples, not is_generated), described["id"])
 
     schema = tables.clouds_schema(settings.res, task.measures if task else [])
     reasons = [{"source": _as_unicode(r.source), "reason": _as_unicode(r.cause)} for r in rejects]

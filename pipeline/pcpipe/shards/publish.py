@@ -18,7 +18,7 @@ from pcpipe.shards.packing import RepackAll, arrange
 from pcpipe.shards.receipt import Receipt
 from pcpipe.store import tables
 from pcpipe.store.parts import Part, StoredFile
-from pcpipe.store.schema import merged
+from pcpipe.store.schema import XYZ64, merged
 from pcpipe.store.swap import STAGED, Swap
 
 
@@ -86,7 +86,8 @@ def stage_dataset(
         "complete": True,
         "clouds": len(ids),
         "rejects": len(outline.rejects),
-        "attributes": schema,
+        "attributes": tuple(attribute for attribute in schema if attribute != XYZ64),
+        "has_xyz64": XYZ64 in schema,
         "input_fingerprint": fingerprint,
         "tables": tuple(map(stage, contents.items())),
     }

@@ -10,24 +10,28 @@ from pcpipe.corpus.stacks import Stack
 from pcpipe.evaluation.scoring import measure_sample, truth_of
 from pcpipe.ops.cpu_gather import take_rows
 from pcpipe.samplers.base import Sample
+from pcpipe.store.coordinates import NO_GRID, from_float32
 from pcpipe.store.rows import NO_LABEL, Rows, attribute_field, presence_field
-from pcpipe.store.schema import Attribute, merged
+from pcpipe.store.schema import XYZ64, Attribute, merged
 
 if TYPE_CHECKING:
     from pcpipe.tasks.task import Task
 
 
-def to_rows(stack: Stack, resolutions: tuple[int, ...], samples: Sequence[Sample]) -> Rows:
+def to_rows(
+    stack: Stack, resolutions: tuple[int, ...], samples: Sequence[Sample], are_real: bool
+) -> Rows:
     clouds = stack.clouds
     first = clouds[0].attributes
     schema = merged(Attribute(name, name, v.dtype.name, v.shape[1:]) for name, v in first.items())
     labels = [NO_LABEL if cloud.label is None else cloud.label for cloud in clouds]
     arrays = {"origin": stack.origins, "label": np.array(labels)}
     arrays |= {presence_field(attribute): np.ones(len(clouds), bool) for attribute in schema}
+    chosen = {}
     for size, sample in zip(resolutions, samples, strict=True):
         count = sample.rows.shape[1]
         repeated = slice(None) if count == size else np.arange(size) % count
-        rows = sample.rows[:, repeated]
+        rows = chosen[size] = sample.rows[:, repeated]
         arrays[f"r{size}/count"] = np.full(len(clouds), count)
         arrays[f"r{size}/xyz"] = (
             take_rows(stack.local, rows)
@@ -41,7 +45,26 @@ def to_rows(stack: Stack, resolutions: tuple[int, ...], samples: Sequence[Sample
         for attribute in schema:
             values = [c.attributes[attribute.name][r] for c, r in zip(clouds, rows, strict=True)]
             arrays[attribute_field(size, attribute)] = np.array(values)
+    if are_real and (exact := _xyz64(stack, chosen, arrays)):
+        return Rows(resolutions, (*schema, XYZ64), arrays | exact)
     return Rows(resolutions, schema, arrays)
+
+
+def _xyz64(
+    stack: Stack, chosen: dict[int, np.ndarray], arrays: dict[str, np.ndarray]
+) -> dict[str, np.ndarray]:
+    """The float64 coordinates of the clouds that `arrays` cannot restore, if there are any."""
+    first = stack.clouds[0]
+    grid = first.georeference.scale, first.georeference.offset
+    if first.xyz.dtype == np.float32 and grid == NO_GRID:
+        return {}
+    exact, is_needed = {}, np.zeros(len(stack.clouds), bool)
+    for size, rows in chosen.items():
+        taken = [cloud.xyz.take(own, axis=0) for cloud, own in zip(stack.clouds, rows, strict=True)]
+        source = exact[attribute_field(size, XYZ64)] = np.array(taken, np.float64)
+        restored = from_float32(arrays[f"r{size}/xyz"], stack.origins[:, None], grid)
+        is_needed |= (restored != source).any(axis=(1, 2))
+    return exact | {presence_field(XYZ64): is_needed} if is_needed.any() else {}
 
 
 def describe(

@@ -73,6 +73,7 @@ def find_work(
         # Rows that exist keep their labels, so new classes go last.
         classes = tuple(dict.fromkeys(earlier.classes + request.classes))
         kept = {"classes": classes, "part_rows": earlier.part_rows, "sampler": earlier.sampler}
+        kept["appended_to"] = (*earlier.appended_to, earlier.revision)
         request = request.model_copy(update=kept)
         paths = pa.array([s.path if s.fault is None else None for s in sources], pa.string())
         is_done = pc.is_in(paths, base.sources["source"]).to_numpy(zero_copy_only=False)

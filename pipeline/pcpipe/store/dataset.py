@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from pcpipe.cloud import Georeference
 from pcpipe.ops.frames import metres_per_unit
 from pcpipe.storage import locate
+from pcpipe.store.coordinates import source_coordinates
 from pcpipe.store.rows import attribute_field, fields_of, presence_field
 from pcpipe.store.stored import StoredDataset
 from pcpipe.store.table_layouts import ROW_GROUP
@@ -23,25 +24,34 @@ def open_dataset(
     res: int | None = None,
     split: str | None = None,
     normalize: bool = False,
+    exact: bool = False,
 ) -> "Dataset":
     """Open a finished dataset at one resolution, by default its largest.
 
-    `normalize` centres and scales each sample by the ball of its full cloud.
+    `normalize` centres and scales each sample by the ball of its full cloud. With `exact`, `xyz`
+    is float64 and holds the source's own coordinates, so `origin` is zero.
     """
-    return Dataset(StoredDataset(locate(path)), res, split, normalize)
+    return Dataset(StoredDataset(locate(path)), res, split, normalize, exact)
 
 
 class Dataset:
     """A map-style dataset. An item is a dict of numpy values, which collates as it is."""
 
     def __init__(
-        self, stored: StoredDataset, res: int | None, split: str | None, normalize: bool
+        self,
+        stored: StoredDataset,
+        res: int | None,
+        split: str | None,
+        normalize: bool,
+        exact: bool,
     ) -> None:
         self.res = stored.resolution(res)
         self.classes = stored.manifest.classes
         self._stored, self._normalize = stored, normalize
         wanted = ["row", "id", "split", "label", "centre", "radius", "geographic", "z_metres"]
-        clouds = stored.described(wanted, split)
+        grid = ["scale", "offset"] if exact else []
+        clouds = stored.described(wanted + grid, split)
+        self._grids = clouds.select(grid) if exact else None
         self._ids = clouds["id"].combine_chunks()
         self._rows = clouds["row"].to_numpy()
         self._is_labelled = clouds["label"].null_count < len(clouds)
@@ -67,11 +77,16 @@ class Dataset:
         arrays, i = self._blocks.locate(self._rows.item(index))
         points, rows, counts = self._fields
         xyz, origin = arrays[points][i], arrays["origin"][i]
+        dtype = "float32"
+        if self._grids is not None:
+            described = {name: self._grids[name][index].as_py() for name in ("scale", "offset")}
+            xyz = source_coordinates(arrays, self.res, i, self._stored.grid_of(described))
+            origin, dtype = np.zeros(3), "float64"
         if self._normalize:
             xyz = (xyz - (self._centres[index] - origin)) * self._scales[index]
         item = {
             "id": self._ids[index].as_py(),
-            "xyz": xyz.astype(np.float32),
+            "xyz": xyz.astype(dtype),
             "index": arrays[rows][i].astype(np.int64),
             "count": arrays[counts].item(i),
             "origin": origin.copy(),
@@ -98,7 +113,7 @@ class _Blocks:
     def __init__(self, stored: StoredDataset, resolution: int) -> None:
         self._stored, self._resolution = stored, resolution
         self._part_rows = stored.manifest.part_rows
-        fields = fields_of([resolution], stored.manifest.attributes).values()
+        fields = fields_of([resolution], stored.manifest.columns).values()
         cached_rows = CACHE_BYTES // sum(field.nbytes for field in fields)
         self._rows, self._decodes_ahead = self._part_rows, False
         if not stored.root.is_local:

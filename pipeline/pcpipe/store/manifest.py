@@ -3,14 +3,16 @@
 import json
 from typing import Any
 
+import xxhash
 from pydantic import BaseModel, ValidationError
 
 from pcpipe.config import DistillConfig
 from pcpipe.errors import DatasetError
 from pcpipe.storage import Location
 from pcpipe.store.parts import Layout, StoredFile
-from pcpipe.store.schema import Schema
+from pcpipe.store.schema import XYZ64, Schema
 from pcpipe.store.table_layouts import ArrowLayout, ParquetLayout
+from pcpipe.store.tables import CHECKSUMS, CLOUDS
 from pcpipe.store.zarr_layout import ZarrLayout
 
 FILE = "manifest.json"
@@ -57,7 +59,22 @@ class Manifest(BaseModel, frozen=True):
     classes: tuple[str, ...] = ()
     """Label `i` is the `i`-th name."""
     attributes: Schema = ()
+    has_xyz64: bool = False
+    """Whether any cloud needed its float64 coordinates stored."""
     tables: tuple[StoredFile, ...] = ()
+    appended_to: tuple[str, ...] = ()
+    """The `revision` before each append. This dataset begins with the rows of every one."""
+
+    @property
+    def columns(self) -> Schema:
+        """All that the parts hold for each point, besides `xyz` and `index`."""
+        return (*self.attributes, XYZ64) if self.has_xyz64 else self.attributes
+
+    @property
+    def revision(self) -> str:
+        """A hash of all the rows and points."""
+        digests = [file.digest for file in self.tables if file.path in (CLOUDS, CHECKSUMS)]
+        return xxhash.xxh3_64_hexdigest("".join(digests).encode())
 
     @property
     def layout(self) -> Layout:
@@ -76,12 +93,24 @@ class Manifest(BaseModel, frozen=True):
 
 def is_manifest(file: Location) -> bool:
     """Whether `file` exists and is pcpipe's, rather than another tool's of the same name."""
-    return _document(file) is not None
+    return _document(read_text(file)) is not None
 
 
 def load_manifest(file: Location) -> Manifest | None:
     """Read a manifest, or return None unless `is_manifest`."""
-    if (document := _document(file)) is None:
+    return parse_manifest(read_text(file), file)
+
+
+def read_text(file: Location) -> bytes:
+    """A manifest as it is stored; empty if there is none."""
+    try:
+        return file.read()
+    except (FileNotFoundError, NotADirectoryError):
+        return b""
+
+
+def parse_manifest(text: bytes, file: Location) -> Manifest | None:
+    if (document := _document(text)) is None:
         return None
     if (version := document.get("format_version")) != FORMAT_VERSION:
         raise DatasetError(f"{file} has format version {version}; upgrade pcpipe to read it")
@@ -92,9 +121,9 @@ def load_manifest(file: Location) -> Manifest | None:
         raise DatasetError(f"{file} is damaged: {first['loc']}: {first['msg']}") from error
 
 
-def _document(file: Location) -> dict[str, Any] | None:
+def _document(text: bytes) -> dict[str, Any] | None:
     try:
-        document = json.loads(file.read())
-    except (FileNotFoundError, NotADirectoryError, ValueError):
+        document = json.loads(text)
+    except ValueError:
         return None
     return document if isinstance(document, dict) and document.get("kind") == KIND else None

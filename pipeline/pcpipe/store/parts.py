@@ -1,7 +1,7 @@
 """The files of a part, and what every storage format must do with them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -53,6 +53,10 @@ class StoredFile:
         return content
 
 
+Load = Callable[[StoredFile], pa.Buffer]
+"""Gives a file's bytes, having made sure that they are the ones that were meant."""
+
+
 @dataclass(frozen=True)
 class Part:
     length: int
@@ -76,7 +80,7 @@ class Layout(ABC):
         """Each file of a part: its key, and the buffers that make it up."""
 
     @abstractmethod
-    def read(self, root: Location, part: Part, resolutions: tuple[int, ...], rows: slice) -> Rows:
+    def read(self, load: Load, part: Part, resolutions: tuple[int, ...], rows: slice) -> Rows:
         """Some rows of a part. The arrays may be read-only."""
 
     def metadata(self, length: int, schema: Schema) -> dict[str, bytes]:

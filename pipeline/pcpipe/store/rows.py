@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcpipe.store.schema import Attribute, Schema, column_for
+from pcpipe.store.schema import XYZ64, Attribute, Schema, column_for, converted
 
 NO_LABEL = -1
 
@@ -23,11 +23,12 @@ class Field(NamedTuple):
 
 
 def attribute_field(resolution: int, attribute: Attribute) -> str:
-    return f"r{resolution}/attributes/{attribute.stored}"
+    folder = "" if attribute == XYZ64 else "attributes/"
+    return f"r{resolution}/{folder}{attribute.stored}"
 
 
 def presence_field(attribute: Attribute) -> str:
-    return f"has_attribute/{attribute.stored}"
+    return "has_xyz64" if attribute == XYZ64 else f"has_attribute/{attribute.stored}"
 
 
 def fields_of(resolutions: Sequence[int], schema: Schema) -> dict[str, Field]:
@@ -74,6 +75,18 @@ def joined(pieces: Sequence[Rows], schema: Schema) -> Rows:
             where = slice(None) if present.all() else present
             for size in resolutions:
                 values = piece.arrays[attribute_field(size, attribute)]
-                arrays[attribute_field(size, column)][rows][where] = values[where]
+                arrays[attribute_field(size, column)][rows][where] = converted(
+                    values[where], column
+                )
         start = rows.stop
     return Rows(resolutions, schema, arrays)
+
+
+def narrowed(rows: Rows, schema: Schema) -> Rows:
+    """Rows as they were under `schema`, before an append added columns or widened them."""
+    arrays = {path: rows.arrays[path] for path in fields_of(rows.resolutions, schema)}
+    for attribute in schema:
+        for size in rows.resolutions:
+            path = attribute_field(size, attribute)
+            arrays[path] = converted(arrays[path], attribute)
+    return Rows(rows.resolutions, schema, arrays)

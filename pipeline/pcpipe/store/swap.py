@@ -1,6 +1,7 @@
 """Putting a fully staged dataset in place, in a way that survives a kill at any moment.
 
 The steps are written down first. Each can be repeated, so whoever finds them carries them out.
+A power cut can lose renames in any order, so each step's folders are flushed before the next.
 """
 
 import os
@@ -26,7 +27,9 @@ class Swap(BaseModel):
 
 
 def swap_in(root: Location, swap: Swap) -> None:
+    root.sync(swap.moves)
     (root / _JOURNAL).write(swap.model_dump_json().encode())
+    root.sync([_JOURNAL])
     _carry_out(root, swap)
 
 
@@ -50,9 +53,14 @@ def _carry_out(root: Location, swap: Swap) -> None:
                 os.removedirs((root / path).parent.url)
 
     swap.manifest.model_copy(update={"complete": False}).save(root / manifest.FILE)
+    root.sync([manifest.FILE])
     root.each(move, swap.moves)
     root.each(remove, swap.obsolete)
+    root.sync([*swap.moves, *swap.moves.values(), *swap.obsolete])
     swap.manifest.save(root / manifest.FILE)
+    root.sync([manifest.FILE])
     # The journal goes last: without it, receipts of files that have moved would be believed.
     (root / STAGED).remove()
+    root.sync([STAGED])
     (root / WORK).remove()
+    root.sync([WORK])

@@ -9,8 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pcpipe.storage import Location
-from pcpipe.store.parts import Layout, Part
+from pcpipe.store.parts import Layout, Load, Part
 from pcpipe.store.rows import NO_LABEL, Field, Rows, attribute_field, fields_of, presence_field
 
 ROW_GROUP = 64
@@ -39,10 +38,10 @@ class TableLayout(Layout):
                 columns[_column_name(field)] = self._column(arrays[field], present)
             yield self._key(size), [self.serialise(pa.table(shared | columns))]
 
-    def read(self, root: Location, part: Part, resolutions: tuple[int, ...], rows: slice) -> Rows:
+    def read(self, load: Load, part: Part, resolutions: tuple[int, ...], rows: slice) -> Rows:
         arrays: dict[str, np.ndarray] = {}
         for size in resolutions:
-            content = part.files[self._key(size)].load(root)
+            content = load(part.files[self._key(size)])
             table = self.deserialise(content, range(part.length)[rows])
             for attribute in part.schema:
                 column = table[_column_name(attribute_field(size, attribute))]
@@ -109,7 +108,9 @@ class ParquetLayout(TableLayout):
             use_dictionary=False,
             write_statistics=["id", "label"],
             # Apart, the sign and exponent bytes of the coordinates compress well.
-            use_byte_stream_split=["xyz.list.element.list.element"],
+            use_byte_stream_split=[
+                f"{name}.list.element.list.element" for name in ("xyz", "xyz64")
+            ],
         )
         return sink.getvalue()
 

@@ -51,6 +51,7 @@ def clouds_schema(resolutions: Sequence[int], scores: Sequence[str]) -> pa.Schem
         "points": pa.int64(),
         "points_dropped": pa.int64(),
         "fingerprint": pa.uint64(),
+        "seen": pa.bool_(),
         "centre": _VECTOR,
         "radius": pa.float64(),
         "crs": _REPEATED_TEXT,

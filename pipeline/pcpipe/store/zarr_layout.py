@@ -12,10 +12,9 @@ from typing import Any
 import google_crc32c
 import numpy as np
 
-from pcpipe.storage import Location
-from pcpipe.store.parts import Layout, Part
-from pcpipe.store.rows import Field, Rows, fields_of
-from pcpipe.store.schema import Schema
+from pcpipe.store.parts import Layout, Load, Part
+from pcpipe.store.rows import Field, Rows, fields_of, presence_field
+from pcpipe.store.schema import XYZ64, Schema
 
 GROUP = "points.zarr"
 CHUNK_BYTES = 1 << 18
@@ -25,6 +24,8 @@ ABSENT_CHUNK = 2**64 - 1
 class ZarrLayout(Layout):
     def encode(self, rows: Rows, ids: Sequence[str]) -> Iterator[tuple[str, list[Any]]]:
         for key, field in fields_of(rows.resolutions, rows.schema).items():
+            if _is_xyz64(key) and not rows.arrays[presence_field(XYZ64)].any():
+                continue  # Zarr reads an absent shard as zeros.
             chunk_rows = self._chunk_rows(field)
             chunks, chunk_bytes = math.ceil(len(rows) / chunk_rows), chunk_rows * field.nbytes
             values = np.ascontiguousarray(rows.arrays[key], _stored(field)).reshape(-1).view("u1")
@@ -34,11 +35,14 @@ class ZarrLayout(Layout):
             padding = bytes(chunks * chunk_bytes - values.nbytes)
             yield _key(key, field), [values, padding, index.tobytes(), checksum]
 
-    def read(self, root: Location, part: Part, resolutions: tuple[int, ...], rows: slice) -> Rows:
+    def read(self, load: Load, part: Part, resolutions: tuple[int, ...], rows: slice) -> Rows:
         arrays = {}
         for key, field in fields_of(resolutions, part.schema).items():
-            content = part.files[_key(key, field)].load(root)
-            values = np.frombuffer(content, _stored(field), part.length * math.prod(field.shape))
+            count, file = part.length * math.prod(field.shape), _key(key, field)
+            if _is_xyz64(key) and file not in part.files:
+                values = np.broadcast_to(0.0, count)
+            else:
+                values = np.frombuffer(load(part.files[file]), _stored(field), count)
             arrays[key] = values.reshape(part.length, *field.shape)[rows]
         return Rows(resolutions, part.schema, arrays)
 
@@ -66,6 +70,10 @@ class ZarrLayout(Layout):
         return min(self.part_rows, 1 << fitting.bit_length() - 1)
 
 
+def _is_xyz64(array: str) -> bool:
+    return array.startswith("r") and array.partition("/")[2] == XYZ64.stored
+
+
 def _key(array: str, field: Field) -> str:
     return f"{GROUP}/{array}/c.{{}}" + ".0" * len(field.shape)
 
@@ -79,7 +87,7 @@ def _dimension_names(key: str, field: Field) -> list[str]:
     group, name = key.split("/")[0], key.split("/")[-1]
     if key == "origin":
         return ["cloud", "axis"]
-    if key == f"{group}/xyz" and field.shape:
+    if (key == f"{group}/xyz" and field.shape) or _is_xyz64(key):
         return ["cloud", f"{group}_point", "axis"]
     channels = (f"{name}_channel{i or ''}" for i in range(len(field.shape) - 1))
     return ["cloud", f"{group}_point", *channels][: 1 + len(field.shape)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from pcpipe.cloud import Cloud
 from pcpipe.corpus import Corpus, CorpusReader, Piece
 from pcpipe.corpus.stacks import usable
-from pcpipe.errors import PcpipeError
+from pcpipe.errors import PcpipeError, memory_for
 from pcpipe.evaluation.wording import OWN_NETWORK
 from pcpipe.ops.frames import metres_per_unit
 from pcpipe.report.content import MOST_PANELS, Chart, Curve, Report, Table, View, figure
@@ -30,22 +30,66 @@ Means = tuple[list[dict[str, Any]], dict[str, float]]
 
 def mean_measures(dataset: StoredDataset) -> Means:
     names = dataset.columns(tables.CLOUDS)
-    measures = dataset.table(tables.CLOUDS, ["split", *names[names.index("offset") + 1 :]])
+    measures = dataset.table(tables.CLOUDS, ["split", "seen", *names[names.index("offset") + 1 :]])
     sampled = [{"res": size, **_means(measures, size)} for size in dataset.manifest.settings.res]
     return sampled, _means(measures, "full")
 
 
 def _means(measures: pa.Table, suffix: int | str) -> dict[str, float]:
-    """A task's score is also given on the test split alone, as the rest may have trained it."""
+    """A task's score leaves out clouds that a model saw, and is also given on the test split."""
     means = {}
     for column in measures.column_names:
         name = column.removesuffix(f"_{suffix}")
-        if name != column:
+        if name == column:
+            continue
+        if name in GEOMETRIC:
             means[name] = pc.mean(measures[column]).as_py()
-            if name not in GEOMETRIC:
-                tested = measures[column].filter(pc.equal(measures["split"], "test"))
-                means[f"test_{name}"] = pc.mean(tested).as_py()
+            continue
+        scored = measures.select([column, "split", "seen"]).filter(pc.field(column).is_valid())
+        unseen = scored.filter(pc.invert(scored["seen"].fill_null(False)))
+        means[name] = pc.mean((unseen if len(unseen) else scored)[column]).as_py()
+        means[f"test_{name}"] = pc.mean(unseen.filter(pc.field("split") == "test")[column]).as_py()
     return {name: value for name, value in means.items() if value is not None}
+
+
+class Scored(NamedTuple):
+    """How many clouds have a task score, by whether a model was trained or selected on them."""
+
+    unseen: int = 0
+    seen: int = 0
+    unknown: int = 0
+    """The first release did not record it."""
+
+    @classmethod
+    def of(cls, dataset: StoredDataset) -> "Scored":
+        scores = [name for name in dataset.columns(tables.CLOUDS) if name.endswith("_full")]
+        if not scores:
+            return cls()
+        clouds = dataset.table(tables.CLOUDS, ["seen", scores[0]])
+        flags = clouds["seen"].filter(clouds[scores[0]].is_valid())
+        seen = pc.sum(flags, min_count=0).as_py()
+        return cls(len(flags) - seen - flags.null_count, seen, flags.null_count)
+
+    @property
+    def note(self) -> str | None:
+        """What a reader of the mean scores must know."""
+        notes = []
+        if self.seen and not (self.unseen or self.unknown):
+            notes.append(
+                f"The models were trained or selected on all {self.seen:,} scored clouds, so these "
+                "scores say nothing about new ones."
+            )
+        elif self.seen:
+            notes.append(
+                f"The scores are of {self.unseen + self.unknown:,} clouds, and leave out "
+                f"{self.seen:,} that the models were trained or selected on."
+            )
+        if self.unknown:
+            notes.append(
+                f"An earlier pcpipe scored {self.unknown:,} of the clouds, and those may have "
+                "trained the models."
+            )
+        return " ".join(notes) or None
 
 
 def dataset_report(
@@ -67,14 +111,15 @@ def dataset_report(
     facts = {"Dataset": str(dataset.root), "Sampler": manifest.sampler.name}
     facts |= {"Task": manifest.task.name} if manifest.task else {}
     facts |= {"Clouds": f"{manifest.clouds:,}", "Rejected": f"{manifest.rejects:,}"}
+    notes = [Scored.of(dataset).note, OWN_NETWORK if is_own else None]
     return Report(
         f"{dataset.root.name}, sampled by {manifest.sampler.name}",
         facts,
-        notes=[OWN_NETWORK] * is_own,
+        notes=[note for note in notes if note],
         charts=[chart(metric) for metric in metrics if f"test_{metric}" not in metrics],
         views_title=views_title,
         views=views,
-        tables=[Table.of("Means over all clouds", lines)],
+        tables=[Table.of("Means", lines)],
     )
 
 
@@ -123,7 +168,7 @@ def _source(
     reader: CorpusReader, clouds: pa.Table, described: dict[str, Any], most_bytes: float
 ) -> np.ndarray | None:
     """Opening just its file spares listing the corpus. There its id differs, but not its centre."""
-    with suppress(PcpipeError, OSError):
+    with suppress(PcpipeError, OSError), memory_for(described["source"]):
         file = reader.file(described["source"])
         if file.entry().size > most_bytes:
             return None

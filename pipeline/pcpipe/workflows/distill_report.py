@@ -12,7 +12,13 @@ from pcpipe.storage import Location
 from pcpipe.store import tables
 from pcpipe.store.stored import StoredDataset
 from pcpipe.tracking import Run
-from pcpipe.workflows.dataset_report import dataset_report, mean_measures, views_of, worst_rows
+from pcpipe.workflows.dataset_report import (
+    Scored,
+    dataset_report,
+    mean_measures,
+    views_of,
+    worst_rows,
+)
 from pcpipe.workflows.progress import SHOWN_REJECTS, log, report_rejects
 
 REREAD_BYTES = 32 << 20  # A larger source is not read again just to be drawn.
@@ -38,6 +44,10 @@ class Distilled:
     """For each `res`, the mean `chamfer`, `hausdorff` and any task scores."""
     full: dict[str, float]
     """The task's scores on the full clouds."""
+    scored: dict[str, int]
+    """Scored clouds that no model was trained or selected on (`unseen`), `seen` and `unknown`."""
+    scored_on: str | None
+    """Says which clouds the scores leave out, or that they include training clouds."""
     own_network: bool
     """Whether the task network guided or trained the sampler, which flatters its scores."""
     throughput: dict[str, float]
@@ -52,7 +62,7 @@ def summarise(dataset: StoredDataset, corpus: Corpus, pace: Pace | None = None) 
     resolutions, full = mean_measures(dataset)
     if manifest.task and not full:
         log.info("No scores: the clouds have no labels that %s knows.", manifest.task.name)
-    throughput = {}
+    scored, throughput = Scored.of(dataset), {}
     if pace and pace.clouds:
         throughput["seconds"] = pace.seconds
         throughput["clouds_per_second"] = pace.clouds / pace.seconds
@@ -65,6 +75,8 @@ def summarise(dataset: StoredDataset, corpus: Corpus, pace: Pace | None = None) 
         passed_over=dict(sorted(corpus.passed_over.items())),
         resolutions=resolutions,
         full=full,
+        scored=scored._asdict(),
+        scored_on=scored.note,
         own_network=manifest.is_scored_by_own_network,
         throughput=throughput,
         input_fingerprint=manifest.input_fingerprint,
@@ -76,12 +88,15 @@ def record(run: Run, result: Distilled, source: str) -> None:
     """Each measure is logged twice: by name, to compare runs, and as a curve over resolution."""
     metrics = {"clouds": result.clouds, "rejected": result.rejected, **result.throughput}
     metrics |= {f"{name}_full": value for name, value in result.full.items()}
+    if result.full:
+        metrics |= {f"clouds_{name}": count for name, count in result.scored.items()}
     for row in result.resolutions:
         means = {name: value for name, value in row.items() if name != "res"}
         metrics |= {f"{name}_{row['res']}": value for name, value in means.items()}
         run.log({f"by_resolution/{name}": value for name, value in means.items()}, row["res"])
     run.log(metrics)
     run.tag({"pcpipe.own_network": "true" if result.own_network else None})
+    run.tag({"pcpipe.scored_on": result.scored_on})
     run.log_input(source, result.input_fingerprint or "")
 
 

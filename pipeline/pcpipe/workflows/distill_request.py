@@ -82,6 +82,9 @@ def prepare(
     if config.split is not None:
         corpus = corpus.only(config.split)
     log.info("Sampler: %s, %s.", models.sampler.name, models.reason)
+    if any(file.card.parts for file in models.toolkit.task_files):
+        some = replace(corpus, sources=spaced(corpus.sources, PROBED_SOURCES))
+        list(each(workers, _check_point_labels, some, [models]))
     manifest = Manifest(
         pcpipe_version=pcpipe.__version__,
         settings=config,
@@ -109,6 +112,10 @@ def unsuitability(corpus: Corpus, models: Models, workers: Workers | None = None
         f"{sampler.name} was trained on {trained_on}, and these look like {found}; pass "
         f"--sampler fps, or --sampler {sampler.name} to use it anyway"
     )
+
+
+def _check_point_labels(corpus: Corpus, models: Models) -> None:
+    models.toolkit.check_point_labels(corpus.probe(), must_score=models.sampler.name != GUIDED)
 
 
 def _kind(corpus: Corpus, clouds: int) -> str:

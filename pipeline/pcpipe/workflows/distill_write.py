@@ -13,6 +13,7 @@ from pcpipe.errors import InputError
 from pcpipe.runtime import Runtime
 from pcpipe.shards.fetch import fetch_shard
 from pcpipe.shards.job import DistillJob
+from pcpipe.shards.memory import peak_bytes
 from pcpipe.shards.output import Output
 from pcpipe.shards.packing import repack
 from pcpipe.shards.process import commit_shard, sample_shard
@@ -48,9 +49,13 @@ def write_dataset(work: Work, output: Output, runtime: Runtime, most_rejects: fl
         rejects.add(found)
 
     clouds = points = 0
-    count, done = len(work.missing), work.inputs - sum(shard.inputs for shard in work.missing)
-    shards = (work.missing.popleft() for _ in range(count))
-    outcomes = runtime.map(sample_shard, job, shards, count, fetch=fetch_shard, store=commit_shard)
+    done = work.inputs - sum(shard.inputs for shard in work.missing)
+    files = sum(len(shard.pieces) for shard in work.missing)
+    memory = peak_bytes(work.missing, job.manifest.settings)
+    shards = (work.missing.popleft() for _ in range(len(work.missing)))
+    outcomes = runtime.map(
+        sample_shard, job, shards, files, fetch=fetch_shard, store=commit_shard, memory=memory
+    )
     # Whatever happens, work must stop before the lock on the output is given up.
     with bar("distill", work.inputs, "inputs", done) as progress, closing(outcomes):
         for outcome in outcomes:

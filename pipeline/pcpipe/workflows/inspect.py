@@ -20,7 +20,7 @@ from pcpipe.shards.process import process_shard
 from pcpipe.shards.receipt import Receipt
 from pcpipe.storage import locate
 from pcpipe.store.rows import fields_of
-from pcpipe.store.schema import merged
+from pcpipe.store.schema import XYZ64, merged
 from pcpipe.tracking import Tracker
 from pcpipe.workflows.arguments import Names, PathLike, Resolutions, sampling_config
 from pcpipe.workflows.distill_request import choose_models, prepare, unsuitability
@@ -123,7 +123,11 @@ def inspect(
         unreadable=[{"source": path, "reason": reason} for path, reason in unreadable.items()],
         tried=len(clouds),
         points=dict(zip(("fewest", "median", "most"), spread, strict=False)),
-        attributes={a.stored: a.dtype + (str(list(a.shape)) if a.shape else "") for a in schema},
+        attributes={
+            a.stored: a.dtype + (str(list(a.shape)) if a.shape else "")
+            for a in schema
+            if a != XYZ64
+        },
         sampler=manifest.sampler.name,
         res=list(config.res),
         estimated_rows=rows,

@@ -9,17 +9,22 @@ import numpy as np
 from pcpipe.cloud import Cloud
 from pcpipe.corpus import Corpus, Piece
 from pcpipe.corpus.stacks import usable
-from pcpipe.errors import DatasetError
-from pcpipe.ops.frames import localise
+from pcpipe.errors import DatasetError, memory_for
+from pcpipe.model_file import UNKNOWN_CONTENT
+from pcpipe.ops.frames import metres_per_unit
 from pcpipe.runtime import available_cpus
 from pcpipe.runtime.inline import map_on_threads
 from pcpipe.shards.changes import changed_inputs, find_source
 from pcpipe.storage import Location, locate
 from pcpipe.store import tables
+from pcpipe.store.colours import is_colour, rescaled
 from pcpipe.store.parts import StoredFile
 from pcpipe.store.stored import StoredDataset
 from pcpipe.workflows.arguments import PathLike
 from pcpipe.workflows.progress import bar
+
+# The first release rounded float64 coordinates. Up to this far, that is noted and is no problem.
+HARMLESS_METRES = 1e-4
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,8 @@ class Verified:
     compared_with_sources: bool
     problems: list[str]
     """Empty if all is well."""
+    rounded: int = 0
+    """Clouds that the first release stored inexactly, but within `HARMLESS_METRES`."""
 
 
 def verify(dataset: PathLike, source: PathLike | None = None) -> Verified:
@@ -43,14 +50,19 @@ def verify(dataset: PathLike, source: PathLike | None = None) -> Verified:
         for problem in map_on_threads(_damage, stored.root, files, available_cpus()):
             problems += problem
             progress.update()
+    if problems:
+        stored.check_unchanged()  # Otherwise another job's work would be reported as damage.
     problems.sort()
     if corpus is None or problems:
         return Verified(len(files), stored.manifest.clouds, False, problems)
     if split := stored.manifest.settings.split:
         corpus = corpus.only(split)
     problems = list(changed_inputs(stored.table(tables.SOURCES), corpus, trust_stamps=False))
-    problems = problems or [*_mismatches(stored, corpus), *_missing(stored, corpus)]
-    return Verified(len(files), stored.manifest.clouds, True, problems)
+    rounded = 0
+    if not problems:
+        problems, rounded = _compare(stored, corpus)
+        problems += _missing(stored, corpus)
+    return Verified(len(files), stored.manifest.clouds, True, problems, rounded)
 
 
 def _damage(root: Location, file: StoredFile) -> list[str]:
@@ -61,41 +73,79 @@ def _damage(root: Location, file: StoredFile) -> list[str]:
     return []
 
 
-def _mismatches(dataset: StoredDataset, corpus: Corpus) -> Iterator[str]:
-    """A source's accepted clouds are consecutive rows, so both sides stream in step."""
-    settings = dataset.manifest.settings
+def _compare(dataset: StoredDataset, corpus: Corpus) -> tuple[list[str], int]:
+    """The problems, and how many clouds were harmlessly rounded.
+
+    A source's accepted clouds are consecutive rows, so both sides stream in step.
+    """
+    settings, problems, rounded = dataset.manifest.settings, [], 0
     rows = zip(*(dataset.clouds(size) for size in settings.res), strict=True)
     with bar("sources", dataset.manifest.clouds, "clouds") as progress:
         for path, group in groupby(rows, key=lambda samples: samples[0].source):
             source = find_source(corpus, path)
             assert source is not None
             items = usable(corpus.reader.read([Piece.whole(source)]))
-            for samples, cloud in zip_longest(group, (i for i in items if isinstance(i, Cloud))):
-                if samples is None or cloud is None:
-                    yield f"{path} does not give as many clouds as the dataset has from it"
-                    break
-                if not _are_samples_of(samples, cloud, settings.points == "real"):
-                    yield f"{samples[0].id} does not match its points in {path}"
-                progress.update()
+            with memory_for(path, "allow as much memory as `distill` had"):
+                for samples, cloud in zip_longest(
+                    group, (i for i in items if isinstance(i, Cloud))
+                ):
+                    if samples is None or cloud is None:
+                        problems.append(
+                            f"{path} does not give as many clouds as the dataset has from it"
+                        )
+                        break
+                    shift = _largest_shift(samples, cloud, settings.points == "real")
+                    if problem := _problem(samples[0], cloud, shift):
+                        problems.append(problem)
+                    elif shift:
+                        rounded += 1
+                    progress.update()
+    return problems, rounded
 
 
-def _are_samples_of(samples: Iterable[Cloud], cloud: Cloud, are_real: bool) -> bool:
-    (local,), (origin,) = localise(cloud.xyz[None])
+def _problem(sample: Cloud, cloud: Cloud, shift: float | None) -> str | None:
+    is_from_first_release = sample.fingerprint == UNKNOWN_CONTENT
+    if shift is None or (shift and not is_from_first_release):
+        return f"{sample.id} does not match its points in {cloud.source}"
+    if shift > HARMLESS_METRES or (shift and cloud.georeference.scale):
+        return (
+            f"{sample.id} has points that an earlier pcpipe moved, by up to {shift:.2g} from those "
+            f"in {cloud.source}; make the dataset again with --overwrite"
+        )
+    if (sample.category, sample.split) != (cloud.category, cloud.split):
+        return (
+            f"{sample.id} has class {sample.category} and split {sample.split}, but its source now "
+            f"has class {cloud.category} and split {cloud.split}"
+        )
+    return None
+
+
+def _largest_shift(samples: Iterable[Cloud], cloud: Cloud, are_real: bool) -> float | None:
+    """How far any coordinate is from the source's, or None if rows or attributes differ."""
+    largest = 0.0
     for sample in samples:
         assert sample.rows is not None
         places = cloud.places_of(sample.rows)
         if (
             places is None
-            or (are_real and not np.array_equal(local.take(places, axis=0) + origin, sample.xyz))
             or sample.attributes.keys() != cloud.attributes.keys()
-            or not all(_same(v[places], sample.attributes[n]) for n, v in cloud.attributes.items())
+            or not all(
+                _same(n, v[places], sample.attributes[n]) for n, v in cloud.attributes.items()
+            )
         ):
-            return False
-    return True
+            return None
+        source = cloud.xyz.take(places, axis=0)
+        if are_real and not np.array_equal(source, sample.xyz):
+            shifts = np.abs(source - sample.xyz) * metres_per_unit(cloud.georeference, source[0, 1])
+            largest = max(largest, float(np.nan_to_num(shifts, nan=np.inf).max()))
+    return largest
 
 
-def _same(a: np.ndarray, b: np.ndarray) -> bool:
-    return np.array_equal(a, b) or np.array_equal(a, b, equal_nan=True)  # The first is quicker.
+def _same(name: str, source: np.ndarray, stored: np.ndarray) -> bool:
+    if source.dtype != stored.dtype and is_colour(name, source.shape[1:]):
+        stored = rescaled(stored, source.dtype)
+    # The first comparison is quicker.
+    return np.array_equal(source, stored) or np.array_equal(source, stored, equal_nan=True)
 
 
 def _missing(dataset: StoredDataset, corpus: Corpus) -> Iterator[str]:
