@@ -1,14 +1,16 @@
 """The record that readers produce and everything else consumes."""
 
 import hashlib
+import math
 import os
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 import numpy as np
 
-POINT_LABEL_NAMES = ("pid", "label", "seg", "labels", "classification")
+POINT_LABEL_NAMES = ("pid", "label", "seg", "labels", "segment", "sem_class", "classification")
 NORMALS = ("nx", "ny", "nz")
 E57_NORMALS = ("nor:normalX", "nor:normalY", "nor:normalZ")
 NORMAL_NAMES = (
@@ -18,6 +20,15 @@ NORMAL_NAMES = (
     ("normal",),
     ("normals",),
     ("NORMAL",),
+)
+# In lower case. A single name is an attribute [N, 3], or [N, 4] with alpha.
+COLOUR_NAMES = (
+    ("red", "green", "blue"),
+    ("r", "g", "b"),
+    ("rf", "gf", "bf"),
+    ("colorred", "colorgreen", "colorblue"),
+    ("diffuse_red", "diffuse_green", "diffuse_blue"),
+    *((name,) for name in ("color", "colors", "colour", "colours", "rgb", "rgba", "color_0")),
 )
 
 
@@ -35,6 +46,30 @@ class Georeference:
     offset: tuple[float, ...] | None = None
     header: bytes | None = None
     """A LAS source's header and records, which an export carries over."""
+
+    @property
+    def unit_lengths(self) -> tuple[float, float]:
+        """Metres per unit of x and y, and of z. Without a CRS, the units count as metres.
+
+        Degrees have no one length, so they give NaN: see `ops.frames.metres_per_unit`.
+        """
+        if self.geographic:
+            return math.nan, self.z_metres
+        return _unit_lengths(self.crs) if self.crs else (1.0, 1.0)
+
+
+@lru_cache
+def _unit_lengths(wkt: str) -> tuple[float, float]:
+    import pyproj
+
+    crs = pyproj.CRS(wkt)
+    lengths = [axis.unit_conversion_factor for axis in crs.axis_info] or [1.0]
+    if crs.is_geographic:  # The file's values were too large to be the degrees that it claimed.
+        lengths[:2] = 1.0, 1.0
+    if crs.is_vertical and not crs.is_compound:
+        return 1.0, lengths[0]
+    # A CRS that says nothing of heights has them in the unit of x and y.
+    return lengths[0], lengths[-1]
 
 
 @dataclass(slots=True, eq=False)
@@ -55,7 +90,7 @@ class Cloud:
     rows: np.ndarray | None = None
     """Each point's row number in the source, when the cloud is a subset of it."""
     dropped: int = 0
-    """How many non-finite points `finite` removed."""
+    """How many points `finite` and `usable` removed."""
     fingerprint: int | None = None
     """A 64-bit hash of what the points were drawn from, where that is a mesh or a larger cloud."""
 
@@ -69,11 +104,19 @@ class Cloud:
         return hash_points(self.xyz) if self.fingerprint is None else self.fingerprint
 
     def point_labels(self, name: str | None = None) -> np.ndarray | None:
-        """The attribute `name`, or the first with a usual name, as int64 with -1 for unknown."""
+        """The attribute `name`, or the first with a usual name, as int64 with -1 for unknown.
+
+        Floats serve if they are whole numbers, with NaN for unknown.
+        """
         for candidate in [name] if name else POINT_LABEL_NAMES:
             values = self.attributes.get(candidate)
-            if values is not None and values.ndim == 1 and values.dtype.kind in "iub":
-                return np.maximum(values.astype(np.int64), -1)
+            if values is None or values.ndim != 1:
+                continue
+            if values.dtype.kind == "f":
+                values = np.where(np.isnan(values), -1, values.astype(np.float64))
+                if not ((values == values.round()) & (abs(values) < 2**53)).all():
+                    continue
+            return np.maximum(values.astype(np.int64), -1)
         return None
 
     def take(self, rows: np.ndarray) -> "Cloud":
@@ -98,7 +141,21 @@ class Cloud:
         is_finite = np.isfinite(self.xyz)
         if is_finite.all():
             return self
-        kept = self.take(np.flatnonzero(is_finite[:, 0] & is_finite[:, 1] & is_finite[:, 2]))
+        return self._keep(is_finite[:, 0] & is_finite[:, 1] & is_finite[:, 2])
+
+    def usable(self) -> "Cloud":
+        """Return the points that may be sampled: those that are finite and not withheld."""
+        cloud = self.finite()
+        withheld = cloud.withheld()
+        return cloud if withheld is None else cloud._keep(~withheld)
+
+    def withheld(self) -> np.ndarray | None:
+        """A mask of the points with LAS's mark for deletion, or None if no point has it."""
+        flags = self.attributes.get("withheld")
+        return flags == 1 if flags is not None and flags.ndim == 1 and flags.any() else None
+
+    def _keep(self, mask: np.ndarray) -> "Cloud":
+        kept = self.take(np.flatnonzero(mask))
         kept.dropped += len(self.xyz) - len(kept.xyz)
         return kept
 
@@ -131,6 +188,15 @@ def normals_in(attributes: Mapping[str, np.ndarray]) -> Iterator[tuple[str, ...]
         shape = (3,) if len(names) == 1 else ()
         if all(name in attributes and attributes[name].shape[1:] == shape for name in names):
             yield names
+
+
+def colours_in(attributes: Mapping[str, np.ndarray]) -> Iterator[tuple[str, ...]]:
+    """The names of each set of colours: three attributes [N], or one [N, 3] or [N, 4]."""
+    spelled = {name.lower(): name for name in reversed(list(attributes))}
+    for names in COLOUR_NAMES:
+        shapes = [(3,), (4,)] if len(names) == 1 else [()]
+        if all(name in spelled and attributes[spelled[name]].shape[1:] in shapes for name in names):
+            yield tuple(spelled[name] for name in names)
 
 
 def distinct_id(name: str, seen: Counter[str]) -> str:
