@@ -60,7 +60,7 @@ def register(run: Run, name: str, file: ModelFile) -> Model:
             signature=_signature(file),
             pip_requirements=[f"pcpipe>={pcpipe.__version__}"],
         )
-        tracker.client.log_artifacts(run.id, f"{folder}/model", "model")
+        tracker.artifacts(run.id).log_artifacts(f"{folder}/model", "model")
         if name not in _roles(tracker, name):
             tracker.client.create_registered_model(name, {_ROLE_TAG: role})
         source = f"{tracker.client.get_run(run.id).info.artifact_uri}/model"

@@ -181,7 +181,8 @@ class Run:
         if not (name := self._stored().data.tags.get(f"pcpipe.{key}")):
             return None
         with tempfile.TemporaryDirectory() as folder:
-            download = partial(self.tracker.client.download_artifacts, self.id, name, folder)
+            artifacts = self.tracker.patiently(partial(self.tracker.artifacts, self.id))
+            download = partial(artifacts.download_artifacts, name, folder)
             return Path(self.tracker.patiently(download)).read_bytes()
 
     def save_checkpoint(self, content: bytes) -> None:
@@ -198,7 +199,7 @@ class Run:
     def _upload(self, name: str, content: bytes, key: str | None = None) -> None:
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, name).write_bytes(content)
-            self.tracker.client.log_artifact(self.id, f"{folder}/{name}")
+            self.tracker.artifacts(self.id).log_artifact(f"{folder}/{name}")
         if key:
             self.tracker.client.set_tag(self.id, f"pcpipe.{key}", name)
 

@@ -10,19 +10,22 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
+from urllib.parse import unquote
 
 import filelock
 
 from pcpipe.errors import PcpipeError, UsageError
+from pcpipe.tracking.relocation import ARTIFACTS, DEFAULT_FOLDER, follow_move
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
+    from mlflow.store.artifact.artifact_repo import ArtifactRepository
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 EXPERIMENT = "pcpipe"
-DEFAULT_DATABASE = ".pcpipe/mlflow.db"
+DEFAULT_DATABASE = f"{DEFAULT_FOLDER}/mlflow.db"
 WAIT_VARIABLE = "PCPIPE_TRACKING_WAIT"
 RETRY_SECONDS = 1.0
 _SQLITE = "sqlite:///"
@@ -44,11 +47,12 @@ class Tracker:
                 raise UsageError(
                     f"{given} is not a tracking URI; use sqlite:///FILE or http://HOST"
                 )
-            given = _SQLITE + given
-        self.given = given.removeprefix(_SQLITE)
+            given = _sqlite_uri(given)
+        is_sqlite = given.startswith(_SQLITE)
+        self.given = unquote(given.removeprefix(_SQLITE)) if is_sqlite else given
         """As the user wrote it: for SQLite, a path that may be relative."""
-        self.database = Path(self.given).expanduser().absolute() if given != self.given else None
-        self.uri = f"{_SQLITE}{self.database}" if self.database else given
+        self.database = Path(self.given).expanduser().absolute() if is_sqlite else None
+        self.uri = _sqlite_uri(self.database) if self.database else given
         wait = os.environ.get(WAIT_VARIABLE, "300")
         if not wait.isdecimal():
             raise UsageError(f"{WAIT_VARIABLE} is a whole number of seconds, not {wait!r}")
@@ -71,6 +75,8 @@ class Tracker:
             if self.database and self.is_empty:
                 _create_database(self.database)
             client = MlflowClient(self.uri, self.uri)
+            if self.database:
+                follow_move(self.database)
             if self.uri.startswith("http"):
                 for variable, value in _IMPATIENT.items():
                     os.environ.setdefault(variable, value)
@@ -84,7 +90,7 @@ class Tracker:
         client = self.client
         with self.explained():
             if client.get_experiment_by_name(EXPERIMENT) is None:
-                beside = str(self.database.with_name("artifacts")) if self.database else None
+                beside = self.database.with_name(ARTIFACTS).as_uri() if self.database else None
                 # This kind opens the UI on the runs, rather than on language-model traces.
                 tags = {"mlflow.experimentKind": "custom_model_development"}
                 with suppress(MlflowException):  # Another process was first.
@@ -94,6 +100,15 @@ class Tracker:
             if experiment.lifecycle_stage != "active":
                 client.restore_experiment(experiment.experiment_id)
             return experiment.experiment_id
+
+    def artifacts(self, run_id: str) -> "ArtifactRepository":
+        """A run's files. The client caches their place by run id, which a copied store shares."""
+        from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+        from mlflow.utils.uri import add_databricks_profile_info_to_artifact_uri
+
+        place = self.client.get_run(run_id).info.artifact_uri
+        place = add_databricks_profile_info_to_artifact_uri(place, self.uri)
+        return get_artifact_repository(place, tracking_uri=self.uri)
 
     @contextmanager
     def explained(self) -> Iterator[None]:
@@ -123,6 +138,11 @@ class Tracker:
 
     def still_down(self, outage: StoreDown) -> PcpipeError:
         return PcpipeError(f"{outage}. It stayed down for {self.patience} s ({WAIT_VARIABLE})")
+
+
+def _sqlite_uri(path: str | Path) -> str:
+    """SQLAlchemy decodes the path of a URI, and ends it at a question mark."""
+    return _SQLITE + str(path).replace("%", "%25").replace("?", "%3F")
 
 
 def _may_pass(error: Exception) -> bool:
@@ -158,5 +178,5 @@ def _create_database(database: Path) -> None:
     with filelock.FileLock(database.with_name(f".{database.name}.lock")):
         if not database.exists():
             with tempfile.TemporaryDirectory(dir=database.parent, prefix=".new-") as folder:
-                MlflowClient(f"{_SQLITE}{folder}/mlflow.db")
+                MlflowClient(_sqlite_uri(f"{folder}/mlflow.db"))
                 os.replace(f"{folder}/mlflow.db", database)
