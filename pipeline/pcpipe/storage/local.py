@@ -71,6 +71,10 @@ class LocalLocation(Location):
         with self._failing_to("remove"), suppress(FileNotFoundError):
             (shutil.rmtree if os.path.isdir(self.url) else os.unlink)(self.url)
 
+    def prune(self) -> None:
+        with suppress(OSError):  # The folder is not empty.
+            os.removedirs(self.parent.url)
+
     def sync(self, paths: Iterable[str]) -> None:
         holders = {os.path.dirname(path) for path in paths}
         # A folder's own name is in the folder above it, and may be just as new.

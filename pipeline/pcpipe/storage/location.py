@@ -97,6 +97,10 @@ class Location(ABC):
     def children(self, folder: str = "") -> tuple[list[Entry], list[str]]:
         """One level of `walk`: its files, and the subfolders, each with a final slash."""
 
+    @abstractmethod
+    def prune(self) -> None:
+        """Remove the folders above this path, as far up as they are empty."""
+
     def sync(self, paths: Iterable[str]) -> None:  # noqa: B027
         """Make the writes, moves and removals of these paths below this folder outlast a power cut.
 

@@ -1,9 +1,10 @@
-"""An object store, or anything else that fsspec reaches. Every request is retried."""
+"""An object store, or anything else that fsspec reaches. Failures that may pass are retried."""
 
 import errno
 import io
 import os
 import time
+import uuid
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -13,10 +14,16 @@ from typing import Any, BinaryIO, Self
 
 from pcpipe.errors import StorageError, UsageError
 from pcpipe.storage.downloads import own_downloads
+from pcpipe.storage.failures import may_pass, s3_code
 from pcpipe.storage.location import Entry, Location, T
 
 REQUESTS_AT_ONCE = 16
 RETRY_DELAYS = (0.2, 1.0, 4.0, 15.0)
+_AZURE = {"abfs", "abfss", "az"}
+# These write a key whole or not at all, and have no folders to make: at most, a bucket would be.
+_OBJECT_STORES = _AZURE | {"s3", "s3a", "gs", "gcs", "oss", "oci", "lakefs", "hf", "memory"}
+_CHANGES = {"pipe_file", "cp_file", "mv", "rm_file", "rmdir"}
+_FENCES: dict[str, Callable[[Location], None]] = {}
 
 
 class RemoteLocation(Location):
@@ -38,10 +45,14 @@ class RemoteLocation(Location):
         return self._type() == "file"
 
     def entry(self) -> Entry:
-        return _entry(self.name, self._ask("info"))
+        info = self._ask("info")
+        if info["size"] is None:  # An HTTP server need not say.
+            info["size"] = len(self.read())
+        return _entry(self.name, info)
 
     def read(self, start: int | None = None, end: int | None = None) -> bytes:
-        return self._ask("cat_file", start=start, end=end)
+        data = self._read_range(start, end)
+        return data[start:end] if end is not None and len(data) > end - (start or 0) else data
 
     def open(self) -> BinaryIO:
         return io.BufferedReader(_RangeReader(self), buffer_size=1 << 20)
@@ -54,13 +65,27 @@ class RemoteLocation(Location):
 
     def write(self, *pieces: Any, exclusive: bool = False) -> None:
         """Of several `exclusive` writers one succeeds, and the others get `FileExistsError`."""
+        file = self
         try:
-            self._ask("pipe_file", b"".join(pieces), mode="create" if exclusive else "overwrite")
+            if self._has_folders:
+                self.parent._ask("makedirs", exist_ok=True)
+                if not exclusive:
+                    file = self.parent / f".{uuid.uuid4().hex}.partial"
+            file._ask("pipe_file", b"".join(pieces), mode="create" if exclusive else "overwrite")
+            if file is not self:
+                file._ask("mv", self._path())
         except FileNotFoundError as error:
             raise StorageError(f"cannot write {self}: {error}") from error
 
     def move(self, target: Self) -> None:
-        self._ask("cp_file", target._path())
+        if self._has_folders:
+            target.parent._ask("makedirs", exist_ok=True)
+            self._ask("mv", target._path())
+            return
+        if self._protocols & _AZURE:  # Adlfs only starts a copy, and does not say when it ends.
+            target.write(self.read())
+        else:
+            self._ask("cp_file", target._path())
         self._ask("rm_file")
 
     def remove(self) -> None:
@@ -70,7 +95,34 @@ class RemoteLocation(Location):
             with suppress(FileNotFoundError):
                 file._ask("rm_file")
 
-        self.each(remove_file, [self] if self.is_file() else [self / e.path for e in self.walk()])
+        if self.is_file():
+            remove_file(self)
+            return
+        self.each(remove_file, [self / entry.path for entry in self.walk()])
+        if self._has_folders:
+            for folder in self.children()[1]:
+                (self / folder.rstrip("/")).remove()
+            with suppress(FileNotFoundError):
+                self._ask("rmdir")
+
+    def prune(self) -> None:
+        folder = self.parent
+        with suppress(OSError, StorageError):  # The folder is gone, or is not ours to remove.
+            while self._has_folders and not folder._ask("ls"):
+                folder._ask("rmdir")
+                folder = folder.parent
+
+    @contextmanager
+    def fenced(self, check: Callable[[Location], None]) -> Iterator[None]:
+        """Call `check` before each request of this process that changes a file below this folder.
+
+        Retries are checked too, so that a job whose lease has run out can be stopped at any step.
+        """
+        _FENCES[self.url] = check
+        try:
+            yield
+        finally:
+            _FENCES.pop(self.url, None)
 
     def walk(self, folder: str = "") -> Iterator[Entry]:
         for path, info in self._list(folder, "find"):
@@ -102,12 +154,25 @@ class RemoteLocation(Location):
         with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
             return list(pool.map(action, items))
 
+    def _read_range(self, start: int | None, end: int | None) -> bytes:
+        """The range, or the whole file from a server that ignores `Range`."""
+        return self._ask("cat_file", start=start, end=end)
+
     def _type(self) -> str | None:
         """Fsspec's own `exists` and `isfile` may answer no when a request merely fails."""
         try:
             return self._ask("info")["type"]
         except FileNotFoundError:
             return None
+
+    @property
+    def _protocols(self) -> set[str]:
+        names = self._filesystem().protocol
+        return {names} if isinstance(names, str) else set(names)
+
+    @property
+    def _has_folders(self) -> bool:
+        return not self._protocols & _OBJECT_STORES
 
     def _filesystem(self) -> Any:
         return _connect("/".join(self.url.split("/")[:3]), os.getpid())
@@ -118,16 +183,19 @@ class RemoteLocation(Location):
     def _ask(self, method: str, *arguments: Any, **options: Any) -> Any:
         delays = iter(RETRY_DELAYS)
         while True:
+            if method in _CHANGES:
+                for folder, check in _FENCES.copy().items():
+                    if self.url.startswith(f"{folder}/"):
+                        check(self)
             try:
                 return getattr(self._filesystem(), method)(self._path(), *arguments, **options)
-            except (FileNotFoundError, FileExistsError):
+            except (FileNotFoundError, FileExistsError, MemoryError):
                 raise
             except Exception as error:  # Each backend has exceptions of its own.
                 # S3fs knows a lost race only by a detail of AWS's answer, which other stores omit.
-                if options.get("mode") == "create" and _s3_code(error) == "PreconditionFailed":
+                if options.get("mode") == "create" and s3_code(error) == "PreconditionFailed":
                     raise FileExistsError(self.url) from error
-                # A refusal means expired or missing credentials, which waiting does not mend.
-                if isinstance(error, PermissionError) or (delay := next(delays, None)) is None:
+                if not may_pass(error) or (delay := next(delays, None)) is None:
                     raise StorageError(f"cannot access {self}: {error}") from error
                 time.sleep(delay)
 
@@ -141,7 +209,7 @@ class HeldLocation(RemoteLocation):
     def size(self) -> int:
         return len(self.content)
 
-    def read(self, start: int | None = None, end: int | None = None) -> bytes:
+    def _read_range(self, start: int | None, end: int | None) -> bytes:
         return self.content[start:end]
 
 
@@ -153,13 +221,8 @@ def _connect(host: str, process: int) -> Any:
     return fsspec.url_to_fs(host, use_listings_cache=False)[0]
 
 
-def _s3_code(error: Exception) -> str | None:
-    response = getattr(error.__cause__, "response", None)
-    return response.get("Error", {}).get("Code") if isinstance(response, dict) else None
-
-
 def _entry(path: str, info: dict[str, Any]) -> Entry:
-    stamps = (info.get(key) for key in ("ETag", "etag", "mtime", "created"))
+    stamps = (info.get(key) for key in ("ETag", "etag", "Last-Modified", "mtime", "created"))
     return Entry(path, info["size"], str(next(filter(None, stamps), "")))
 
 
@@ -170,6 +233,7 @@ class _RangeReader(io.RawIOBase):
         self._location = location
         self._size = location.size()
         self._position = 0
+        self._whole: bytes | None = None
 
     def readable(self) -> bool:
         return True
@@ -194,6 +258,14 @@ class _RangeReader(io.RawIOBase):
 
     def _fetch(self, length: int) -> bytes:
         start, end = self._position, min(self._position + length, self._size)
-        data = self._location.read(start, end) if start < end else b""
+        data = self._range(start, end) if start < end else b""
         self._position += len(data)
         return data
+
+    def _range(self, start: int, end: int) -> bytes:
+        if self._whole is None:
+            data = self._location._read_range(start, end)
+            if len(data) <= end - start:
+                return data
+            self._whole = data  # The server ignores `Range`, and would send it all for each read.
+        return self._whole[start:end]
