@@ -15,7 +15,10 @@ RUN pip install --no-cache-dir --no-deps --index-url https://download.pytorch.or
 
 COPY pyproject.toml README.md /src/
 COPY pipeline /src/pipeline
-RUN --mount=type=cache,target=/root/.cache/pip pip install '/src[e57,s3]'
+# The E57 reader has no wheel for Linux on arm64, and this image has no compiler.
+RUN --mount=type=cache,target=/root/.cache/pip \
+    if [ "$(uname -m)" = x86_64 ]; then extras=e57,s3; else extras=s3; fi \
+    && pip install "/src[${extras}]"
 
 # A head asks the clouds' metadata addresses where it is, unless its home folder holds this file.
 RUN useradd --create-home --uid 1000 pcpipe \
