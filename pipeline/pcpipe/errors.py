@@ -1,6 +1,8 @@
 """Every error that pcpipe raises on purpose. Each message names the cause and the remedy."""
 
 import errno
+import signal
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -56,6 +58,32 @@ def memory_for(what: str, remedy: str = "lower --workers, or allow more memory")
         if is_out_of_memory(error):
             raise OutOfMemory(f"not enough memory for {what}; {remedy}") from error
         raise
+
+
+class Terminated(BaseException):
+    """SIGTERM arrived. Like `KeyboardInterrupt`, it passes through `except Exception`."""
+
+
+@contextmanager
+def terminable() -> Iterator[None]:
+    """Let SIGTERM unwind this block before it ends the process, unless the program handles it."""
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        yield
+        return
+
+    def unwind(*_: object) -> None:
+        # `timeout` signals both the process and its group, and the second must not cut this short.
+        signal.signal(signal.SIGTERM, lambda *_: None)
+        raise Terminated
+
+    signal.signal(signal.SIGTERM, unwind)
+    try:
+        yield
+    except Terminated:
+        raise SystemExit(128 + signal.SIGTERM) from None
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def printable(text: str) -> str:

@@ -10,9 +10,10 @@ import click
 
 import pcpipe
 from pcpipe.cli import datasets, models
-from pcpipe.errors import PcpipeError, UsageError, memory_for, printable
+from pcpipe.errors import PcpipeError, Terminated, UsageError, memory_for, printable, terminable
 
-FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130
+FAILED, WRONG_USAGE, INTERRUPTED, TERMINATED = 1, 2, 130, 143
+_HOW_TO_GO_ON = "the same command goes on from here (for training, add --resume)"
 
 
 @click.group(
@@ -25,9 +26,14 @@ FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130
 @click.option("-q", "--quiet", is_flag=True, help="Show no progress, only warnings and results.")
 def cli(quiet: bool) -> None:
     """Train learned point-cloud samplers, and shard corpora through them."""
-    logging.getLogger("pcpipe").setLevel(logging.WARNING if quiet else logging.INFO)
+    log = logging.getLogger("pcpipe")
+    log.setLevel(logging.WARNING if quiet else logging.INFO)
+    # A user's model may configure logging, which must not restyle the command's messages.
+    log.propagate = False
+    click.get_current_context().call_on_close(lambda: setattr(log, "propagate", True))
 
 
+@terminable()
 def main() -> NoReturn:
     # The libraries' imports make a million lasting objects, and Python would keep scanning them.
     gc.set_threshold(200_000)
@@ -42,10 +48,9 @@ def main() -> NoReturn:
         command = error.ctx.command_path if error.ctx else "pcpipe"
         _fail(f"{error.format_message()} See `{command} --help`.", WRONG_USAGE)
     except click.Abort:
-        _fail(
-            "interrupted; the same command goes on from here (for training, add --resume)",
-            INTERRUPTED,
-        )
+        _fail(f"interrupted; {_HOW_TO_GO_ON}", INTERRUPTED)
+    except Terminated:
+        _fail(f"terminated; {_HOW_TO_GO_ON}", TERMINATED)
     except (PcpipeError, OSError) as error:
         _fail(str(error), WRONG_USAGE if isinstance(error, UsageError) else FAILED)
 

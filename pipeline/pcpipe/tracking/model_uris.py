@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from pcpipe.errors import UsageError
+from pcpipe.tracking.scope import quiet_mlflow
 from pcpipe.tracking.tracker import Tracker
 
 _BY_ID = re.compile(r"models:/([^/@]+)/?")
@@ -11,6 +12,7 @@ _BY_NAME = re.compile(r"models:/(?P<name>[^/@]+)(?:/(?P<version>[^/]+)|@(?P<alia
 _IN_RUN = re.compile(r"runs:/(?P<run>[^/]+)/(?P<name>[^/]+)/?")
 
 
+@quiet_mlflow()
 def download(tracker: Tracker, uri: str, folder: Path) -> Path:
     """Fetch the files only. Loading the model through MLflow could run code stored in it."""
     from mlflow.artifacts import download_artifacts

@@ -4,14 +4,14 @@ import json
 import re
 import tempfile
 import time
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from pcpipe.errors import PcpipeError
+from pcpipe.errors import PcpipeError, terminable
 from pcpipe.tracking.outbox import Outbox
 from pcpipe.tracking.tracker import Tracker
 
@@ -74,21 +74,34 @@ class Run:
         return cls(tracker, runs[0].info.run_id) if runs else None
 
     def __enter__(self) -> "Run":
-        self._outbox.send(partial(self.tracker.client.update_run, self.id, status="RUNNING"))
+        self._entered.enter_context(self._running())
         return self
 
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        status = "FINISHED" if kind is None else "KILLED" if kind is KeyboardInterrupt else "FAILED"
-        end = partial(self.tracker.client.set_terminated, self.id, status)
-        try:
-            if kind is None:
-                self.flush()  # Only a run with all its records counts as finished.
-                self.tracker.patiently(end)
-            else:  # A failure to record a failure must neither hide the first nor delay it.
+    def __exit__(self, *error: Any) -> None:
+        self._entered.__exit__(*error)
+
+    @cached_property
+    def _entered(self) -> ExitStack:
+        return ExitStack()
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        client = self.tracker.client
+        with terminable():
+            try:
+                self._outbox.send(partial(client.update_run, self.id, status="RUNNING"))
+                yield
+            except BaseException as error:
+                status = "FAILED" if isinstance(error, Exception) else "KILLED"
+                # A failure to record a failure must neither hide the first nor delay it.
                 with suppress(PcpipeError), self.tracker.explained():
-                    end()
-        finally:
-            self._outbox.abandon()
+                    client.set_terminated(self.id, status)
+                raise
+            else:
+                self.flush()  # Only a run with all its records counts as finished.
+                self.tracker.patiently(partial(client.set_terminated, self.id, "FINISHED"))
+            finally:
+                self._outbox.abandon()
 
     def flush(self) -> None:
         """Wait until the store has all that was written."""

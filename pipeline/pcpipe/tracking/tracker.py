@@ -16,6 +16,7 @@ import filelock
 
 from pcpipe.errors import PcpipeError, UsageError
 from pcpipe.tracking.relocation import ARTIFACTS, DEFAULT_FOLDER, follow_move
+from pcpipe.tracking.scope import quiet_mlflow
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -29,8 +30,6 @@ DEFAULT_DATABASE = f"{DEFAULT_FOLDER}/mlflow.db"
 WAIT_VARIABLE = "PCPIPE_TRACKING_WAIT"
 RETRY_SECONDS = 1.0
 _SQLITE = "sqlite:///"
-# By default one request blocks for minutes. Here it fails soon, and is repeated where that is apt.
-_IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1", "MLFLOW_HTTP_REQUEST_TIMEOUT": "15"}
 
 
 class StoreDown(PcpipeError):
@@ -66,11 +65,8 @@ class Tracker:
 
     @cached_property
     def client(self) -> "MlflowClient":
-        os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
-        os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
         from mlflow import MlflowClient
 
-        logging.getLogger("mlflow").setLevel(logging.ERROR)
         with self.explained():
             if self.database and self.is_empty:
                 _create_database(self.database)
@@ -78,8 +74,6 @@ class Tracker:
             if self.database:
                 follow_move(self.database)
             if self.uri.startswith("http"):
-                for variable, value in _IMPATIENT.items():
-                    os.environ.setdefault(variable, value)
                 client.search_experiments(max_results=1)
             return client
 
@@ -112,9 +106,10 @@ class Tracker:
 
     @contextmanager
     def explained(self) -> Iterator[None]:
-        """Turn the store's failures into one line."""
+        """Keep MLflow quiet, and turn the store's failures into one line."""
         try:
-            yield
+            with quiet_mlflow(impatient=self.uri.startswith("http")):
+                yield
         except _store_errors() as error:
             kind = StoreDown if self.database is None and _may_pass(error) else PcpipeError
             cause = " ".join(str(error).split())[:300]

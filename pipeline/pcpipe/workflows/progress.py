@@ -21,12 +21,19 @@ log = logging.getLogger("pcpipe")
 
 class _AboveBars(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        tqdm.write(printable(record.getMessage()), sys.stderr)
+        if not _is_shown_by_the_application():
+            tqdm.write(printable(record.getMessage()), sys.stderr)
+
+
+def _is_shown_by_the_application() -> bool:
+    """Whether the program that pcpipe runs in sends these messages to the console itself."""
+    handlers = log.handlers + (logging.root.handlers if log.propagate else [])
+    consoles = sys.stderr, sys.stdout, sys.__stderr__, sys.__stdout__
+    return any(isinstance(h, logging.StreamHandler) and h.stream in consoles for h in handlers)
 
 
 log.addHandler(_AboveBars())
-log.propagate = False
-if log.level == logging.NOTSET:
+if log.level == logging.NOTSET and not _is_shown_by_the_application():
     log.setLevel(logging.INFO)
 
 
