@@ -9,12 +9,13 @@ from pathlib import Path
 import h5py
 import pytest
 import ray
+import torch
 from ray.cluster_utils import Cluster
 
 import pcpipe
 from pcpipe.corpus import survey
 from pcpipe.errors import PcpipeError, UsageError
-from pcpipe.runtime import Runtime, cluster, pool
+from pcpipe.runtime import Runtime, gpus, pool
 from pcpipe.storage.local import LocalLocation
 from support import ROOT, blob, content, save, save_blobs, until
 
@@ -169,7 +170,7 @@ def test_cuda_summons_a_gpu_node_whose_gpu_the_workers_share(add_node, monkeypat
             return list(runtime.map(work, os.getcwd(), range(8)))
 
     with monkeypatch.context() as patch:
-        patch.setattr(cluster, "GPU_WAIT_SECONDS", 0)
+        patch.setattr(gpus, "GPU_WAIT_SECONDS", 0)
         with pytest.raises(UsageError, match="no GPU joined"):
             run()
     with ThreadPoolExecutor() as threads:
@@ -177,3 +178,15 @@ def test_cuda_summons_a_gpu_node_whose_gpu_the_workers_share(add_node, monkeypat
         until(lambda: {"CPU": 1, "GPU": 1} in demand())
         node, _ = add_node(num_cpus=2, num_gpus=1)  # Ray takes the count on trust.
         assert job.result() == [(node, 0.5, "0")] * 8
+    assert gpus.gpus_for("auto") == torch.backends.cuda.is_built()
+    with pytest.raises(UsageError, match="use --device cuda, not cuda:1"):
+        gpus.gpus_for("cuda:1")
+
+
+def test_workers_that_each_need_a_nodes_memory_do_not_share_one(add_node):
+    def work(shared, item):
+        return ray.get_runtime_context().get_node_id(), os.getpid()
+
+    with Runtime("auto", None, None) as runtime:
+        workers = set(runtime.map(work, None, range(40), memory=1 << 50))
+    assert len(workers) == len({node for node, _ in workers})

@@ -19,17 +19,26 @@ def test_items_are_drawn_only_as_workers_free_up():
 
 
 @pytest.mark.parametrize(
-    ("busy_cpus", "count", "moves"),
-    [(1.0, 1000, True), (1.0, 20, False), (3.9, 1000, False), (0.2, 1000, False)],
+    ("address", "files", "cpus", "starts"),
+    [
+        (None, 10**6, 16, True),
+        (None, 10**4, 16, False),
+        (None, 10**6, 2, False),
+        ("inline", 10**9, 16, False),
+    ],
 )
-def test_ray_is_chosen_when_threads_leave_cpus_idle_for_long(monkeypatch, busy_cpus, count, moves):
-    now = [0.0]
-    clock = {"perf_counter": lambda: now[0], "process_time": lambda: now[0] * busy_cpus}
-    monkeypatch.setattr(choice, "time", type("Clock", (), clock))
-    pace = choice._Pace(count, cpus=4)
-    for _ in pace.take(iter(range(count))):
-        now[0] += 0.5
-    assert pace.prefers_ray == moves
+def test_ray_is_chosen_before_any_work_for_many_files(monkeypatch, address, files, cpus, starts):
+    done = []
+
+    def start(runtime, address):
+        assert not done
+        done.append("Ray")
+
+    monkeypatch.setattr(choice, "available_cpus", lambda: cpus)
+    monkeypatch.setattr(Runtime, "_start_ray", start)
+    with Runtime(address, None, None) as runtime:
+        list(runtime.map(lambda shared, item: done.append(item), None, range(3), files))
+    assert ("Ray" in done) == starts
 
 
 def test_a_worker_computes_one_item_while_others_are_fetched_and_stored():

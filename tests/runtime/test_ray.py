@@ -13,18 +13,20 @@ from support import PRIVATE_RAY, ROOT, content, head_home, isolated, items, need
 
 pytestmark = needs_isolation
 
-# A program that has imported Ray already, and whose job moves there after three shards.
-MOVING = """
-import itertools, sys, ray, pcpipe
+# A program that has imported Ray already, and whose job finishes sooner there.
+GUEST = """
+import logging, os, signal, sys, ray, pcpipe.tracking
 from pcpipe.runtime import choice
 from pcpipe.shards import plan
 
-def take(pace, items):
-    yield from itertools.islice(items, 3)
-    pace.prefers_ray = True
+def state():
+    variables = {name: value for name, value in os.environ.items() if name.startswith("RAY")}
+    return variables, signal.getsignal(signal.SIGTERM), logging.getLogger("ray").level
 
-choice._Pace.take, plan.MOST_ROWS = take, 8
-pcpipe.distill(sys.argv[1], "moved", 8)
+before = state()
+choice.ray_is_sooner, plan.MOST_ROWS = lambda files, cpus: True, 8
+pcpipe.distill(sys.argv[1], "chosen", 8, workers=2)
+assert state() == before
 """
 
 
@@ -33,16 +35,16 @@ def test_the_embedded_ray_does_the_same_work_and_stays_on_loopback(labelled, sma
     script = f"""
         pcpipe train-sampler --data {data} --name embedded --epochs 1 --address local
         pcpipe distill --in {data} --out ray --res 4,8 --sampler small --task net --address local
-        python moving.py {data}
+        python guest.py {data}
     """
-    (tmp_path / "moving.py").write_text(MOVING)
+    (tmp_path / "guest.py").write_text(GUEST)
     done = isolated(traced(script), tmp_path / "home")
     assert not re.search("warning|INFO", done.stderr, re.IGNORECASE), done.stderr
     pcpipe.distill(labelled, "inline", [4, 8], "small", "net")
     assert content(tmp_path / "ray") == content(tmp_path / "inline")
-    assert "Moving to an embedded Ray" in done.stderr
+    assert "Starting an embedded Ray" in done.stderr
     pcpipe.distill(labelled, "stayed", 8)
-    np.testing.assert_equal(items(tmp_path / "moved"), items(tmp_path / "stayed"))
+    np.testing.assert_equal(items(tmp_path / "chosen"), items(tmp_path / "stayed"))
     assert find_model(Tracker(), "embedded", "sampler").file.card.task == "embedded-task:1"
     assert_stayed_on_loopback()
 

@@ -4,6 +4,7 @@ import socket
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from typing import Any
 
 from pcpipe.errors import PcpipeError, UsageError
 
@@ -27,19 +28,26 @@ def _run_once(check: Check) -> None:
         raise UsageError(f"on the Ray node {socket.gethostname()}, {error}") from error
 
 
-def check_nodes(checks: Sequence[Check]) -> None:
-    """Run the checks on every node that could be given work, however busy it is."""
+def on_each_node(resource: str, function: Callable[..., Any], *arguments: Any) -> list[Any]:
+    """Start `function` on every node that has `resource`, however busy it is."""
     import ray
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-    task = ray.remote(num_cpus=0, max_retries=0)(run_checks)
-    answers = [
+    task = ray.remote(num_cpus=0, max_retries=0)(function)
+    return [
         task.options(
             scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)
-        ).remote(checks)
+        ).remote(*arguments)
         for node in ray.nodes()
-        if node["Alive"] and node["Resources"].get("CPU")
+        if node["Alive"] and node["Resources"].get(resource)
     ]
+
+
+def check_nodes(checks: Sequence[Check]) -> None:
+    """Run the checks on every node that could be given work."""
+    import ray
+
+    answers = on_each_node("CPU", run_checks, checks)
     answered, _ = ray.wait(answers, num_returns=len(answers), timeout=ANSWER_SECONDS)
     for answer in answered:
         with suppress(ray.exceptions.RayError):  # A node that was just lost gets no work.

@@ -1,7 +1,6 @@
 """Choosing between threads and Ray."""
 
 import logging
-import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from functools import cached_property
@@ -9,9 +8,10 @@ from typing import Any, TypeVar
 
 from pcpipe.runtime import cluster
 from pcpipe.runtime.checks import Check, check_nodes
-from pcpipe.runtime.inline import map_on_threads, stages_on_threads
+from pcpipe.runtime.gpus import gpus_for, is_gpu_here, names_a_card
+from pcpipe.runtime.inline import map_on_threads, stages_on_threads, torch_seeds_restored
 from pcpipe.runtime.memory import workers_within_memory
-from pcpipe.runtime.pool import Pool
+from pcpipe.runtime.pool import MOST_SHARING_A_GPU, Pool
 from pcpipe.runtime.stages import Stage, Stages
 from pcpipe.runtime.surroundings import available_cpus, check_workers, chosen_address
 
@@ -19,7 +19,9 @@ T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 RAY_START_SECONDS = 10.0
-TRIAL_SECONDS = 5.0  # Threads run this long before their pace is judged.
+# Estimates for small files: what one costs in Python, which threads run in turn, and in all.
+GIL_SECONDS_PER_FILE = 100e-6
+WORKER_SECONDS_PER_FILE = 250e-6
 
 
 class Runtime(ExitStack):
@@ -52,30 +54,27 @@ class Runtime(ExitStack):
         function: Stage,
         shared: Any,
         items: Iterable[Any],
-        count: int = 0,
+        files: int = 0,
         *,
         fetch: Stage | None = None,
         store: Stage | None = None,
         memory: int = 0,
     ) -> Generator[Any, None, None]:
-        """Yield `function(shared, item)` for each of about `count` shards, in any order.
+        """Yield `function(shared, item)` for each shard, in any order.
 
         A worker is sent `shared` once. `fetch` prepares an item and `store` finishes its result,
         while the worker computes another. An item may run again if its worker is lost. Closing
         the generator stops the work.
 
         `memory` is the bytes that one worker needs for the largest item. Only as many workers run
-        as then fit.
+        as then fit. `files`, the number that the items read, decides between threads and Ray.
         """
         items, stages = iter(items), Stages(shared, function, fetch, store)
+        if ray_is_sooner(files, min(self._cpus, available_cpus())):
+            self.prefer_processes()
         if not self._on_ray:
-            cpus = min(self._cpus, available_cpus())
-            paced = _Pace(0 if self._is_inline else count, cpus, stages.depth)
-            yield from stages_on_threads(stages, paced.take(items), self._threads(memory))
-            if not paced.prefers_ray:
-                return
-            log.info("Moving to an embedded Ray, where the rest finishes sooner.")
-            self._start_ray("local")
+            yield from stages_on_threads(stages, items, self._threads(memory, on_device=True))
+            return
         pool = Pool(stages, self._checks, self._most, bool(self._gpus), memory)
         yield from self._until_exit(pool.map(items))
 
@@ -89,7 +88,9 @@ class Runtime(ExitStack):
     ) -> Iterator[T]:
         """Like `map`, but each item is a task of its own, with no GPU unless `on_device`."""
         if not self._on_ray:
-            return map_on_threads(function, shared, items, self._threads(memory))
+            if on_device:  # These tasks train.
+                self.enter_context(torch_seeds_restored())
+            return map_on_threads(function, shared, items, self._threads(memory, on_device))
         gpus = self._gpus if on_device else 0
         tasks = cluster.map_as_tasks(
             function, shared, items, self._checks, self._most, gpus, memory
@@ -97,8 +98,10 @@ class Runtime(ExitStack):
         return self._until_exit(tasks)
 
     def prefer_processes(self) -> None:
-        """Move to an embedded Ray, if allowed, for work that threads could only do in turn."""
-        if not (self._on_ray or self._is_inline) and self._cpus > 1:
+        """Start an embedded Ray, if allowed, for work that threads could only do in turn."""
+        # A Ray that the caller has joined may have nodes that cannot see this job's files.
+        if not (self._on_ray or self._is_inline or cluster.is_connected()) and self._cpus > 1:
+            log.info("Starting an embedded Ray, where this finishes sooner.")
             self._start_ray("local")
 
     def require(self, check: Check) -> None:
@@ -111,15 +114,17 @@ class Runtime(ExitStack):
         """Spare later workers a required check, as what it looks at has served its purpose."""
         self._checks = [other for other in self._checks if other != check]
 
-    def _threads(self, memory: int) -> int:
-        return workers_within_memory(self._cpus, memory)
+    def _threads(self, memory: int, on_device: bool) -> int:
+        on_gpu = on_device and self._device is not None and is_gpu_here(self._device)
+        threads = min(self._cpus, MOST_SHARING_A_GPU) if on_gpu else self._cpus
+        return workers_within_memory(threads, memory)
 
     def _until_exit(self, work: Generator[T, None, None]) -> Iterator[T]:
         """Work must be stopped while Ray is connected: any later call would start another Ray."""
         return self.enter_context(closing(work))
 
     def _start_ray(self, address: str) -> None:
-        self.enter_context(cluster.connect(address, self._cpus))
+        self.enter_context(cluster.connect(address, self._cpus, names_a_card(self._device)))
         self._on_ray = True
         if not self.is_cluster:  # It cannot grow, so a missing GPU is reported at once.
             _ = self._gpus
@@ -131,28 +136,14 @@ class Runtime(ExitStack):
     @cached_property
     def _gpus(self) -> int:
         """Found late, so that a GPU node is summoned only once there is work for it."""
-        return cluster.gpus_for(self._device) if self._device else 0
+        return gpus_for(self._device) if self._device else 0
 
 
-class _Pace:
-    """Hands items to threads until processes would do the rest sooner, start-up included.
+def ray_is_sooner(files: int, cpus: int) -> bool:
+    """Whether processes would save more on this many files than Ray takes to start.
 
-    That happens when readers hold the GIL, so that the threads keep few of the CPUs busy.
+    The kernels release the GIL, so threads fall behind only where many files are opened.
     """
-
-    def __init__(self, count: int, cpus: int, depth: int = 1) -> None:
-        self._count, self._cpus, self._in_flight = count, cpus, cpus * depth
-        self.prefers_ray = False
-
-    def take(self, items: Iterator[Any]) -> Iterator[Any]:
-        started = time.perf_counter(), time.process_time()
-        for taken, item in enumerate(items, start=1):
-            yield item
-            wall, cpu = time.perf_counter() - started[0], time.process_time() - started[1]
-            finished = taken - self._in_flight
-            # Under one busy CPU, the threads are waiting for storage, as processes would be.
-            if wall > TRIAL_SECONDS and finished > self._cpus and cpu > 0.9 * wall:
-                left = (self._count - taken) / finished
-                if 1.25 * left * cpu / self._cpus + RAY_START_SECONDS < left * wall:
-                    self.prefers_ray = True
-                    return
+    on_threads = files * GIL_SECONDS_PER_FILE
+    on_ray = RAY_START_SECONDS + files * WORKER_SECONDS_PER_FILE / cpus
+    return on_ray < on_threads

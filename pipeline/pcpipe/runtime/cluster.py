@@ -2,73 +2,127 @@
 
 import logging
 import os
+import signal
 import socket
 import sys
-import time
+import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout
+from contextlib import AbstractContextManager, ExitStack, contextmanager, redirect_stdout
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
+from unittest import mock
 from urllib.parse import urlsplit
 
 import pcpipe
-from pcpipe.errors import OutOfMemory, PcpipeError, UsageError, is_out_of_memory
+from pcpipe.errors import OutOfMemory, PcpipeError, UsageError, memory_for, terminable
 from pcpipe.runtime.checks import Check, run_checks
 from pcpipe.runtime.embedded import embedded_ray
 
 T = TypeVar("T")
-log = logging.getLogger(__name__)
 
 JOB_VARIABLE = "RAY_JOB_CONFIG_JSON_ENV_VAR"  # Set inside `ray job submit`.
 TASKS_PER_CPU = 2  # One running, and one waiting where an autoscaler sees it.
 MOST_LOSSES = 8  # Work that outlives no worker is probably what kills them.
 LOOK_SECONDS = 2.0  # Between looks at the cluster's size.
 CONNECT_SECONDS = 10
-GPU_WAIT_SECONDS = 900
 _QUIET: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
-
-# Under `uv run`, Ray would upload the working directory, corpus and all.
-os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
-# The first error ends a job, and Ray would print those of all its other tasks.
-os.environ.setdefault("RAY_IGNORE_UNHANDLED_ERRORS", "1")
 
 _is_embedded = False
 
 
+def is_connected() -> bool:
+    return "ray" in sys.modules and sys.modules["ray"].is_initialized()
+
+
+def is_embedded() -> bool:
+    return _is_embedded
+
+
 @contextmanager
-def connect(address: str, cpus: int) -> Iterator[None]:
-    """Start an embedded Ray for `local`, or join a cluster. A caller's own connection is kept."""
+def connect(address: str, cpus: int, one_card: bool = False) -> Iterator[None]:
+    """Start an embedded Ray for `local`, or join a cluster. A caller's own connection is kept.
+
+    With `one_card`, an embedded Ray's workers all use the GPU that the job's device names.
+    """
     global _is_embedded
-    if "ray" in sys.modules and sys.modules["ray"].is_initialized():
+    if is_connected():
         yield
         return
     _is_embedded = address == "local"
-    connection = embedded_ray(cpus, **_QUIET) if _is_embedded else _joined(address)
+    connection = embedded_ray(cpus, one_card, **_QUIET) if _is_embedded else _joined(address)
     try:
         # However quiet, Ray prints a worker's death to standard output, which is for results.
-        with redirect_stdout(sys.stderr), connection:
+        with terminable(), redirect_stdout(sys.stderr), _as_a_guest(connection):
             yield
     finally:
         _is_embedded = False
 
 
 @contextmanager
+def _as_a_guest(connection: AbstractContextManager[None]) -> Iterator[None]:
+    """Hold the connection, and undo what Ray and its settings change in this process."""
+    from ray._private import ray_constants
+
+    logger = logging.getLogger("ray")
+    with ExitStack() as stack:
+        # The first error ends a job, and Ray would print those of all its other tasks.
+        stack.enter_context(mock.patch.dict(os.environ, RAY_IGNORE_UNHANDLED_ERRORS="1"))
+        if "RAY_ENABLE_UV_RUN_RUNTIME_ENV" not in os.environ:
+            # Under `uv run`, Ray would upload the working directory, corpus and all.
+            upload = mock.patch.object(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False)
+            stack.enter_context(upload)
+        stack.callback(logger.setLevel, logger.level)
+        with _sigterm_handler_kept():
+            stack.enter_context(connection)
+        try:
+            yield
+        finally:
+            with _sigterm_handler_kept():
+                stack.close()
+
+
+@contextmanager
+def _sigterm_handler_kept() -> Iterator[None]:
+    """Ray replaces the handler both on connecting and on leaving."""
+    handler = signal.getsignal(signal.SIGTERM)
+    try:
+        yield
+    finally:
+        if handler is not None and threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, handler)
+
+
+@contextmanager
 def _joined(address: str) -> Iterator[None]:
     _check_reachable(address)
     import ray
+    from ray._private.services import find_node_ids
 
+    # A driver attaches to a Ray node on its own machine, and Ray would wait a minute for one.
+    if address != "auto" and not address.startswith("ray://") and not find_node_ids():
+        raise _not_a_node(address)
     # Workers run this very code, whatever they have installed. A submitted job brings its own.
     code = {} if JOB_VARIABLE in os.environ else {"py_modules": [str(Path(pcpipe.__file__).parent)]}
     try:
         ray.init(address, runtime_env=code, **_QUIET)
     except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
         cause = str(error).splitlines()[0]
+        if "No node info found" in cause:  # This machine's nodes are another cluster's.
+            raise _not_a_node(address) from error
         raise UsageError(f"cannot join Ray at {address}: {cause} Check --address.") from error
     try:
         yield
     finally:
         ray.shutdown()
+
+
+def _not_a_node(address: str) -> UsageError:
+    return UsageError(
+        f"this machine is not a node of the Ray cluster at {address}; run the command on one, "
+        "submit it with `ray job submit`, or first join with "
+        f"`ray start --address {address} --num-cpus 0`"
+    )
 
 
 def _check_reachable(address: str) -> None:
@@ -130,35 +184,8 @@ def map_as_tasks(
 def _run_checked(setup: tuple[Callable[[Any, Any], T], Any, Sequence[Check]], item: Any) -> T:
     function, shared, checks = setup
     run_checks(checks)
-    return function(shared, item)
-
-
-def gpus_for(device: str) -> int:
-    """How many GPUs a task that runs a network asks for. For `cuda`, this waits for the first."""
-    if device.startswith("cuda") and not _has_gpus():
-        if _is_embedded:
-            raise UsageError("this machine has no GPU; use --device cpu")
-        _summon_gpu()
-    return int(device != "cpu" and _has_gpus())
-
-
-def _has_gpus() -> bool:
-    return any(node.get("GPU") for node in live_nodes())
-
-
-def _summon_gpu() -> None:
-    """Ray does not tell whether its autoscaler has a GPU group, so the only way is to ask."""
-    import ray
-
-    minutes = round(GPU_WAIT_SECONDS / 60)
-    log.warning("This Ray has no GPU yet. Waiting up to %d minutes for it to add one.", minutes)
-    demand = ray.remote(num_cpus=1, num_gpus=1)(lambda: None).remote()
-    deadline = time.monotonic() + GPU_WAIT_SECONDS
-    with own_errors([demand]):
-        while not _has_gpus():
-            if time.monotonic() > deadline:
-                raise UsageError("no GPU joined this Ray; add a GPU group, or use --device cpu")
-            time.sleep(0.5)
+    with memory_for("a worker"):
+        return function(shared, item)
 
 
 @contextmanager
@@ -169,12 +196,12 @@ def own_errors(running: list[Any]) -> Iterator[None]:
     try:
         yield
     except ray.exceptions.RayTaskError as error:
-        if isinstance(error.cause, PcpipeError) or is_out_of_memory(error.cause):
+        if isinstance(error.cause, PcpipeError):
             raise error.cause from None
         raise
-    except ray.exceptions.OutOfMemoryError as error:
+    except (ray.exceptions.OutOfMemoryError, ray.exceptions.WorkerCrashedError) as error:
         raise OutOfMemory(
-            "Ray ended a worker for want of memory; lower --workers, or allow more memory"
+            "workers keep dying, probably for want of memory; lower --workers, or allow more"
         ) from error
     except ray.exceptions.RayError as error:
         raise PcpipeError(f"Ray failed: {str(error).splitlines()[0]}") from error

@@ -17,8 +17,13 @@ PRIVATE = {
 
 
 @contextmanager
-def embedded_ray(cpus: int, **options: Any) -> Iterator[None]:
-    with mock.patch.dict(os.environ, PRIVATE), tempfile.TemporaryDirectory() as home:
+def embedded_ray(cpus: int, one_card: bool, **options: Any) -> Iterator[None]:
+    variables = dict(PRIVATE)
+    if one_card:
+        # Ray would show each worker one card as `cuda:0`. They now number the cards as we do.
+        variables["RAY_EXPERIMENTAL_NOSET_CUDA_VISIBLE_DEVICES"] = "1"
+        options["num_gpus"] = 1
+    with mock.patch.dict(os.environ, variables), tempfile.TemporaryDirectory() as home:
         import ray
         from ray._private import ray_constants
         from ray._private.node import Node
@@ -36,7 +41,7 @@ def embedded_ray(cpus: int, **options: Any) -> Iterator[None]:
 
         with (
             mock.patch.object(Node, "start_api_server", start_in_private_home),
-            # Read from the environment on import, which the caller may already have done.
+            # Read from the environment on import, which has already happened.
             mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
         ):
             try:

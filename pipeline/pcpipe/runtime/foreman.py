@@ -66,7 +66,8 @@ def _trainer(work: bytes, scale: Scale, scratch: str) -> Any:
 
     # Unlike `TorchTrainer`'s, this backend opens no port on every interface: see `rendezvous`.
     class SharedGpus(Backend):
-        share_cuda_visible_devices = True  # NCCL's direct transfers need the peers in sight.
+        # NCCL's direct transfers need the peers in sight.
+        share_cuda_visible_devices = scale.workers > 1
 
     class SharedGpusConfig(train.BackendConfig):
         @property

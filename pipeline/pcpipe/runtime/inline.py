@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, TypeVar
 
 from pcpipe.runtime.stages import Line, Stages
@@ -33,6 +33,14 @@ def stages_on_threads(stages: Stages, items: Iterable[Any], workers: int) -> Ite
                 yield from (future.result() for future in done)
         finally:
             line.stop()
+
+
+def torch_seeds_restored() -> AbstractContextManager[None]:
+    """Training seeds torch's generators, which are the whole process's and so also the caller's."""
+    import torch
+
+    in_use = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)
+    return torch.random.fork_rng(in_use, device_type="cuda")
 
 
 @contextmanager

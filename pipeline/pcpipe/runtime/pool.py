@@ -164,9 +164,11 @@ class Pool:
         if self._loads.pop(worker, None) is not None:
             ray.kill(worker)
         if order.losses >= MOST_LOSSES:
+            has_name = type(order.item).__str__ is not object.__str__
+            name = order.item if has_name else "one shard"
             raise PcpipeError(
-                f"one shard lost {order.losses + 1} workers, perhaps for want of memory; lower "
-                f"--workers or use --tile, and run this again: {cause}"
+                f"{name} lost {order.losses + 1} workers, perhaps for want of memory; "
+                f"lower --workers or use --tile, and run this again: {cause}"
             )
         self._waiting.appendleft(order._replace(losses=order.losses + 1))
 

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError
 from typing import Any, NamedTuple
 
+from pcpipe.errors import memory_for
+
 Stage = Callable[[Any, Any], Any]
 
 
@@ -30,6 +32,7 @@ class Line:
         self._workers = threading.Semaphore(workers)
         self._is_stopped = False
 
+    @memory_for("a worker")
     def run(self, item: Any) -> Any:
         shared, compute, fetch, store = self._stages
         if fetch:

@@ -6,11 +6,15 @@ from typing import Any, NamedTuple
 
 import torch
 
-from pcpipe.errors import PcpipeError
+from pcpipe.errors import PcpipeError, UsageError, memory_for
+from pcpipe.models import find_device
 from pcpipe.runtime import rendezvous
 from pcpipe.runtime.foreman import Scale
+from pcpipe.runtime.gpus import names_a_card
 from pcpipe.training.job import TrainingJob, run_training
 from pcpipe.training.team import Team
+
+MEMORY_REMEDY = "lower batch_size or points with --set"
 
 
 class Placed(NamedTuple):
@@ -31,22 +35,32 @@ def work(job: TrainingJob, scale: Scale, foreman: Any) -> None:
     if team.rank == 0:
         post(Placed(ray.util.get_current_placement_group()))
     torch.set_num_threads(scale.cpus)
-    if scale.gpus:
-        from ray.train.torch import get_device
-
-        torch.cuda.set_device(get_device())
-        job = replace(job, device=str(get_device()))
-    elif job.device == "auto":
-        job = replace(job, device="cpu")
-    if team.size > 1:
-        host = ray.util.get_node_ip_address()
-        rendezvous.join(team, host, broadcast_from_rank_zero, bool(scale.gpus))
     try:
-        for event in run_training(job, team):
-            if team.rank == 0:
-                post(event)
+        job = replace(job, device=_take_device(job.device, bool(scale.gpus)))
+        if team.size > 1:
+            host = ray.util.get_node_ip_address()
+            rendezvous.join(team, host, broadcast_from_rank_zero, bool(scale.gpus))
+        with memory_for("training", MEMORY_REMEDY):
+            for event in run_training(job, team):
+                if team.rank == 0:
+                    post(event)
     except PcpipeError as error:  # Starting again would not help.
         post(error)
         return
     if team.size > 1:
         torch.distributed.destroy_process_group()
+
+
+def _take_device(device: str, has_gpu: bool) -> str:
+    if not has_gpu:
+        return "cpu" if device == "auto" else device
+    if not torch.cuda.is_available():
+        raise UsageError(
+            "a worker's torch cannot use its GPU; install a CUDA build, or use --device cpu"
+        )
+    if not names_a_card(device):
+        from ray.train.torch import get_device
+
+        device = str(get_device())
+    torch.cuda.set_device(find_device(device))
+    return device

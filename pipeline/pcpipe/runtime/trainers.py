@@ -9,13 +9,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from pcpipe.errors import PcpipeError, UsageError
+from pcpipe.errors import PcpipeError, UsageError, memory_for
 from pcpipe.model_file import ModelFile
 from pcpipe.runtime import cluster
 from pcpipe.runtime.foreman import Ended, Foreman, Scale
-from pcpipe.runtime.inline import torch_threads_restored
+from pcpipe.runtime.gpus import gpus_for, names_a_card
+from pcpipe.runtime.inline import torch_seeds_restored, torch_threads_restored
 from pcpipe.runtime.surroundings import available_cpus, check_workers, chosen_address
-from pcpipe.runtime.train_worker import Placed, work
+from pcpipe.runtime.train_worker import MEMORY_REMEDY, Placed, work
 from pcpipe.training.job import Event, TrainingJob, run_training
 from pcpipe.training.loop import Epoch
 
@@ -43,8 +44,9 @@ class Trainers(ExitStack):
         if self.is_inline:
             return self
         with ExitStack() as stack:
-            stack.enter_context(cluster.connect(self._address, max(self.workers, available_cpus())))
-            self._gpus = cluster.gpus_for(self._device)
+            cpus = max(self.workers, available_cpus())
+            stack.enter_context(cluster.connect(self._address, cpus, names_a_card(self._device)))
+            self._gpus = gpus_for(self._device)
             gpus = sum(gpus for _, gpus in _nodes())
             if self._address == "local" and self._gpus * self.workers > gpus:
                 raise UsageError(
@@ -57,7 +59,11 @@ class Trainers(ExitStack):
     def run(self, job: TrainingJob) -> Generator[Event, None, None]:
         """Yield what `run_training` does. After a lost worker, it starts over at the last epoch."""
         if self.is_inline:
-            with torch_threads_restored():
+            with (
+                torch_threads_restored(),
+                torch_seeds_restored(),
+                memory_for("training", MEMORY_REMEDY),
+            ):
                 yield from run_training(job)
             return
         failures, model = 0, None
