@@ -10,6 +10,8 @@ import numpy as np
 from numba.core import event
 from numba.extending import register_jitable
 
+from pcpipe.ops.fingerprint import fingerprint
+
 F = TypeVar("F", bound=Callable[..., Any])
 log = logging.getLogger(__name__)
 
@@ -41,6 +43,9 @@ def kernel(function: F) -> F:
     Kernels are serial and release the GIL. Callers parallelise with threads or Ray, and forked
     DataLoader workers stay safe. There is no fastmath, so ties break alike on every machine.
     """
+    # Numba checks only the kernel's own file for edits, yet compiles in the helpers and constants
+    # that it imports. It names cache files after the function, so the name covers those too.
+    function.__qualname__ += f"_{fingerprint(function.__module__)}"
     try:
         return cast(F, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
     except RuntimeError:  # Neither the package nor the user's cache folder is writable.
