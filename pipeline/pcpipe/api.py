@@ -8,7 +8,7 @@ import numpy as np
 
 from pcpipe.samplers.base import Sampler
 from pcpipe.samplers.builtin import BUILT_IN
-from pcpipe.sampling import checked_count, sample_array
+from pcpipe.sampling import sample_array
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -62,24 +62,28 @@ def sample(
     """
     # A tensor can exist only once its owner has imported torch.
     torch = sys.modules.get("torch")
+    if torch is None:
+        return _sample_eagerly(points, count, sampler, seed)
+    from pcpipe.ops.tracing import is_traced, refuse_export
+
+    if not is_traced():
+        return _sample_eagerly(points, count, sampler, seed)
+    if isinstance(points, torch.Tensor) and isinstance(sampler, str) and sampler in BUILT_IN:
+        from pcpipe.sampling.tensors import sample_built_in
+
+        return sample_built_in(points, count, sampler, seed)
+    refuse_export("this call of pcpipe.sample", f"pass a tensor, and one of {', '.join(BUILT_IN)}")
+    return torch.compiler.disable(_sample_eagerly)(points, count, sampler, seed)
+
+
+def _sample_eagerly(
+    points: "np.ndarray | Tensor", count: int, sampler: SamplerLike, seed: int
+) -> "np.ndarray | Tensor":
+    torch = sys.modules.get("torch")
     if torch is None or not isinstance(points, torch.Tensor):
         chosen = sampler if isinstance(sampler, Sampler) else load_sampler(sampler)
         return sample_array(np.asarray(points), count, chosen, seed)
-    return _sample_tensor(points, count, sampler, seed)
+    from pcpipe.sampling.tensors import sample_tensor
 
-
-def _sample_tensor(points: "Tensor", count: int, sampler: SamplerLike, seed: int) -> "Tensor":
-    import torch
-
-    from pcpipe.samplers.tensors import sample_on_device, stays_on_device
-
-    if not isinstance(sampler, Sampler):
-        sampler = load_sampler(sampler, str(points.device))
-    points = points.detach()
-    if points.is_floating_point() and points.dtype != torch.float64:
-        points = points.float()
-    if stays_on_device(points, sampler):
-        count = checked_count(count, points.shape[-2])
-        return sample_on_device(points, count, sampler).to(points.device)
-    rows = sample_array(points.cpu().numpy(), count, sampler, seed)
-    return torch.from_numpy(rows).to(points.device)
+    chosen = sampler if isinstance(sampler, Sampler) else load_sampler(sampler, str(points.device))
+    return sample_tensor(points, count, chosen, seed)

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import pcpipe
 from pcpipe.errors import DatasetError, UsageError
+from pcpipe.guided import sampler as guided_sampler
 from pcpipe.ops.cover import refill, refill_reference
 from pcpipe.samplers.base import Request
 from support import TINY_NET, blob, content, items, save, save_blobs
@@ -144,3 +145,20 @@ def test_it_serves_an_autoencoder(labelled):
     (gain,) = (row for row in rows if row["metric"] == "reconstruction_chamfer_gain")
     assert gain["high"] < 0
     assert "beats FPS at 4" in rows.verdict[0]
+
+
+def test_a_search_that_does_not_fit_is_split(clouds, guided, monkeypatch):
+    search, batches = guided_sampler.search, []
+
+    def cramped(problem, effort):
+        batches.append(len(problem.batch.points))
+        if batches[-1] > 4:
+            raise torch.OutOfMemoryError
+        return search(problem, effort)
+
+    monkeypatch.setattr(guided_sampler, "search", cramped)
+    with pytest.warns(UserWarning, match="out of memory"):
+        split = pcpipe.sample(clouds[:6], 4, guided)
+    assert batches == [16, 8, 4, 4]
+    monkeypatch.setattr(guided_sampler, "BATCH", 4)
+    assert np.array_equal(split, pcpipe.sample(clouds[:6], 4, guided))

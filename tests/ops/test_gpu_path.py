@@ -164,3 +164,11 @@ def test_leaves_hold_each_point_once_in_boxes_that_seldom_overlap(kind):
 def test_fused_pooling_does_not_take_float16_for_bfloat16():
     features = torch.tensor([[[1.5], [2.0], [4.25]]], dtype=torch.float16)
     assert linear_max(features, torch.tensor([[1.0], [-1.0]])).tolist() == [[4.25, -1.5]]
+
+
+def test_the_host_takes_over_fps_from_a_full_device(as_on_a_gpu, monkeypatch):
+    def full(*arguments):
+        raise torch.OutOfMemoryError
+
+    monkeypatch.setattr("pcpipe.ops.fps.farthest_points_reference", full)
+    assert pcpipe.sample(torch.tensor(POINTS), 9).tolist() == pcpipe.sample(POINTS, 9).tolist()

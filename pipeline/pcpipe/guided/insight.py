@@ -25,7 +25,7 @@ def look_inside(task: Task, fewest: int) -> Insight:
     """`fewest` is the size up to which the network repeats a smaller cloud."""
     size, generator = PROBE_POINTS + fewest, torch.Generator().manual_seed(0)
     shape = (2, size, 3 + channel_count(task.config))
-    first, second = torch.rand(shape, generator=generator).to(task.device)
+    first, second = torch.rand(shape, generator=generator, dtype=torch.float32).to(task.device)
     second[0], second[1:] = first[0], -second[1:]  # The same first point, in other company.
     pooling, here = _pooled(task, first)
     if pooling is None or here is None:

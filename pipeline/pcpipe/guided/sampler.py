@@ -1,6 +1,7 @@
 """From clouds of any size and frame to the search's batches, and back."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -10,7 +11,9 @@ from pcpipe.guided.guide import Guide
 from pcpipe.guided.problem import Problem, Subject
 from pcpipe.guided.search import search
 from pcpipe.ops.cpu_fps import farthest_points
+from pcpipe.ops.device_memory import within_memory
 from pcpipe.ops.frames import enclosing_balls, to_unit_ball
+from pcpipe.ops.modes import standard_modes
 from pcpipe.samplers.base import Request, Sample, Sampler
 from pcpipe.tasks.channels import channels_of
 from pcpipe.tasks.task import Task
@@ -20,6 +23,8 @@ BATCH = 16
 ALONE_ABOVE = 256  # A larger sample is enough work for a call by itself.
 POOL_POINTS = 8192  # This many FPS points, or four times the sample, stand for a larger cloud.
 
+CloudWithAttributes = tuple[np.ndarray, Mapping[str, np.ndarray]]
+
 
 class GuidedSampler(Sampler):
     """Needs no training and no labels. A cloud's sample depends on that cloud alone."""
@@ -27,7 +32,9 @@ class GuidedSampler(Sampler):
     together = 8 * BATCH
 
     def __init__(self, tasks: Sequence[Task], effort: float = 1.0) -> None:
-        self.guides, self.effort = [Guide(task) for task in tasks], effort
+        self.device, self.effort = tasks[0].device, effort
+        with standard_modes(self.device):
+            self.guides = [Guide(task) for task in tasks]
 
     def select(
         self, clouds: np.ndarray, resolutions: Sequence[int], seeds: Sequence[int]
@@ -36,9 +43,8 @@ class GuidedSampler(Sampler):
 
     def select_many(self, requests: Sequence[Request]) -> list[list[Sample]]:
         samples: list[list[Sample]] = [[] for _ in requests]
-        device = self.guides[0].task.device
         # The caller's own modes would stop the search's gradients, or change its rounding.
-        with torch.inference_mode(False), torch.autocast(device.type, enabled=False):
+        with torch.inference_mode(False), standard_modes(self.device):
             for size in sorted({size for request in requests for size in request.resolutions}):
                 asking = [i for i, request in enumerate(requests) if size in request.resolutions]
                 found = self._samples([requests[i] for i in asking], size)
@@ -60,10 +66,18 @@ class GuidedSampler(Sampler):
         is_batched = size <= ALONE_ABOVE and not all(guide.is_random for guide in self.guides)
         together = BATCH if is_batched else 1
         while batch := list(islice(clouds, together)):
-            subjects, pools = zip(*(self._subject(*each, size) for each in batch), strict=True)
-            padded = subjects + subjects[:1] * (together - len(batch))
-            rows = search(Problem.of(self.guides, padded), self.effort).cpu().numpy()
-            yield from (pool[own] for pool, own in zip(pools, rows, strict=False))
+            points = max(len(cloud) for cloud, _ in batch)
+            run = partial(self._search, batch, size)
+            for rows in within_memory(run, len(batch), points, self.device, together):
+                yield from rows
+
+    def _search(
+        self, batch: Sequence[CloudWithAttributes], size: int, part: slice
+    ) -> list[np.ndarray]:
+        subjects, pools = zip(*(self._subject(*each, size) for each in batch[part]), strict=True)
+        padded = subjects + subjects[:1] * (part.stop - part.start - len(subjects))
+        rows = search(Problem.of(self.guides, padded), self.effort).cpu().numpy()
+        return [pool[own] for pool, own in zip(pools, rows, strict=False)]
 
     @torch.no_grad()
     def _subject(

@@ -8,10 +8,11 @@ from torch import Tensor
 
 from pcpipe.errors import UsageError
 from pcpipe.ops.jit import inlined
+from pcpipe.ops.tracing import is_traced
 
 
 def suits_kernels(tensor: Tensor) -> bool:
-    return tensor.is_cpu and tensor.dtype == torch.float32
+    return tensor.is_cpu and tensor.dtype == torch.float32 and not is_traced()
 
 
 def as_points(clouds: Tensor) -> Tensor:

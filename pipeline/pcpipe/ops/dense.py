@@ -4,6 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from pcpipe.ops.tracing import is_traced
+
 # Torch's default float32 product on x86 leaves half the speed of an AMD processor unused.
 _HAS_ONEDNN = torch.backends.mkldnn.is_available() and (
     torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
@@ -16,7 +18,7 @@ def dense(inputs: Tensor, weight: Tensor, bias: Tensor | None = None, relu: bool
         _HAS_ONEDNN
         and inputs.is_cpu
         and inputs.dtype == weight.dtype == torch.float32
-        and not (torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"))
+        and not (torch.is_grad_enabled() or torch.is_autocast_enabled("cpu") or is_traced())
     ):
         activation = "relu" if relu else "none"
         weight = weight.contiguous()  # A slice of a matrix would take a path 400 times slower.

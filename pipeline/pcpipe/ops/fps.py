@@ -7,8 +7,14 @@ from pcpipe.errors import TooFewPoints, UsageError
 from pcpipe.ops import cpu_fps
 from pcpipe.ops.arrays import as_array, as_points
 from pcpipe.ops.backends import backend
+from pcpipe.ops.tracing import operator
 
 
+@operator(
+    "farthest_points",
+    "(Tensor clouds, SymInt count, Tensor? given=None, *, bool known_finite=False)",
+    lambda clouds, count, given=None, known_finite=False: (clouds.shape[0], count),
+)
 def farthest_points(
     clouds: Tensor, count: int, given: Tensor | None = None, *, known_finite: bool = False
 ) -> Tensor:

@@ -59,7 +59,7 @@ class _Moments(torch.autograd.Function):
     @once_differentiable
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
         values, anchors, rows = context.saved_tensors
-        to_values, to_anchors = torch.zeros(values.shape), torch.zeros(anchors.shape)
+        to_values, to_anchors = values.new_zeros(values.shape), values.new_zeros(anchors.shape)
         shares = (gradient / rows.numel()).float()
         _return_powers(*map(as_array, (values, anchors, rows, shares, to_values, to_anchors)))
         return to_values, to_anchors, None
@@ -71,7 +71,7 @@ class _Rectified(torch.autograd.Function):
         context: Any, values: Tensor, anchors: Tensor, rows: Tensor, dtype: torch.dtype
     ) -> Tensor:
         context.save_for_backward(values, anchors, rows)
-        outputs = torch.empty(*rows.shape, values.shape[2], dtype=dtype)
+        outputs = values.new_empty(*rows.shape, values.shape[2], dtype=dtype)
         _rectify(as_array(values), as_array(anchors), as_array(rows), as_bits(outputs))
         return outputs
 
@@ -79,7 +79,7 @@ class _Rectified(torch.autograd.Function):
     @once_differentiable
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None, None]:
         values, anchors, rows = context.saved_tensors
-        to_values, to_anchors = torch.zeros(values.shape), torch.zeros(anchors.shape)
+        to_values, to_anchors = values.new_zeros(values.shape), values.new_zeros(anchors.shape)
         arrays = map(as_array, (values, anchors, rows, to_values, to_anchors))
         _return_rectified(as_bits(gradient), *arrays)
         return to_values, to_anchors, None, None

@@ -50,7 +50,7 @@ class _Blended(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, values: Tensor, rows: Tensor, weights: Tensor) -> Tensor:
         context.save_for_backward(values, rows, weights)
-        sums = torch.zeros(*rows.shape[:2], values.shape[2])
+        sums = values.new_zeros(*rows.shape[:2], values.shape[2])
         _blend(*map(as_array, (values, rows, weights, sums)))
         return sums
 
@@ -58,10 +58,10 @@ class _Blended(torch.autograd.Function):
     @once_differentiable
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, Tensor | None]:
         values, rows, weights = context.saved_tensors
-        to_values, to_weights = torch.zeros(values.shape), None
+        to_values, to_weights = values.new_zeros(values.shape), None
         _share_out(*map(as_array, (gradient, rows, weights, to_values)))
         if context.needs_input_grad[2]:
-            to_weights = torch.empty(weights.shape)
+            to_weights = values.new_empty(weights.shape)
             _correlate(*map(as_array, (gradient, values, rows, to_weights)))
         return to_values, None, to_weights
 

@@ -9,10 +9,16 @@ from pcpipe.ops import cpu_ball, cpu_knn
 from pcpipe.ops.arrays import as_array, as_points
 from pcpipe.ops.backends import backend
 from pcpipe.ops.fps import farthest_points
+from pcpipe.ops.tracing import operator
 
 REFERENCE_PAIRS = 1 << 26  # Distances that the reference holds at once.
 
 
+@operator(
+    "knn",
+    "(Tensor queries, Tensor clouds, SymInt k)",
+    lambda queries, clouds, k: (*queries.shape[:2], k),
+)
 def knn(queries: Tensor, clouds: Tensor, k: int) -> Tensor:
     """For `queries` [B, Q, 3], the k nearest rows of `clouds` [B, N, 3], in order: [B, Q, k].
 
@@ -45,6 +51,11 @@ def padded_knn(queries: Tensor, clouds: Tensor, k: int) -> Tensor:
     return rows if k <= size else rows[..., torch.arange(k, device=rows.device) % size]
 
 
+@operator(
+    "ball_query",
+    "(Tensor queries, Tensor clouds, float radius, SymInt k)",
+    lambda queries, clouds, radius, k: (*queries.shape[:2], k),
+)
 def ball_query(queries: Tensor, clouds: Tensor, radius: float, k: int) -> Tensor:
     """For `queries` [B, Q, 3], the first k rows of `clouds` nearer than `radius`: [B, Q, k].
 

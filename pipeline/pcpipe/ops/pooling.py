@@ -11,8 +11,11 @@ from torch.overrides import wrap_torch_function
 from pcpipe.ops.arrays import as_array, as_bits, from_bits
 from pcpipe.ops.dense import dense
 from pcpipe.ops.jit import kernel
+from pcpipe.ops.neighbours import gather
+from pcpipe.ops.tracing import is_traced
 
 BLOCK_ROWS = 1024  # Outputs are pooled while they are still in the cache.
+GPU_BLOCK_OUTPUTS = 1 << 25  # Those that a GPU holds at once: 128 MB of float32.
 
 
 @wrap_torch_function(lambda features, weight: (features, weight))  # The guided sampler taps it.
@@ -21,9 +24,26 @@ def linear_max(features: Tensor, weight: Tensor) -> Tensor:
 
     One point wins each channel, so the backward pass costs 1/N of the forward pass.
     """
-    if not features.is_cpu:
+    if is_traced():
         return linear_max_reference(features, weight)
-    return _LinearMax.apply(features.contiguous(), weight)
+    if features.is_cpu:
+        return _LinearMax.apply(features.contiguous(), weight)
+    return linear_max_in_blocks(features, weight)
+
+
+def linear_max_in_blocks(features: Tensor, weight: Tensor) -> Tensor:
+    """Find each channel's winner a block of points at a time, then redo only their products."""
+    batch, size, channels = features.shape
+    # The winners' features take [B, D, C], so blocks of fewer than C points would save nothing.
+    step = max(channels, GPU_BLOCK_OUTPUTS // max(1, batch * len(weight)))
+    if size <= step:
+        return linear_max_reference(features, weight)
+    with torch.no_grad():
+        blocks = [functional.linear(block, weight).max(dim=1) for block in features.split(step, 1)]
+        peaks, rows = (torch.stack(each) for each in zip(*blocks, strict=True))
+        best = peaks.argmax(dim=0)
+        winners = best * step + rows.gather(0, best[None])[0]
+    return (gather(features, winners).float() * weight).sum(dim=2)
 
 
 def linear_max_reference(features: Tensor, weight: Tensor) -> Tensor:
@@ -52,10 +72,10 @@ class _LinearMax(torch.autograd.Function):
         features, weight, winners = context.saved_tensors
         to_features = to_weight = None
         if context.needs_input_grad[0]:
-            to_features = torch.zeros(features.shape)
+            to_features = features.new_zeros(features.shape, dtype=torch.float32)
             _scatter(*map(as_array, (gradient, weight.float(), winners, to_features)))
         if context.needs_input_grad[1]:
-            rows = winners + torch.arange(len(features))[:, None] * features.shape[1]
+            rows = winners + torch.arange(len(features), device="cpu")[:, None] * features.shape[1]
             to_weight = functional.embedding_bag(
                 rows.T,
                 features.flatten(0, 1).detach(),

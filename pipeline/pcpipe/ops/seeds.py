@@ -8,6 +8,7 @@ from torch import Tensor
 
 from pcpipe.ops.cpu_filters import sphere_points, voxel_points
 from pcpipe.ops.fps import farthest_points
+from pcpipe.ops.tracing import refuse_export
 
 NESTED = ("fps", "random")
 """The strategies in which each resolution's seeds start with those of the one before."""
@@ -21,6 +22,7 @@ def seed_rows(strategy: str, clouds: Tensor, resolutions: Sequence[int]) -> list
         drawn = np.random.default_rng(0).permutation(clouds.shape[1])
         order = torch.from_numpy(drawn).to(clouds.device).expand(len(clouds), -1)
     else:
+        refuse_export(f"a network with {strategy} seeds", "train one with fps seeds")
         choose = voxel_points if strategy == "voxel" else sphere_points
         arrays = clouds.numpy(force=True)
         chosen = (np.stack([choose(cloud, size) for cloud in arrays]) for size in resolutions)

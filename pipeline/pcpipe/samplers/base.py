@@ -59,6 +59,10 @@ class Sampler(ABC):
         """`select` for batches of unequal clouds, which some samplers work on together."""
         return [self.select(r.clouds, r.resolutions, r.seeds) for r in requests]
 
+    def generate_many(self, requests: Sequence[Request]) -> list[list[Sample]]:
+        """Like `select_many`, but moved points are not matched back to real ones."""
+        return self.select_many(requests)
+
     def generate(
         self, clouds: np.ndarray, resolutions: Sequence[int], seeds: Sequence[int]
     ) -> list[Sample]:

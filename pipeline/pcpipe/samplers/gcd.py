@@ -17,6 +17,7 @@ from pcpipe.ops.distances import squared_gaps
 from pcpipe.ops.fps import farthest_points
 from pcpipe.ops.interpolation import Blend, inverse_distances
 from pcpipe.ops.neighbours import gather, padded_knn
+from pcpipe.ops.tracing import refuse_export
 
 SLOTS = 16  # Of running statistics: one for each halving of the original cloud.
 MOMENTUM = 0.1
@@ -81,7 +82,7 @@ class GCD(Downsampler):
             self.output.weight.mul_(0.01)
 
     def cache(self, cloud: Tensor) -> Cache:
-        _check_shape(cloud)
+        _check_input(cloud)
         return Cache(cloud, self.cloud_encoder(cloud))
 
     def downsample(
@@ -94,7 +95,7 @@ class GCD(Downsampler):
         slot: int | None = None,
     ) -> Centres:
         """`slot` names the running statistics to use. By default it is log2(original / count)."""
-        _check_shape(points)
+        _check_input(points)
         if count < 1:
             raise UsageError(f"count must be at least 1, not {count}")
         seeds = farthest_points(points, count)
@@ -142,7 +143,8 @@ def chamfer_term(points: Tensor, cloud: Tensor) -> Tensor:
     return squared_gaps(points, cloud).mean() + squared_gaps(cloud, points).mean()
 
 
-def _check_shape(points: Tensor) -> None:
+def _check_input(points: Tensor) -> None:
+    refuse_export("GCD, which picks its statistics by the cloud's size,", "use torch.compile")
     if points.ndim != 3 or points.shape[2] != 3:
         raise UsageError(f"GCD takes points of shape [B, N, 3], not {list(points.shape)}")
 

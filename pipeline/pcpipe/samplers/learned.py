@@ -16,7 +16,7 @@ from pcpipe.ops.fps import farthest_points
 from pcpipe.ops.frames import enclosing_balls, normalise, to_unit_ball
 from pcpipe.ops.neighbours import gather, knn
 from pcpipe.ops.tensor_frames import normalised
-from pcpipe.samplers.base import Sample, Sampler
+from pcpipe.samplers.base import Request, Sample, Sampler
 from pcpipe.samplers.batches import Run, batch_size, in_fixed_batches, keep_freed_memory
 
 
@@ -76,6 +76,9 @@ class LearnedSampler(Sampler):
         """The rows that `select` gives, without a visit to the host."""
         return self._in_batches(lambda batch: self._matched(batch, [count]), clouds)[0]
 
+    def generate_many(self, requests: Sequence[Request]) -> list[list[Sample]]:
+        return [self.generate(r.clouds, r.resolutions, r.seeds) for r in requests]
+
     def generate(
         self, clouds: np.ndarray, resolutions: Sequence[int], seeds: Sequence[int]
     ) -> list[Sample]:
@@ -89,7 +92,7 @@ class LearnedSampler(Sampler):
                     f"this sampler generates at most {rows.shape[1]} points; lower --res"
                 )
             moved = (moved[:, :size] * radii[:, None, None] + centres[:, None]).astype(np.float32)
-            pair = torch.tensor(clouds), torch.from_numpy(moved)
+            pair = torch.tensor(clouds, device="cpu"), torch.from_numpy(moved)
             errors = chamfer(*pair).numpy(), hausdorff(*pair).numpy()
             samples.append(Sample(rows[:, :size], *errors, moved))
         return samples
@@ -100,7 +103,8 @@ class LearnedSampler(Sampler):
         return in_fixed_batches(run, clouds, size, next(self.network.parameters()).device)
 
     def _arrays(self, run: Run, clouds: np.ndarray) -> list[np.ndarray]:
-        return [result.numpy(force=True) for result in self._in_batches(run, torch.tensor(clouds))]
+        results = self._in_batches(run, torch.tensor(clouds, device="cpu"))
+        return [result.numpy(force=True) for result in results]
 
     def _nearest(self, unit: Tensor, resolutions: Sequence[int]) -> list[Tensor]:
         """For each resolution, the row nearest to each moved point. One search serves them all."""
