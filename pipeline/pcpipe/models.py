@@ -14,6 +14,7 @@ from pcpipe.errors import UsageError
 from pcpipe.guided.sampler import GuidedSampler
 from pcpipe.model_file import Guidance, ModelFile
 from pcpipe.nn import sampling_layer
+from pcpipe.ops.modes import cpu_by_default
 from pcpipe.samplers.base import Sampler
 from pcpipe.samplers.gcd_method import GCDSampler
 from pcpipe.samplers.learned import LearnedSampler, SamplerNetwork
@@ -53,13 +54,12 @@ def load_task(file: ModelFile, device: str = "cpu") -> Task:
     card, config = file.card, file.card.task_config()
     network: Network
     if isinstance(config, UserConfig):
-        built = code.build(config, file.code)
+        built = code.build(config, file.code, find_device(device))
         _filled(lambda: built.model, file)
         network = UserNetwork(built, config)
     else:
-        network = _filled(
-            partial(new_network, card.architecture, config, card.classes, card.parts), file
-        )
+        build = partial(new_network, card.architecture, config, card.classes, card.parts)
+        network = _filled(lambda: build().float(), file)
     return Task(_frozen(network, device), config, card.classes, card.parts)
 
 
@@ -70,7 +70,7 @@ def load_sampler(file: ModelFile | Guidance, device: str = "cpu") -> Sampler:
         return GuidedSampler([load_task(task, device) for task in file.tasks], file.effort)
     config = file.card.config()
     assert isinstance(config, SamplerConfig)
-    network = _filled(partial(new_sampler, file.card.architecture, config), file)
+    network = _filled(lambda: new_sampler(file.card.architecture, config).float(), file)
     return LearnedSampler(_frozen(network, device))
 
 
@@ -90,7 +90,8 @@ def _frozen(network: M, device: str) -> M:
 
 def _filled(build: Callable[[], M], file: ModelFile) -> M:
     try:
-        with torch.random.fork_rng(devices=[]):  # Loading must not disturb the caller's seed.
+        # Loading must not disturb the caller's seed.
+        with cpu_by_default(), torch.random.fork_rng(devices=[]):
             network = build()
         network.load_state_dict(safetensors.torch.load(file.weights))
     except (RuntimeError, safetensors.SafetensorError) as error:

@@ -22,6 +22,7 @@ _WANTED = {
 }
 _LAYOUT_FLAGS = {"BNC": "--layout B,N,3", "BCN": "--layout B,3,N"}
 _SUM_TOLERANCE = 0.02  # Of probabilities, which may be in bfloat16.
+_UNUSUAL_SEED = 0x5EED_CAFE  # So that a model which only reseeds the generators is noticed too.
 
 
 class Examined(NamedTuple):
@@ -35,7 +36,7 @@ class Examined(NamedTuple):
 def examine(built: Built, config: UserConfig, device: torch.device, classes: int = 0) -> Examined:
     """`classes` is how many were named, which can tell the scores from other outputs."""
     trial = Trial(built, device)
-    with seeded(0, device):
+    with seeded(_UNUSUAL_SEED, device):
         before = random_state(device)
         try:
             result = trial.call(config, BATCH, config.points)

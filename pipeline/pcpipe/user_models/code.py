@@ -15,7 +15,7 @@ from torch import nn
 
 from pcpipe.config.user import UserConfig
 from pcpipe.errors import UsageError
-from pcpipe.user_models.guard import as_a_script, guarded, seeded
+from pcpipe.user_models.guard import guarded, seeded
 from pcpipe.user_models.imports import (
     StoredImports,
     afresh,
@@ -23,17 +23,22 @@ from pcpipe.user_models.imports import (
     imports_in_functions,
     source_files,
 )
-
-Exercise = Callable[[nn.Module], None]
-"""Calls a model once, as some import more when they run."""
+from pcpipe.user_models.process import as_a_script
 
 _MLFLOW_CODE = "code"
+_CPU = torch.device("cpu")
 
 
 class Built(NamedTuple):
     model: nn.Module
     imports: StoredImports | None = None
     """What must be active in each call, if the model imports its own files as it runs."""
+    exported: Mapping[str, str] = {}
+    """The environment variables that its code set, and may read again in a call."""
+
+
+Exercise = Callable[[Built], None]
+"""Calls a model once, as some import more when they run."""
 
 
 def collect(
@@ -75,26 +80,30 @@ def collect_folder(
     return replace(config, imports_late=is_late), _archive(code | _included([folder], folder))
 
 
-def build(config: UserConfig, code: bytes, seed: int = 0) -> Built:
-    """Run the collected code. `seed` decides what it draws but does not save with its weights."""
+def build(config: UserConfig, code: bytes, device: torch.device = _CPU, seed: int = 0) -> Built:
+    """Run the collected code. `seed` decides what it draws but does not save with its weights.
+
+    `device` is where the model will run, which an exported graph must be told as it is loaded.
+    """
     with guarded(f"cannot build {config.factory or 'the MLflow model'}"):
         folder = Path(_unpacked(code).name)
         imports = StoredImports(folder if config.factory else folder / _MLFLOW_CODE)
         with imports.active():
-            return Built(_make(config, folder, seed), imports if config.imports_late else None)
+            built = _make(config, folder, seed, device)
+    return built._replace(imports=imports if config.imports_late else None)
 
 
-def _make(config: UserConfig, folder: Path, seed: int) -> nn.Module:
-    with as_a_script(), seeded(seed):
-        factory = _find(config.factory) if config.factory else partial(_from_mlflow, folder)
+def _make(config: UserConfig, folder: Path, seed: int, device: torch.device = _CPU) -> Built:
+    with as_a_script() as exported, seeded(seed):
+        factory = _find(config.factory) if config.factory else partial(_from_mlflow, folder, device)
         with seeded(seed):  # Again, or a seed at the top of a file would hide random weights.
             model = factory(**config.arguments)
     if not isinstance(model, nn.Module):
         raise UsageError(f"{config.factory} gave a {type(model).__name__}, not a torch.nn.Module")
-    return model
+    return Built(model, exported=exported)
 
 
-def _files_taken(make: Callable[[], nn.Module], exercise: Exercise) -> tuple[dict[str, Path], bool]:
+def _files_taken(make: Callable[[], Built], exercise: Exercise) -> tuple[dict[str, Path], bool]:
     """Also whether it may import some as it runs."""
     exercise(make())
     files = source_files()
@@ -118,10 +127,13 @@ def _find(factory: str) -> Callable[..., Any]:
     return (lambda: found) if isinstance(found, nn.Module) else found
 
 
-def _from_mlflow(folder: Path) -> Any:
+def _from_mlflow(folder: Path, device: torch.device) -> Any:
     """The two forms of its PyTorch flavour. Workers need no MLflow to read them."""
     if (exported := folder / "data" / "model.pt2").exists():
-        return torch.export.load(exported).module()
+        from torch.export.passes import move_to_device_pass
+
+        # The graph names the device that it was exported on, which `Module.to` does not change.
+        return move_to_device_pass(torch.export.load(exported), device).module()
     return torch.load(folder / "data" / "model.pth", "cpu", weights_only=False)
 
 

@@ -1,6 +1,5 @@
 """Running a user's code, which was written as if it had the process to itself."""
 
-import os
 import random
 import sys
 import sysconfig
@@ -10,7 +9,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -25,14 +23,6 @@ _LONGEST_CAUSE = 300
 # A model may keep state on itself during a call, and all that is swapped here is the process's.
 _RUNNING = threading.RLock()
 _NUMPY = np.random.mtrand._rand
-_SETTINGS: list[tuple[Any, Any]] = [
-    (torch.get_num_threads, torch.set_num_threads),
-    (torch.is_grad_enabled, torch.set_grad_enabled),
-    (torch.get_default_dtype, torch.set_default_dtype),
-    (torch.is_anomaly_enabled, torch.set_anomaly_enabled),
-    (torch.are_deterministic_algorithms_enabled, torch.use_deterministic_algorithms),
-    (os.getcwd, os.chdir),
-]
 
 
 @contextmanager
@@ -50,22 +40,6 @@ def guarded(attempt: str) -> Iterator[None]:
         if isinstance(error, SystemExit):
             cause = f'it exits{place}; put its script under `if __name__ == "__main__":`'
         raise UsageError(f"{attempt}: {cause}") from error
-
-
-@contextmanager
-def as_a_script() -> Iterator[None]:
-    """With no flags to parse. What a script sets at its top is set back afterwards."""
-
-    def restore(read: Any, write: Any, value: Any) -> None:
-        if read() != value:
-            write(value)
-
-    with ExitStack() as stack:
-        for read, write in _SETTINGS:
-            stack.callback(restore, read, write, read())
-        stack.callback(setattr, sys, "argv", sys.argv)
-        sys.argv = sys.argv[:1]
-        yield
 
 
 @contextmanager
@@ -90,8 +64,10 @@ def random_state(device: torch.device) -> bytes:
 
 
 def _torch_generators(device: torch.device | None) -> list[torch.Generator]:
-    """Not through `torch.manual_seed`, which would reseed every other GPU too."""
-    if device is None or device.type != "cuda":
+    """The host's and that of `device`, or without one those of all GPUs, if CUDA has started."""
+    if device is None:
+        return [torch.default_generator, *torch.cuda.default_generators]
+    if device.type != "cuda":
         return [torch.default_generator]
     return [torch.default_generator, torch.cuda.default_generators[device.index]]
 

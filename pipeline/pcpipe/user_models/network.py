@@ -10,13 +10,14 @@ from torch import Tensor, nn
 
 from pcpipe.config.user import UserConfig
 from pcpipe.downsampling import Downsampler
-from pcpipe.layers import full_precision
 from pcpipe.ops.interpolation import interpolate
+from pcpipe.ops.modes import standard_modes
 from pcpipe.tasks.backbone import one_hot
 from pcpipe.tasks.channels import FRAME_CHANNELS, has_own_frame
 from pcpipe.tasks.network import Network, Prediction
 from pcpipe.user_models.code import Built
 from pcpipe.user_models.guard import guarded, seeded
+from pcpipe.user_models.process import as_a_call
 
 RULED_OUT = -1e4  # Stands for a score of minus infinity, which would make divergences NaN.
 LEAST_PROBABILITY = 1e-12
@@ -28,9 +29,11 @@ class UserNetwork(Network):
     def __init__(self, built: Built, config: UserConfig) -> None:
         super().__init__()
         self.model, self.imports, self.config = built.model, built.imports, config
+        self.exported = built.exported
         weights = chain(self.model.parameters(), self.model.buffers())
         self.dtype = next((w.dtype for w in weights if w.is_floating_point()), torch.float32)
-        self.anchor = nn.Parameter(torch.empty(0))  # Tells the device of a model without weights.
+        # Tells the device of a model without weights.
+        self.anchor = nn.Parameter(torch.empty(0, device="cpu"))
         self.eval()
 
     def train(self, mode: bool = True) -> "UserNetwork":
@@ -68,7 +71,8 @@ class UserNetwork(Network):
         inputs = [points.to(self.dtype, memory_format=torch.contiguous_format, copy=True)]
         inputs += [classes.to(self.dtype)] if config.categories else []
         attempt = f"the model failed on an input of shape {list(inputs[0].shape)}"
-        with guarded(attempt), full_precision(points), ExitStack() as stack:
+        with guarded(attempt), standard_modes(points.device), ExitStack() as stack:
+            stack.enter_context(as_a_call(self.exported))
             if config.is_random:
                 stack.enter_context(seeded(0, points.device))
             if self.imports:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from pcpipe import shapes
 from pcpipe.config.user import UserConfig
@@ -87,7 +87,8 @@ def are_close(a: Tensor, b: Tensor) -> bool:
 
 
 @torch.no_grad()
-def exercise(config: UserConfig, device: torch.device, model: nn.Module) -> None:
+def exercise(config: UserConfig, device: torch.device, built: Built) -> None:
     """Call it once. If that fails, the checks will say why."""
     with suppress(UsageError), seeded(0, device):
-        Trial(Built(model.to(device)), device).call(config, 2, config.points)
+        built.model.to(device)
+        Trial(built, device).call(config, 2, config.points)

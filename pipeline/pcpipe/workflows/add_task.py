@@ -16,6 +16,7 @@ from pcpipe.corpus.notes import read_lines
 from pcpipe.errors import UsageError
 from pcpipe.model_file import CARD, Card, ModelFile
 from pcpipe.models import find_device
+from pcpipe.ops.modes import cpu_by_default
 from pcpipe.settings import read_file, suggest, validate
 from pcpipe.storage import locate
 from pcpipe.tracking import Run, Tracker, check_name, register
@@ -81,9 +82,9 @@ def add_task(
         is_differentiable=gradients,
     )
     config = validate(USER_MODELS[f"user-{kind}"], settings | given(points=points))
-    with torch.inference_mode(False):
+    with torch.inference_mode(False), cpu_by_default():
         config, bundle = _collect(str(model), config, include, tracker, target, points is None)
-        built = _with_weights(config, bundle, weights)
+        built = _with_weights(config, bundle, weights, target)
         built.model.to(target).requires_grad_(False)
         config, outputs = examine(built, config, target, len(class_names))
     card = Card(
@@ -140,11 +141,13 @@ def _collect(
         return code.collect_folder(found, config, partial(exercise, config, device))
 
 
-def _with_weights(config: UserConfig, bundle: bytes, file: PathLike | None) -> code.Built:
+def _with_weights(
+    config: UserConfig, bundle: bytes, file: PathLike | None, device: torch.device
+) -> code.Built:
     """Built from the collected files and in another folder, as every later use will be."""
     try:
         with tempfile.TemporaryDirectory() as elsewhere, chdir(elsewhere):
-            built = code.build(config, bundle)
+            built = code.build(config, bundle, device)
     except UsageError as error:
         raise UsageError(
             f"{error}. Pass weights with --weights; name any other file that it needs with "

@@ -1,0 +1,108 @@
+"""Setting back what a user's code changes in the process that it shares with pcpipe."""
+
+import logging
+import multiprocessing
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+
+import numpy as np
+import torch
+from torch.backends import cuda, cudnn, mkldnn
+
+from pcpipe.ops.modes import ROUNDING, Setting, cpu_by_default, restored
+
+_VISIBLE_DEVICES = ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER")
+
+
+def _set_environment(wanted: Mapping[str, str]) -> None:
+    """Without clearing it first, as other threads may be reading it."""
+    for name in os.environ.keys() - wanted:
+        del os.environ[name]
+    os.environ.update(wanted)
+
+
+def _set_default_device(device: torch.device) -> None:
+    torch.set_default_device(None if device.type == "cpu" else device)
+
+
+def _current_card() -> int:
+    """Asking torch would start CUDA, in a job that may never use it."""
+    return torch.cuda.current_device() if torch.cuda.is_initialized() else 0
+
+
+def _set_warning_filters(filters: list[object]) -> None:
+    warnings.resetwarnings()
+    warnings.filters[:] = filters  # type: ignore[index]
+
+
+_GRAD_MODE = Setting(torch.is_grad_enabled, torch.set_grad_enabled)
+_AROUND_CALLS = [
+    *ROUNDING,
+    Setting.attribute(cudnn, "enabled"),
+    Setting.attribute(cudnn, "deterministic"),
+    Setting.attribute(mkldnn, "enabled"),
+    Setting(torch.get_num_threads, torch.set_num_threads),
+    Setting(torch.get_default_dtype, torch.set_default_dtype),
+    Setting(torch.get_default_device, _set_default_device),
+    Setting(torch.is_anomaly_enabled, torch.set_anomaly_enabled),
+    Setting(_current_card, torch.cuda.set_device),
+    Setting(os.getcwd, os.chdir),
+    Setting(os.environ.copy, _set_environment),
+]
+_AROUND_SCRIPTS = [
+    *_AROUND_CALLS,
+    _GRAD_MODE,
+    Setting(lambda: torch.Tensor().type(), torch.set_default_tensor_type),
+    *(
+        Setting(partial(torch.is_autocast_enabled, kind), partial(torch.set_autocast_enabled, kind))
+        for kind in ("cpu", "cuda")
+    ),
+    Setting(cuda.flash_sdp_enabled, cuda.enable_flash_sdp),
+    Setting(cuda.mem_efficient_sdp_enabled, cuda.enable_mem_efficient_sdp),
+    Setting(cuda.math_sdp_enabled, cuda.enable_math_sdp),
+    Setting(np.geterr, lambda handling: np.seterr(**handling)),
+    Setting(np.get_printoptions, lambda options: np.set_printoptions(**options)),
+    Setting(lambda: list(warnings.filters), _set_warning_filters),
+    Setting(lambda: logging.root.level, logging.root.setLevel),
+    Setting(lambda: logging.root.manager.disable, logging.disable),
+    Setting(lambda: list(logging.root.handlers), partial(setattr, logging.root, "handlers")),
+    Setting(
+        partial(multiprocessing.get_start_method, allow_none=True),
+        partial(multiprocessing.set_start_method, force=True),
+    ),
+    *(
+        Setting(partial(signal.getsignal, number), partial(signal.signal, number))
+        for number in (signal.SIGINT, signal.SIGTERM)
+    ),
+    *(Setting.attribute(sys, name) for name in ("argv", "stderr", "excepthook")),
+]
+
+
+@contextmanager
+def as_a_script() -> Iterator[dict[str, str]]:
+    """Run code with no flags to parse, and set back what it changes.
+
+    The dict that this gives is filled, at the end, with the variables that the code exported.
+    """
+    # CUDA reads CUDA_VISIBLE_DEVICES only once, so it must do so before a script can change it.
+    torch.cuda.is_available()
+    before, exported = os.environ.copy(), dict[str, str]()
+    with cpu_by_default(), restored(_AROUND_SCRIPTS):
+        sys.argv = sys.argv[:1]
+        yield exported
+        changed = os.environ.items() - before.items()
+        exported.update(each for each in changed if each[0] not in _VISIBLE_DEVICES)
+
+
+@contextmanager
+def as_a_call(exported: Mapping[str, str]) -> Iterator[None]:
+    """Call a model with the variables that its script `exported`, and set back what it changes."""
+    # Gradients that were off may be left on: the guided sampler turns them on inside a call.
+    with restored([*_AROUND_CALLS, _GRAD_MODE] if torch.is_grad_enabled() else _AROUND_CALLS):
+        os.environ.update(exported)
+        yield
