@@ -270,3 +270,38 @@ def test_a_driver_that_outstayed_its_lease_leaves_its_successor_alone(
     with pytest.raises(DatasetError, match="another job has taken over"):
         pcpipe.distill(save_blobs(raw, 2), str(out), 8)
     assert list(out.walk()) == [entry for entry in seen if entry.path != f"{lock.LOCK}/1"]
+
+
+def test_a_driver_that_stalls_within_the_swap_moves_nothing_more(bucket, raw, monkeypatch):
+    out, real, seen = bucket / "out", remote.RemoteLocation.move, []
+
+    def stall_after(file, target):
+        real(file, target)
+        seen[:] = out.walk()
+        monkeypatch.setattr(lock, "MARGIN_SECONDS", lock.LEASE_SECONDS)
+
+    monkeypatch.setattr(remote, "REQUESTS_AT_ONCE", 1)
+    monkeypatch.setattr(remote.RemoteLocation, "move", stall_after)
+    with pytest.raises(DatasetError, match=r"lock .* ran out"):
+        pcpipe.distill(save_blobs(raw, 2), str(out), 8)
+    assert list(out.walk()) == seen
+    monkeypatch.setattr(remote.RemoteLocation, "move", real)
+    monkeypatch.setattr(lock, "MARGIN_SECONDS", 0)
+    monkeypatch.setattr(lock, "_is_live", lambda holder: False)
+    assert pcpipe.distill(raw, str(out), 8).clouds == 2
+    assert pcpipe.verify(str(out), raw).problems == []
+
+
+@pytest.mark.parametrize(("status", "attempts"), [(403, 1), (416, 1), (501, 1), (502, 4)])
+def test_only_failures_that_may_pass_are_retried(server, bucket, status, attempts):
+    requests = []
+
+    def fail(request, respond):
+        requests.append(request)
+        respond(f"{status} Failed", [("Content-Length", "0")])
+        return []
+
+    server.answer = fail
+    with pytest.raises(StorageError):
+        (bucket / "a").read()
+    assert len(requests) == attempts

@@ -23,7 +23,7 @@ _AZURE = {"abfs", "abfss", "az"}
 # These write a key whole or not at all, and have no folders to make: at most, a bucket would be.
 _OBJECT_STORES = _AZURE | {"s3", "s3a", "gs", "gcs", "oss", "oci", "lakefs", "hf", "memory"}
 _CHANGES = {"pipe_file", "cp_file", "mv", "rm_file", "rmdir"}
-_FENCES: dict[str, Callable[[Location], None]] = {}
+_FENCES: dict[str, Callable[[], None]] = {}
 
 
 class RemoteLocation(Location):
@@ -65,15 +65,18 @@ class RemoteLocation(Location):
 
     def write(self, *pieces: Any, exclusive: bool = False) -> None:
         """Of several `exclusive` writers one succeeds, and the others get `FileExistsError`."""
-        file = self
+        content = b"".join(pieces)
         try:
-            if self._has_folders:
-                self.parent._ask("makedirs", exist_ok=True)
-                if not exclusive:
-                    file = self.parent / f".{uuid.uuid4().hex}.partial"
-            file._ask("pipe_file", b"".join(pieces), mode="create" if exclusive else "overwrite")
-            if file is not self:
-                file._ask("mv", self._path())
+            if not self._has_folders:
+                self._ask("pipe_file", content, mode="create" if exclusive else "overwrite")
+                return
+            self.parent._ask("makedirs", exist_ok=True)
+            staged = self.parent / f".{uuid.uuid4().hex}.partial"
+            staged._ask("pipe_file", content)
+            if exclusive and self.exists():  # Fsspec has no atomic way to do this here.
+                staged.remove()
+                raise FileExistsError(self.url)
+            staged._ask("mv", self._path())
         except FileNotFoundError as error:
             raise StorageError(f"cannot write {self}: {error}") from error
 
@@ -113,7 +116,7 @@ class RemoteLocation(Location):
                 folder = folder.parent
 
     @contextmanager
-    def fenced(self, check: Callable[[Location], None]) -> Iterator[None]:
+    def fenced(self, check: Callable[[], None]) -> Iterator[None]:
         """Call `check` before each request of this process that changes a file below this folder.
 
         Retries are checked too, so that a job whose lease has run out can be stopped at any step.
@@ -186,7 +189,7 @@ class RemoteLocation(Location):
             if method in _CHANGES:
                 for folder, check in _FENCES.copy().items():
                     if self.url.startswith(f"{folder}/"):
-                        check(self)
+                        check()
             try:
                 return getattr(self._filesystem(), method)(self._path(), *arguments, **options)
             except (FileNotFoundError, FileExistsError, MemoryError):

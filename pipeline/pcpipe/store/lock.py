@@ -18,6 +18,7 @@ from pcpipe.storage.remote import RemoteLocation
 LOCK = ".pcpipe-lock"
 RENEW_SECONDS = 15
 LEASE_SECONDS = 120
+MARGIN_SECONDS = 30  # For a request that is under way, and for clocks that differ.
 
 
 def locked(root: Location) -> AbstractContextManager[None]:
@@ -49,12 +50,13 @@ def _file_lock(root: Location) -> Iterator[None]:
 def _lease(root: RemoteLocation) -> Iterator[None]:
     """Object stores have no locks, so the holder renews a numbered lease.
 
-    A successor must create the next number, exclusively, so only one of several can win.
+    A successor must create the next number, exclusively, so only one of several can win. A holder
+    that fails to renew in time changes nothing more, as it may have a successor.
     """
     folder = root / LOCK
-    earlier = [int(entry.path) for entry in folder.walk()]
+    earlier = [int(entry.path) for entry in folder.walk() if entry.path.isdecimal()]
     latest = max(earlier, default=0)
-    lease = folder / str(latest + 1)
+    lease, renewed = folder / str(latest + 1), time.time()
     try:
         if latest and _is_live(json.loads((folder / str(latest)).read())):
             raise _in_use(root, f" (a dead job's lock expires after {LEASE_SECONDS} s)")
@@ -64,22 +66,33 @@ def _lease(root: RemoteLocation) -> Iterator[None]:
 
     finished = threading.Event()
 
+    def check() -> None:
+        # The wall clock, unlike the monotonic one, also runs while the machine sleeps.
+        if time.time() - renewed > LEASE_SECONDS - MARGIN_SECONDS:
+            raise DatasetError(
+                f"this job stood still until its lock on {root} ran out; run the same command again"
+            )
+
     def renew() -> None:
+        nonlocal renewed
         while not finished.wait(RENEW_SECONDS):
-            with suppress(StorageError):
+            with suppress(StorageError, DatasetError):
+                started = time.time()
                 lease.write(_holder())
+                check()
+                renewed = started
 
     renewer = threading.Thread(target=renew, daemon=True)
-    renewer.start()
-    try:
-        yield
-    finally:
-        finished.set()
-        renewer.join()
-        with suppress(StorageError):  # The lease then expires by itself.
-            # A later number is that of a job that took over while this one stood still.
-            for number in (*earlier, latest + 1):
-                (folder / str(number)).remove()
+    with root.fenced(check):
+        renewer.start()
+        try:
+            yield
+        finally:
+            finished.set()
+            renewer.join()
+            with suppress(StorageError, DatasetError):  # The lease then expires by itself.
+                for number in (*earlier, latest + 1):
+                    (folder / str(number)).remove()
 
 
 def _create(lease: RemoteLocation) -> None:
