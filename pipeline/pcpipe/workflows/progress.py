@@ -1,10 +1,10 @@
 """Messages and progress bars, on standard error. The `pcpipe` logger's level silences both."""
 
-import io
 import logging
 import sys
+import time
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 from tqdm import tqdm
 
@@ -37,46 +37,52 @@ if log.level == logging.NOTSET and not _is_shown_by_the_application():
     log.setLevel(logging.INFO)
 
 
-class _WholeLines(io.TextIOBase):
-    """Each redrawing of a bar as a line of its own, since a log file has no cursor to move."""
+class _Lines:
+    """Progress for a log file, which has no cursor to move: a line now and then, and at the end."""
 
-    def write(self, text: str) -> int:
-        if line := text.strip():
+    def __init__(self, description: str, total: int, unit: str, done: int) -> None:
+        self._style: dict[str, Any] = {"prefix": description, "unit": unit, "initial": done}
+        self.n, self.total = done, total
+        self._started = self._shown_at = time.monotonic()
+        self._shown: int | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._shown != self.n:
+            self._show()
+
+    def update(self, n: int = 1) -> None:
+        self.n += n
+        if time.monotonic() - self._shown_at >= LOG_FILE_SECONDS:
+            self._show()
+
+    def set_postfix(self, *, refresh: bool = False, **values: str) -> None:
+        """Takes tqdm's arguments. The values appear in the next line."""
+        self._style["postfix"] = ", ".join(f"{name}={value}" for name, value in values.items())
+
+    def _show(self) -> None:
+        self._shown, self._shown_at = self.n, time.monotonic()
+        if log.isEnabledFor(logging.INFO):
+            elapsed = self._shown_at - self._started
+            line = tqdm.format_meter(self.n, self.total, elapsed, bar_format=_LINE, **self._style)
             print(line, file=sys.stderr, flush=True)
-        return len(text)
 
 
-class _Lines(tqdm):
-    """Says nothing at first, so that a short job takes only its closing line."""
-
-    def close(self) -> None:
-        is_shown = not self.disable and self.last_print_t > self.start_t
-        if not self.disable and not (is_shown and self.last_print_n == self.n):
-            self.display()
-        super().close()
-
-
-def bar(description: str, total: int, unit: str, done: int = 0) -> tqdm:
-    """A bar on a terminal. Elsewhere a line now and then, and at the end."""
-    style: dict[str, Any] = {"file": sys.stderr, "bar_format": _BAR, "mininterval": 0.2}
+def bar(description: str, total: int, unit: str, done: int = 0) -> "tqdm | _Lines":
+    """A bar on a terminal, and whole lines elsewhere."""
     if not sys.stderr.isatty():
-        style = {
-            "file": _WholeLines(),
-            "bar_format": _LINE,
-            "mininterval": LOG_FILE_SECONDS,
-            "miniters": 1,  # Otherwise tqdm's watchdog adds lines of its own.
-            "delay": LOG_FILE_SECONDS,
-            "position": 0,  # A bar within another would send codes that move the cursor.
-            "leave": False,  # Closing would repeat the last line.
-        }
-    return (tqdm if sys.stderr.isatty() else _Lines)(
+        return _Lines(description, total, f" {unit}", done)
+    return tqdm(
         desc=description,
         total=total,
         initial=done,
         unit=f" {unit}",
         smoothing=0.05,
+        mininterval=0.2,
+        bar_format=_BAR,
         disable=not log.isEnabledFor(logging.INFO),
-        **style,
     )
 
 
