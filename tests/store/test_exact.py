@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import duckdb
 import laspy
@@ -13,7 +14,8 @@ import zarr
 
 import pcpipe
 from pcpipe.ops.frames import localise
-from pcpipe.shards import samples
+from pcpipe.shards import process, samples
+from pcpipe.store import tables
 from support import FORMATS, ROOT, blob, items, save, save_blobs, table
 
 pytestmark = pytest.mark.usefixtures("small_shards")
@@ -159,3 +161,28 @@ def test_a_column_of_colours_has_one_range(raw, out, format):
             np.testing.assert_allclose(item["attributes"]["red"], expected * white / 255, 1e-6)
             np.testing.assert_array_equal(item["attributes"]["count"], expected)
         assert pcpipe.verify(out, raw).problems == []
+
+
+@pytest.mark.parametrize("dtype", ["u2", "f4"])
+def test_the_first_releases_bytes_in_a_wider_dtype_keep_their_meaning(raw, out, monkeypatch, dtype):
+    red = np.arange(156, 256, dtype="u1")
+    for seed in range(5):
+        save(raw / f"{seed}.npz", {"xyz": blob(seed), "red": red})
+
+    def widened(items, rejects, most, stacked=process.stacked):
+        clouds = (replace(cloud, attributes={"red": red.astype(dtype)}) for cloud in items)
+        return stacked(clouds, rejects, most)
+
+    def without_fingerprints(writer, table, add=tables.TableWriter.add):
+        add(writer, table.select([name for name in table.column_names if name != "fingerprint"]))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(process, "stacked", widened)
+        patch.setattr(tables.TableWriter, "add", without_fingerprints)
+        pcpipe.distill(raw, out, 16)
+    assert pcpipe.verify(out, raw).problems == []
+    save(raw / "new.npz", {"xyz": blob(9), "red": red.astype("u2") * 257})
+    pcpipe.distill(raw, out, 16)
+    for item in items(out).values():
+        np.testing.assert_array_equal(item["attributes"]["red"] / 257, red[item["index"]])
+    assert pcpipe.verify(out, raw).problems == []

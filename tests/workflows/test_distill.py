@@ -9,8 +9,12 @@ import numpy as np
 import pytest
 
 import pcpipe
-from pcpipe.errors import DatasetError, InputError, UsageError
+from pcpipe.config import DistillConfig
+from pcpipe.corpus import Piece, Source
+from pcpipe.errors import DatasetError, InputError, OutOfMemory, UsageError
 from pcpipe.shards import process
+from pcpipe.shards.job import Shard
+from pcpipe.shards.memory import peak_bytes
 from pcpipe.storage import locate
 from pcpipe.store.lock import locked
 from support import FORMATS, blob, content, items, save, save_blobs, snapshot, table
@@ -224,3 +228,44 @@ def test_a_submitted_ray_job_needs_lasting_paths(raw, out, monkeypatch):
     monkeypatch.delenv("MLFLOW_TRACKING_URI")
     with pytest.raises(UsageError, match="give --tracking-uri"):
         pcpipe.distill(raw, out, 8)
+
+
+def test_running_out_of_memory_names_the_file_and_the_remedy(raw, out, monkeypatch):
+    save(save_blobs(raw, 2) / "large.npy", blob(0, 1000))
+    with monkeypatch.context() as patch:
+        patch.setattr(process, "sample_stacks", lambda *_: np.empty(2**60, "u1"))
+        with pytest.raises(OutOfMemory, match=r"large\.npy.*--tile.*--workers"):
+            pcpipe.distill(raw, out, 8)
+    assert pcpipe.distill(raw, out, 8).clouds == 3
+
+
+def test_a_workers_need_follows_its_largest_cloud():
+    def peak(*sources, **settings):
+        return peak_bytes([Shard("", list(map(Piece.whole, sources)))], DistillConfig(**settings))
+
+    scan = Source("scan.las", 30_000_000 * 34, 0)
+    assert peak(Source("a.npy", 12_000, 0), scan) > 3e9
+    assert peak(scan, tile=50) < 1e9
+    assert peak(Source("many.h5", 10**9, 0, clouds=40_000, points=40_000 * 2048)) < 1e6
+
+
+def test_accented_names_under_an_ascii_locale(raw, out, monkeypatch):
+    raw.mkdir()
+    with h5py.File(raw / "a.h5", "w") as file:
+        file.update(data=[blob(0), blob(1) * np.nan], name=["café".encode(), "thé".encode()])
+    save(raw / "labels.csv", "path,label\na.h5,théière\n")
+    monkeypatch.setattr(os, "fsencode", lambda text: os.fspath(text).encode("ascii"))
+    result = pcpipe.distill(raw, out, 8, "random")
+    assert [(row["id"], row["class_name"]) for row in table(out)] == [("café", "théière")]
+    assert result.rejected == 1
+
+
+def test_withheld_points_are_never_sampled(raw, out):
+    withheld = (np.arange(100) < 40).astype("u1")
+    save(raw / "a.npz", {"xyz": blob(0), "withheld": withheld})
+    save(raw / "b.npz", {"xyz": blob(0), "withheld": np.ones(100, "u1")})
+    pcpipe.distill(raw, out, 60)
+    assert sorted(items(out)["a.npz"]["index"]) == list(range(40, 100))
+    assert table(out)[0]["points_dropped"] == 40
+    assert table(out, "rejects") == [{"source": "b.npz", "reason": "has only withheld points"}]
+    assert pcpipe.verify(out, raw).problems == []

@@ -168,3 +168,23 @@ def test_a_real_signal(raw, out, tmp_path, mlflow_client, stop, code):
     assert content(out) == content(tmp_path / "undisturbed")
     runs = mlflow_client.search_runs(["1"], f"params.out = '{out}'")
     assert [(run.info.run_id, run.info.status) for run in runs] == [(result.run_id, "FINISHED")]
+
+
+def test_each_step_of_a_swap_is_flushed_before_the_next(raw, out, monkeypatch):
+    steps = []
+
+    def record(name):
+        change = getattr(LocalLocation, name)
+
+        def recorded(location, *arguments):
+            is_marker = location.name in ("swap.json", "manifest.json")
+            steps.append(location.name if is_marker else name)
+            return change(location, *arguments)
+
+        monkeypatch.setattr(LocalLocation, name, recorded)
+
+    for name in ("write", "move", "remove", "sync"):
+        record(name)
+    pcpipe.distill(save_blobs(raw, 2), out, 8)
+    order = " ".join(step for step, _ in itertools.groupby(steps))
+    assert "sync swap.json sync manifest.json sync move sync manifest.json sync remove" in order

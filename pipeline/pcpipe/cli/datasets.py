@@ -125,7 +125,9 @@ def verify(as_json: bool, **flags: Any) -> int:
 @click.command(epilog=example("export sampled/ --res 1024 --to laz --out laz/"))
 @click.argument("dataset")
 @click.option("--to", required=True, type=click.Choice(["ply", "laz", "hdf5"]))
-@click.option("--out", required=True, metavar="PATH", help="New or empty folder.")
+@click.option(
+    "--out", required=True, metavar="PATH", help="New or empty folder, or an interrupted export's."
+)
 @click.option("--res", type=int, help="[default: the largest]")
 @click.option("--split", help="Take only this split.")
 @click.option("--normalize", is_flag=True, help="Centre and scale each by its full cloud's ball.")

@@ -61,16 +61,19 @@ def seed_for(cloud: Cloud, seed: int) -> int:
     return xxhash.xxh3_64_intdigest(cloud.id.encode(errors="surrogateescape"), seed)
 
 
-def usable(items: Iterable[Cloud | Reject]) -> Iterator[Cloud | Reject]:
-    """Drop non-finite points, and reject the clouds that cannot be sampled."""
+def usable(
+    items: Iterable[Cloud | Reject], keep_withheld: bool = False
+) -> Iterator[Cloud | Reject]:
+    """Drop non-finite and withheld points, and reject the clouds that cannot be sampled."""
     for item in items:
         if isinstance(item, Reject):
             yield item
             continue
-        cloud = item.finite()
+        cloud = item.finite() if keep_withheld else item.usable()
         subject = "" if cloud.id == cloud.source else f"cloud {cloud.id} "
         if not len(cloud.xyz):
-            yield Reject(cloud.source, f"{subject}has no finite points")
+            cause = "no finite points" if item.withheld() is None else "only withheld points"
+            yield Reject(cloud.source, f"{subject}has {cause}")
         elif (
             cloud.xyz.dtype == np.float64
             and max(cloud.xyz.max(), -cloud.xyz.min()) > MAX_COORDINATE

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from pcpipe.shards.job import DistillJob, unshared
+from pcpipe.store.first_release import as_bytes, with_bytes
 from pcpipe.store.parts import Part, StoredFile
 from pcpipe.store.rows import joined
 from pcpipe.store.schema import Schema
@@ -24,6 +25,8 @@ class Repack(NamedTuple):
     slices: list[tuple[Part, slice]]
     ids: list[str]
     schema: Schema
+    byte_colours: Schema = ()
+    """Columns to narrow to uint8 as they are, rather than by rescaling."""
 
 
 RepackAll = Callable[[Iterator[Repack]], Iterable[tuple[int, Part]]]
@@ -35,9 +38,26 @@ def repack(job: DistillJob, order: Repack) -> tuple[int, Part]:
     # Damage must not be copied under a fresh checksum.
     load = partial(StoredFile.check, root=job.out)
     pieces = [layout.read(load, part, layout.resolutions, rows) for part, rows in order.slices]
+    pieces = [as_bytes(piece, order.byte_colours) for piece in pieces]
     job.check_current()
     prefix = unshared(f"{STAGED}/packed.{order.number}")
     return order.number, layout.write(job.out, prefix, joined(pieces, order.schema), order.ids)
+
+
+def narrow_colours(
+    parts: list[Part], ids: pa.ChunkedArray, colours: Schema, repack_all: RepackAll
+) -> list[Part]:
+    """Stage the parts of a dataset from the first release again, with `colours` in uint8."""
+
+    def orders() -> Iterator[Repack]:
+        start = 0
+        for number, part in enumerate(parts):
+            own, schema = ids.slice(start, part.length), with_bytes(part.schema, colours)
+            yield Repack(number, [(part, slice(None))], own.to_pylist(), schema, colours)
+            start += part.length
+
+    narrowed = dict(repack_all(orders()))
+    return [narrowed[number] for number in range(len(parts))]
 
 
 def arrange(

@@ -1,18 +1,17 @@
 """A colour's dtype gives its range: 0 to 255 in uint8, to 65,535 in uint16, and to 1 in floats."""
 
-import re
-
 import numpy as np
 
-_CHANNEL = re.compile(r"(\w+_|colou?r)?(red|green|blue|alpha)|[rgb]", re.IGNORECASE)
-_VECTOR = re.compile(r"rgba?|colou?rs?(_\d+)?", re.IGNORECASE)
+from pcpipe.cloud import COLOUR_NAMES
+
+_CHANNELS = {"alpha", *(name for names in COLOUR_NAMES if len(names) == 3 for name in names)}
 
 
 def is_colour(name: str, shape: tuple[int, ...]) -> bool:
     """Whether an attribute, with this shape for each point, is a colour or one of its channels."""
     if not shape:
-        return bool(_CHANNEL.fullmatch(name))
-    return shape in ((3,), (4,)) and bool(_VECTOR.fullmatch(name))
+        return name.lower() in _CHANNELS
+    return shape in ((3,), (4,)) and (name.lower(),) in COLOUR_NAMES
 
 
 def full_scale(dtype: np.dtype | str) -> int | None:

@@ -4,9 +4,6 @@ The steps are written down first. Each can be repeated, so whoever finds them ca
 A power cut can lose renames in any order, so each step's folders are flushed before the next.
 """
 
-import os
-from contextlib import suppress
-
 from pydantic import BaseModel
 
 from pcpipe.storage import Location
@@ -48,9 +45,7 @@ def _carry_out(root: Location, swap: Swap) -> None:
 
     def remove(path: str) -> None:
         (root / path).remove()
-        if root.is_local:
-            with suppress(OSError):  # The folder is not empty.
-                os.removedirs((root / path).parent.url)
+        (root / path).prune()
 
     swap.manifest.model_copy(update={"complete": False}).save(root / manifest.FILE)
     root.sync([manifest.FILE])

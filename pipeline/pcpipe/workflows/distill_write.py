@@ -15,13 +15,14 @@ from pcpipe.shards.fetch import fetch_shard
 from pcpipe.shards.job import DistillJob
 from pcpipe.shards.memory import peak_bytes
 from pcpipe.shards.output import Output
-from pcpipe.shards.packing import repack
+from pcpipe.shards.packing import narrow_colours, repack
 from pcpipe.shards.process import commit_shard, sample_shard
 from pcpipe.shards.publish import Outline, stage_dataset
 from pcpipe.shards.receipt import Receipt, key_of, load_receipts
 from pcpipe.shards.work import Work
 from pcpipe.storage.landmarks import Landmarks
 from pcpipe.store import tables
+from pcpipe.store.first_release import widened_bytes
 from pcpipe.store.swap import swap_in
 from pcpipe.workflows.distill_report import Pace
 from pcpipe.workflows.progress import bar
@@ -85,6 +86,11 @@ def _publish(work: Work, names: list[str], output: Output, runtime: Runtime, exa
         output.discard_staged()
         return
     repack_all = partial(runtime.each, repack, job)
+    if before and (colours := widened_bytes(before)):
+        parts = narrow_colours(before.parts, outline.ids, colours, repack_all)
+        outline = replace(outline, parts=parts + outline.parts[len(parts) :])
+        # An open reader would rescale these columns, so it must not follow this append.
+        job = replace(job, manifest=job.manifest.model_copy(update={"appended_to": ()}))
     swap = stage_dataset(job, outline, receipts(), output.own_files(), repack_all)
     job.check_current()
     swap_in(job.out, swap)

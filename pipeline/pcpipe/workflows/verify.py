@@ -18,6 +18,7 @@ from pcpipe.shards.changes import changed_inputs, find_source
 from pcpipe.storage import Location, locate
 from pcpipe.store import tables
 from pcpipe.store.colours import is_colour, rescaled
+from pcpipe.store.first_release import widened_bytes
 from pcpipe.store.parts import StoredFile
 from pcpipe.store.stored import StoredDataset
 from pcpipe.workflows.arguments import PathLike
@@ -79,33 +80,41 @@ def _compare(dataset: StoredDataset, corpus: Corpus) -> tuple[list[str], int]:
     A source's accepted clouds are consecutive rows, so both sides stream in step.
     """
     settings, problems, rounded = dataset.manifest.settings, [], 0
+    byte_colours = {attribute.name for attribute in widened_bytes(dataset)}
     rows = zip(*(dataset.clouds(size) for size in settings.res), strict=True)
+    by_source = groupby(rows, key=lambda samples: (samples[0].source, _is_old(samples[0])))
     with bar("sources", dataset.manifest.clouds, "clouds") as progress:
-        for path, group in groupby(rows, key=lambda samples: samples[0].source):
-            source = find_source(corpus, path)
-            assert source is not None
-            items = usable(corpus.reader.read([Piece.whole(source)]))
-            with memory_for(path, "allow as much memory as `distill` had"):
-                for samples, cloud in zip_longest(
-                    group, (i for i in items if isinstance(i, Cloud))
-                ):
-                    if samples is None or cloud is None:
-                        problems.append(
-                            f"{path} does not give as many clouds as the dataset has from it"
-                        )
-                        break
-                    shift = _largest_shift(samples, cloud, settings.points == "real")
-                    if problem := _problem(samples[0], cloud, shift):
-                        problems.append(problem)
-                    elif shift:
-                        rounded += 1
-                    progress.update()
+        for (path, is_old), group in by_source:
+            for samples, cloud in zip_longest(group, _clouds_of(corpus, path, is_old)):
+                if samples is None or cloud is None:
+                    problems.append(
+                        f"{path} does not give as many clouds as the dataset has from it"
+                    )
+                    break
+                shift = _largest_shift(samples, cloud, settings.points == "real", byte_colours)
+                if problem := _problem(samples[0], cloud, shift):
+                    problems.append(problem)
+                elif shift:
+                    rounded += 1
+                progress.update()
     return problems, rounded
 
 
+def _is_old(sample: Cloud) -> bool:
+    """Whether the first release stored it."""
+    return sample.fingerprint == UNKNOWN_CONTENT
+
+
+def _clouds_of(corpus: Corpus, path: str, keep_withheld: bool) -> Iterator[Cloud]:
+    source = find_source(corpus, path)
+    assert source is not None
+    with memory_for(path, "allow as much memory as `distill` had"):
+        items = usable(corpus.reader.read([Piece.whole(source)]), keep_withheld)
+        yield from (item for item in items if isinstance(item, Cloud))
+
+
 def _problem(sample: Cloud, cloud: Cloud, shift: float | None) -> str | None:
-    is_from_first_release = sample.fingerprint == UNKNOWN_CONTENT
-    if shift is None or (shift and not is_from_first_release):
+    if shift is None or (shift and not _is_old(sample)):
         return f"{sample.id} does not match its points in {cloud.source}"
     if shift > HARMLESS_METRES or (shift and cloud.georeference.scale):
         return (
@@ -120,19 +129,15 @@ def _problem(sample: Cloud, cloud: Cloud, shift: float | None) -> str | None:
     return None
 
 
-def _largest_shift(samples: Iterable[Cloud], cloud: Cloud, are_real: bool) -> float | None:
+def _largest_shift(
+    samples: Iterable[Cloud], cloud: Cloud, are_real: bool, byte_colours: set[str]
+) -> float | None:
     """How far any coordinate is from the source's, or None if rows or attributes differ."""
     largest = 0.0
     for sample in samples:
         assert sample.rows is not None
         places = cloud.places_of(sample.rows)
-        if (
-            places is None
-            or sample.attributes.keys() != cloud.attributes.keys()
-            or not all(
-                _same(n, v[places], sample.attributes[n]) for n, v in cloud.attributes.items()
-            )
-        ):
+        if places is None or not _has_attributes_of(sample, cloud, places, byte_colours):
             return None
         source = cloud.xyz.take(places, axis=0)
         if are_real and not np.array_equal(source, sample.xyz):
@@ -141,11 +146,20 @@ def _largest_shift(samples: Iterable[Cloud], cloud: Cloud, are_real: bool) -> fl
     return largest
 
 
-def _same(name: str, source: np.ndarray, stored: np.ndarray) -> bool:
-    if source.dtype != stored.dtype and is_colour(name, source.shape[1:]):
-        stored = rescaled(stored, source.dtype)
-    # The first comparison is quicker.
-    return np.array_equal(source, stored) or np.array_equal(source, stored, equal_nan=True)
+def _has_attributes_of(
+    sample: Cloud, cloud: Cloud, places: np.ndarray, byte_colours: set[str]
+) -> bool:
+    # The first release found fewer attributes, and named some otherwise.
+    if sample.attributes.keys() != cloud.attributes.keys() and not _is_old(sample):
+        return False
+    for name in sample.attributes.keys() & cloud.attributes.keys():
+        source, stored = cloud.attributes[name][places], sample.attributes[name]
+        if source.dtype != stored.dtype and is_colour(name, source.shape[1:]):
+            stored = stored if name in byte_colours else rescaled(stored, source.dtype)
+        # The first comparison is quicker.
+        if not (np.array_equal(source, stored) or np.array_equal(source, stored, equal_nan=True)):
+            return False
+    return True
 
 
 def _missing(dataset: StoredDataset, corpus: Corpus) -> Iterator[str]:
