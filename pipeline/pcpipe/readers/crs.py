@@ -2,15 +2,16 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from pcpipe.cloud import Georeference
 
-# GeoTIFF keys, and their values.
-_MODEL, _GEOGRAPHIC_CRS, _PROJECTED_CRS = 1024, 2048, 3072
-_VERTICAL_CRS, _VERTICAL_UNIT = 4096, 4099
-_PROJECTED_MODEL, _GEOGRAPHIC_MODEL = 1, 2
-_METRES_PER_UNIT = {9001: 1.0, 9002: 0.3048, 9003: 1200 / 3937}
+if TYPE_CHECKING:
+    from pcpipe.las.header import Header
+
+_LIBLAS_WKT = (b"liblas", 2112)
+_GEOTIFF_KEYS, _GEOTIFF_DOUBLES = 34735, 34736
 
 
 def describe_crs(definition: str) -> Georeference | None:
@@ -26,33 +27,36 @@ def describe_crs(definition: str) -> Georeference | None:
     return None
 
 
-def las_georeference(header: Any, records: list[Any]) -> Georeference:
-    """Read a LAS file's projection records, preferring WKT to GeoTIFF keys."""
-    keys = {
-        key.id: key.value_offset
-        for record in records
-        for key in getattr(record, "geo_keys", ())
-        if key.tiff_tag_location == 0
-    }
-    described = (describe_crs(record.string) for record in records if hasattr(record, "string"))
-    place = next(filter(None, described), None) or _from_geotiff(keys)
-    (west, south, _), (east, north, _) = header.mins, header.maxs
+def las_georeference(header: "Header") -> Georeference:
+    """Describe a LAS file's CRS and grid, and keep its header for exports."""
+    from pcpipe.las.header import PROJECTION, WKT
+
+    place = _from_records(
+        (header.find(WKT) or b"", header.find(_LIBLAS_WKT) or b""),
+        header.find((PROJECTION, _GEOTIFF_KEYS)) or b"",
+        header.find((PROJECTION, _GEOTIFF_DOUBLES)) or b"",
+    )
+    east, west, north, south, _, _ = header.block.bounds
     fits_degrees = max(-west, east) <= 360 and max(-south, north) <= 90
     return replace(
         place,
-        geographic=bool(place.geographic and fits_degrees),
-        z_metres=_METRES_PER_UNIT.get(keys.get(_VERTICAL_UNIT, 0), place.z_metres),
-        scale=tuple(header.scales.tolist()),
-        offset=tuple(header.offsets.tolist()),
+        geographic=place.geographic and fits_degrees,
+        scale=tuple(header.block.scale),
+        offset=tuple(header.block.offset),
+        header=header.to_bytes(),
     )
 
 
-def _from_geotiff(keys: dict[int, int]) -> Georeference:
-    # A custom projection also names its geographic base, which is not the CRS of the points.
-    is_projected = keys.get(_MODEL) == _PROJECTED_MODEL or bool(keys.get(_PROJECTED_CRS))
-    unnamed = Georeference(geographic=keys.get(_MODEL) == _GEOGRAPHIC_MODEL and not is_projected)
-    if not (code := keys.get(_PROJECTED_CRS if is_projected else _GEOGRAPHIC_CRS)):
-        return unnamed
-    height = keys.get(_VERTICAL_CRS)
-    compound = describe_crs(f"EPSG:{code}+{height}") if height else None
-    return compound or describe_crs(f"EPSG:{code}") or unnamed
+@lru_cache  # The files of a survey share their records.
+def _from_records(wkts: tuple[bytes, ...], directory: bytes, doubles: bytes) -> Georeference:
+    """WKT is preferred to GeoTIFF keys, which may still add the heights that it leaves out."""
+    texts = (wkt.partition(b"\0")[0].decode(errors="replace") for wkt in wkts)
+    place = next(filter(None, map(describe_crs, texts)), None)
+    if not directory:
+        return place or Georeference()
+    from pcpipe.readers import geotiff
+
+    keys = geotiff.read_keys(directory, doubles)
+    if crs := geotiff.crs_of(keys, place.crs if place else None):
+        return describe_crs(crs) or Georeference()
+    return Georeference(None, geotiff.is_geographic(keys), geotiff.metres_per_height(keys))

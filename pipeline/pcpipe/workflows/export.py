@@ -1,26 +1,37 @@
 """`export`: one resolution of a dataset, as files that other tools read."""
 
+import json
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 
+from pcpipe import __version__
 from pcpipe.cloud import Cloud, distinct_id
+from pcpipe.corpus.splits import split_named
 from pcpipe.errors import UsageError
 from pcpipe.readers import format_of
 from pcpipe.runtime import available_cpus
 from pcpipe.runtime.inline import map_on_threads
 from pcpipe.storage import Location, locate
+from pcpipe.store.lock import LOCK, locked
 from pcpipe.store.stored import StoredDataset
 from pcpipe.workflows.arguments import PathLike
 from pcpipe.workflows.progress import bar
 
 FORMATS = ("ply", "laz", "hdf5")
 MAX_NAME_BYTES = 200
+UNFINISHED = ".pcpipe-export.json"
+"""Says which export a folder belongs to, until that has finished."""
 
-File = tuple[str, bytes]
+_PARTIAL = re.compile(r"(.*/)?\.[0-9a-f]{32}\.partial")  # What a killed write leaves.
+
+File = tuple[str, Callable[[], bytes]]
+"""A path, and what makes its content."""
 
 
 @dataclass(frozen=True)
@@ -42,15 +53,22 @@ def export(
     """Write a PLY or LAZ file for each cloud, or HDF5 files in PointNet's layout.
 
     Points are in source coordinates, unless `normalize` puts them in the full cloud's unit ball.
+    The same call finishes an export that was interrupted.
     """
     if to not in FORMATS:
         raise UsageError(f"cannot export to {to!r}; choose from {', '.join(FORMATS)}")
     stored, root = StoredDataset(locate(dataset)), locate(out)
     resolution, total = stored.resolution(res), len(stored.described(["split"], split))
-    if root.is_file() or next(root.walk(), None):
-        raise UsageError(f"--out {root} is not empty; choose a new or empty folder")
+    request = {
+        "dataset": [table.digest for table in stored.manifest.tables],
+        "--to": to,
+        "--res": resolution,
+        "--split": split,
+        "--normalize": normalize,
+        "version of pcpipe": __version__,
+    }
 
-    with bar("export", total, "clouds") as progress:
+    with _claimed(root, request) as present, bar("export", total, "clouds") as progress:
 
         def clouds() -> Iterator[Cloud]:
             for cloud in stored.clouds(resolution, normalize=normalize):
@@ -62,28 +80,73 @@ def export(
             files = _hdf5_files(clouds(), resolution, stored.manifest.classes, root)
         else:
             files = _cloud_files(clouds(), to)
+
+        def write(root: Location, file: File) -> None:
+            path, encode = file
+            if path not in present:  # A file is written whole or not at all.
+                (root / path).write(encode())
+
         # Writing mostly waits for the disk or the network.
-        written = sum(1 for _ in map_on_threads(_write, root, files, 4 * available_cpus()))
+        written = sum(1 for _ in map_on_threads(write, root, files, 4 * available_cpus()))
     return Exported(str(root), total, written)
 
 
-def _write(root: Location, file: File) -> None:
-    (root / file[0]).write(file[1])
+@contextmanager
+def _claimed(root: Location, request: dict[str, object]) -> Iterator[set[str]]:
+    """Hold `root` for one export, and give the paths that an earlier run of it wrote."""
+    _check_folder(root, request)  # Not even a lock is left in a folder that is refused.
+    with locked(root):
+        _check_folder(root, request)
+        (root / UNFINISHED).write(json.dumps(request).encode())
+        present = {entry.path for entry in root.walk()}
+        for path in filter(_PARTIAL.fullmatch, present):
+            (root / path).remove()
+        yield present
+    if root.is_local:
+        (root / LOCK).remove()
+    (root / UNFINISHED).remove()
+
+
+def _check_folder(root: Location, request: dict[str, object]) -> None:
+    """Refuse a folder that has files, unless they come from an interrupted run of `request`."""
+    paths = (entry.path for entry in root.walk())
+    files = (p for p in paths if not (p.startswith((LOCK, UNFINISHED)) or _PARTIAL.fullmatch(p)))
+    if not root.is_file() and next(files, None) is None:
+        return
+    try:
+        earlier = json.loads((root / UNFINISHED).read())
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        raise UsageError(f"--out {root} is not empty; choose a new or empty folder") from None
+    if changed := [name for name, value in request.items() if earlier.get(name) != value]:
+        raise UsageError(
+            f"--out {root} holds an unfinished export with another {' and '.join(changed)}; "
+            "finish that one, delete the folder or choose another"
+        )
 
 
 def _cloud_files(clouds: Iterable[Cloud], suffix: str) -> Iterator[File]:
-    """Laid out as the corpus was or, for clouds from shared files, as `class/split/name`."""
     encode, seen = import_module(f"pcpipe.writers.{suffix}").encode, Counter[str]()
     for cloud in clouds:
-        stem, old_suffix = posixpath.splitext(cloud.source)
-        if cloud.id.startswith(cloud.source) and format_of(old_suffix):
-            steps = (stem + cloud.id.removeprefix(cloud.source).replace("#", "_")).split("/")
-        else:
-            steps = [*filter(None, (cloud.category, cloud.split)), cloud.id]
-        path = "/".join(_safe(step) for step in steps if step)
+        path = "/".join(_safe(step) for step in _steps(cloud) if step)
         # Some disks do not tell names apart by their case.
         path += distinct_id(path.lower(), seen).removeprefix(path.lower())
-        yield f"{path}.{suffix}", encode(cloud)
+        yield f"{path}.{suffix}", partial(encode, cloud)
+
+
+def _steps(cloud: Cloud) -> list[str | None]:
+    """A cloud's path: its source's where that tells its class, and otherwise `class/split/name`."""
+    stem, suffix = posixpath.splitext(cloud.source)
+    if not (cloud.id.startswith(cloud.source) and format_of(suffix)):
+        return [cloud.category, cloud.split, cloud.id]
+    *folders, name = (stem + cloud.id.removeprefix(cloud.source).replace("#", "_")).split("/")
+    splits = [split for split in map(split_named, folders) if split]
+    has_class = cloud.category is None or cloud.category in folders
+    if has_class and (cloud.split is None or cloud.split in splits[-1:]):
+        return [*folders, name]
+    if has_class and not splits:
+        return [cloud.split, *folders, name]
+    others = [folder for folder in folders if folder != cloud.category and not split_named(folder)]
+    return [cloud.category, cloud.split, "_".join([*others, name])]
 
 
 def _hdf5_files(
@@ -96,7 +159,7 @@ def _hdf5_files(
 
     def flush(split: str) -> File:
         listed[split].append(name := f"ply_data_{split}{len(listed[split])}.h5")
-        return name, hdf5.encode(pending.pop(split), resolution)
+        return name, partial(hdf5.encode, pending.pop(split), resolution)
 
     for cloud in clouds:
         split = _safe(cloud.split or "all")
@@ -105,9 +168,9 @@ def _hdf5_files(
             yield flush(split)
     yield from map(flush, list(pending))
     for split, names in listed.items():
-        yield f"{split}_files.txt", "".join(f"{root / name}\n" for name in names).encode()
+        yield f"{split}_files.txt", "".join(f"{root / name}\n" for name in names).encode
     if classes:
-        yield "shape_names.txt", "".join(" ".join(name.split()) + "\n" for name in classes).encode()
+        yield "shape_names.txt", "".join(" ".join(name.split()) + "\n" for name in classes).encode
 
 
 def _safe(name: str) -> str:

@@ -24,18 +24,30 @@ def encode(clouds: Sequence[Cloud], resolution: int) -> bytes:
     if any(cloud.label is not None for cloud in clouds):
         arrays["label"] = np.array([[-1 if c.label is None else c.label] for c in clouds])
     for i, (cloud, rows) in enumerate(zip(clouds, repeats, strict=True)):
+        taken = set(_OWN_NAMES)
         for name, values in _as_pointnet_names(cloud.attributes).items():
-            shape = (len(clouds), resolution, *values.shape[1:])
-            while name in _OWN_NAMES or (name in arrays and arrays[name].shape != shape):
+            while name in taken or (name in arrays and not _can_share(arrays[name], values)):
                 name += "_"
+            taken.add(name)
             if name not in arrays:
-                arrays[name] = np.zeros(shape, values.dtype)
+                arrays[name] = np.zeros((len(clouds), resolution, *values.shape[1:]), values.dtype)
+            arrays[name] = arrays[name].astype(np.result_type(arrays[name], values), copy=False)
             arrays[name][i] = values[rows]
     stream = io.BytesIO()
     with h5py.File(stream, "w") as file:
         for name, array in arrays.items():
             file[name] = array
     return stream.getvalue()
+
+
+def _can_share(array: np.ndarray, values: np.ndarray) -> bool:
+    """Whether one array, of a wider dtype if need be, holds both exactly."""
+    if array.shape[2:] != values.shape[1:]:
+        return False
+    return np.result_type(array, values).kind != "f" or all(
+        each.dtype.kind == "f" or max(-int(each.min()), int(each.max())) <= 2**53
+        for each in (array, values)
+    )
 
 
 def _as_pointnet_names(attributes: dict[str, np.ndarray]) -> dict[str, np.ndarray]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from pcpipe.cloud import Cloud
 from pcpipe.errors import PcpipeError
+from pcpipe.writers.colours import with_standard_colours
 
 _TYPES = {
     np.dtype("int8"): "char",
@@ -21,7 +22,7 @@ _TYPES = {
 
 def encode(cloud: Cloud) -> bytes:
     columns = dict(zip("xyz", cloud.xyz.T, strict=True))
-    for name, values in cloud.attributes.items():
+    for name, values in with_standard_colours(cloud, np.uint8).items():
         stem, table = re.sub(r"[^!-~]", "_", name) or "_", values.reshape(len(values), -1)
         for i, column in enumerate(table.T):
             label = stem if values.ndim == 1 else f"{stem}_{i}"
