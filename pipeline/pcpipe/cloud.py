@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-import os
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -10,7 +9,16 @@ from functools import lru_cache
 
 import numpy as np
 
-POINT_LABEL_NAMES = ("pid", "label", "seg", "labels", "segment", "sem_class", "classification")
+POINT_LABEL_NAMES = (
+    "pid",
+    "label",
+    "seg",
+    "labels",
+    "segment",
+    "segment20",
+    "sem_class",
+    "classification",
+)
 NORMALS = ("nx", "ny", "nz")
 E57_NORMALS = ("nor:normalX", "nor:normalY", "nor:normalZ")
 NORMAL_NAMES = (
@@ -30,6 +38,7 @@ COLOUR_NAMES = (
     ("diffuse_red", "diffuse_green", "diffuse_blue"),
     *((name,) for name in ("color", "colors", "colour", "colours", "rgb", "rgba", "color_0")),
 )
+_HASHED_ROWS = 1 << 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -178,8 +187,12 @@ class Reject:
 
 def hash_points(xyz: np.ndarray) -> int:
     """An unsigned 64-bit hash of coordinates, whichever float type holds them."""
-    content = np.ascontiguousarray(xyz, np.float64)
-    return int.from_bytes(hashlib.sha256(content.data).digest()[:8])
+    import xxhash  # Here, so that networks and kernels run without it.
+
+    digest = xxhash.xxh3_64()
+    for start in range(0, len(xyz), _HASHED_ROWS):
+        digest.update(np.ascontiguousarray(xyz[start : start + _HASHED_ROWS], np.float64).data)
+    return digest.intdigest()
 
 
 def normals_in(attributes: Mapping[str, np.ndarray]) -> Iterator[tuple[str, ...]]:
@@ -211,4 +224,5 @@ def distinct_id(name: str, seen: Counter[str]) -> str:
 
 def lot(id: str) -> float:
     """A number from 0 to 1 that an id always draws, for splits that need no list."""
-    return int.from_bytes(hashlib.blake2b(os.fsencode(id), digest_size=6).digest()) / 2**48
+    name = id.encode(errors="surrogateescape")
+    return int.from_bytes(hashlib.blake2b(name, digest_size=6).digest()) / 2**48

@@ -84,7 +84,7 @@ class Block(ctypes.LittleEndianStructure):
         return self.point_format & 0x3F
 
     def copy(self) -> Self:
-        return self.from_buffer_copy(bytes(self))
+        return type(self).from_buffer_copy(bytes(self))
 
 
 class Record(NamedTuple):
@@ -153,7 +153,9 @@ def _read_records(
     head = _EVLR if is_extended else _VLR
     for _ in range(count):
         if start + head.size > end:
-            raise InputError(f"truncated, or its header is wrong: it lacks some of {count:,} records")
+            raise InputError(
+                f"truncated, or its header is wrong: it lacks some of {count:,} records"
+            )
         stream.seek(start)
         user, number, length, description = head.unpack(stream.read(head.size))
         key = (user.partition(b"\0")[0], number)

@@ -64,7 +64,9 @@ class Dimension:
             if not (is_same | is_missing).all():
                 return False
         if not self.mask:
-            field[...] = stored if self.no_data is None else np.where(is_missing, self.no_data, stored)
+            field[...] = (
+                stored if self.no_data is None else np.where(is_missing, self.no_data, stored)
+            )
         elif stored.max() <= self.mask >> self._shift:
             field |= stored << self._shift
         else:

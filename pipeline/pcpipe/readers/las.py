@@ -204,7 +204,9 @@ def _compressed_points(
     is_small = max(points for points, _ in chunks) * block.point_bytes <= _CHUNK_BYTES
     is_parallel = len(chunks) > 1 and is_small and multiprocessing.parent_process() is None
     # Where chunks have no count, only a serial decoder shows whether the last has points to spare.
-    is_uncounted = compressor != _LAYERED and not lazrs.LazVlr(description).uses_variable_size_chunks()
+    is_uncounted = (
+        compressor != _LAYERED and not lazrs.LazVlr(description).uses_variable_size_chunks()
+    )
     done = 0
     if is_parallel:
         done = before_last if is_uncounted else count

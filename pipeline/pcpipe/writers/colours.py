@@ -35,7 +35,7 @@ def _white(values: np.ndarray, is_las: bool) -> int | None:
     if values.dtype == np.uint16 and not is_las:
         return 65535
     low, high = values.min(), values.max()
-    depths = (1, 255, 65535) if values.dtype.kind == "f" and not is_las else (255, 65535)
+    depths = (1, 255, 65535) if values.dtype.kind == "f" else (255, 65535)
     return next((white for white in depths if low >= 0 and float(high) <= white), None)
 
 

@@ -71,12 +71,11 @@ def encode(cloud: Cloud) -> bytes:
 
 def _carried(cloud: Cloud, stored: bytes) -> tuple[Header, Attributes]:
     header, attributes = Header.from_bytes(stored), cloud.attributes
-    if header.find(BYTE_COLOURS) is not None:  # A dataset may have widened them to match others.
-        attributes = attributes | {
-            name: values
-            for name, values in with_standard_colours(cloud, np.uint8).items()
-            if name in COLOURS
-        }
+    depth = np.uint16 if header.find(BYTE_COLOURS) is None else np.uint8
+    has_colours = "red" in standard_layout(header.block.format).dimensions and "red" in attributes
+    if has_colours and attributes["red"].dtype != depth:  # The dataset matched them to others.
+        restored = with_standard_colours(cloud, depth)
+        attributes = attributes | {name: restored[name] for name in COLOURS if name in restored}
     records = tuple(record for record in header.records if record.key != BYTE_COLOURS)
     return Header(header.block, records), attributes
 
