@@ -84,9 +84,9 @@ def stl_binary(count=3):
     return b"solid, but binary".ljust(80) + struct.pack("<I", count) + b"".join(facets)
 
 
-def glb(count=5, **changes):
+def glb(count=5, buffer=None, **changes):
     interleaved = np.hstack([VERTICES, np.tile(np.float32([1, 0, 0]), (5, 1))]).tobytes()
-    buffer = interleaved + np.uint32(TRIANGLES).tobytes()
+    buffer = buffer or interleaved + np.uint32(TRIANGLES).tobytes()
     vectors = {"bufferView": 0, "componentType": 5126, "count": count, "type": "VEC3"}
     indices = {"bufferView": 1, "componentType": 5125, "count": 9, "type": "SCALAR"}
     document = {

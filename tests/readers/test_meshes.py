@@ -103,3 +103,83 @@ def test_a_mesh_is_recognised_however_it_is_sampled(tmp_path):
     assert len({read_one(path, **options).content_hash() for options in ways}) == 1
     other = save(tmp_path / "b.off", "OFF 3 1 0\n0 0 0\n1 0 0\n0 1 0\n3 0 1 2\n")
     assert read_one(other).content_hash() != read_one(path).content_hash()
+
+
+def polygon_file(suffix, corners):
+    size, rows = len(corners), samples.lines(corners)
+    if suffix == "obj":
+        return samples.lines(corners, "v ") + samples.lines([range(1, size + 1)], "f ")
+    header = f"OFF\n{size} 1 0\n"
+    if suffix == "ply":
+        header = f"ply\nformat ascii 1.0\nelement vertex {size}\n"
+        header += "".join(f"property float {axis}\n" for axis in "xyz")
+        header += "element face 1\nproperty list int int vertex_indices\nend_header\n"
+    return header.encode() + rows + samples.lines([[size, *range(size)]])
+
+
+def star(seed):
+    random = np.random.default_rng(seed)
+    return random.uniform(0.1, 1, 30) * np.exp(2j * np.pi * np.arange(30) / 30)
+
+
+OUTLINES = {
+    "dart": [0, 2 + 1j, 4, 2 + 4j],
+    "u": [0, 1, 3, 3 + 3j, 2 + 3j, 2 + 1j, 1 + 1j, 1 + 3j, 3j],
+    "window": [0, 3, 3 + 3j, 3j, 0, 1 + 1j, 1 + 2j, 2 + 2j, 2 + 1j, 1 + 1j],
+    **{f"star{seed}": star(seed) for seed in range(3)},
+}
+
+
+@pytest.mark.parametrize("suffix", ["off", "obj", "ply"])
+@pytest.mark.parametrize("name", OUTLINES)
+def test_triangles_cover_a_concave_face_exactly(tmp_path, suffix, name):
+    outline = np.array(OUTLINES[name])
+    area = (outline.conj() * np.roll(outline, -1)).imag.sum() / 2
+    for start in range(len(outline)):
+        turned = np.roll(outline, start)[:: 1 if start % 2 else -1]
+        corners = np.roll(np.c_[turned.real, turned.imag, np.ones(len(turned))], start, axis=1)
+        mesh = read_mesh(locate(save(tmp_path / f"a.{suffix}", polygon_file(suffix, corners))))
+        a, b, c = mesh.vertices[mesh.triangles.T]
+        assert np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2 == pytest.approx(area)
+
+
+def rigged_glb(nodes, weights=(0,)):
+    """A triangle whose last corner is shared by two joints, and which a target lifts by one."""
+    unbind = np.stack([np.eye(4), np.eye(4)])
+    unbind[1, 3, 0] = -1  # Matrices are stored by columns.
+    arrays = [
+        (np.float32([[0, 0, 0], [1, 0, 0], [0, 1, 0]]), "VEC3"),
+        (np.uint8([[0, 1, 0, 0]] * 3), "VEC4"),
+        (np.float32([[1, 0, 0, 0], [0, 1, 0, 0], [0.5, 0.5, 0, 0]]), "VEC4"),
+        (np.float32([[0, 0, 1]] * 3), "VEC3"),
+        (np.float32(unbind), "MAT4"),
+    ]
+    starts = np.cumsum([0, *(array.nbytes for array, _ in arrays)]).tolist()
+    accessors = [
+        {"bufferView": 0, "byteOffset": start, "count": len(array), "type": kind}
+        | {"componentType": 5126 if array.dtype == np.float32 else 5121}
+        for (array, kind), start in zip(arrays, starts, strict=False)
+    ]
+    attributes = {"POSITION": 0, "JOINTS_0": 1, "WEIGHTS_0": 2}
+    primitive = {"attributes": attributes, "targets": [{"POSITION": 3}]}
+    return samples.glb(
+        buffer=b"".join(array.tobytes() for array, _ in arrays),
+        scenes=[{"nodes": list(range(len(nodes)))}],
+        nodes=nodes,
+        meshes=[{"primitives": [primitive], "weights": weights}],
+        skins=[{"joints": [1, 2], "inverseBindMatrices": 4}],
+        accessors=accessors,
+        bufferViews=[{"buffer": 0}],
+    )
+
+
+@pytest.mark.parametrize(("node", "height"), [({}, 0.5), ({"weights": [2]}, 2)])
+def test_glb_morph_weights_shape_the_surface(tmp_path, node, height):
+    content = rigged_glb([{"mesh": 0} | node], weights=[0.5])
+    assert (read_one(save(tmp_path / "a.glb", content)).xyz[:, 2] == height).all()
+
+
+def test_a_glb_skin_follows_its_joints_and_not_its_node(tmp_path):
+    nodes = [{"mesh": 0, "skin": 0, "scale": [9, 9, 9]}, {}, {"translation": [1, 0, 4]}]
+    mesh = read_mesh(locate(save(tmp_path / "a.glb", rigged_glb(nodes))))
+    assert mesh.vertices.tolist() == [[0, 0, 0], [1, 0, 4], [0, 1, 2]]

@@ -54,9 +54,12 @@ def test_pcd_padding_counts_and_nan_rows(tmp_path):
     assert {k: v.tolist() for k, v in cloud.attributes.items()} == {"pair": [[4, 5], [11, 12]]}
 
 
-def test_pcd_colour_bits_printed_as_an_integer_are_kept(tmp_path):
-    content = "FIELDS x y z rgb\nPOINTS 1\nDATA ascii\n1   2   3   4294901761\n"
-    assert read_one(save(tmp_path / "a.pcd", content)).attributes["rgb"].tolist() == [0xFFFF0001]
+@pytest.mark.parametrize("encoding", samples.PLY_ENCODINGS)
+def test_ply_points_in_an_element_of_another_name(tmp_path, encoding):
+    content = samples.ply_points(encoding).replace(b"element vertex", b"element testing")
+    cloud = read_one(save(tmp_path / "a.ply", content))
+    np.testing.assert_array_equal(cloud.xyz, XYZ)
+    assert list(cloud.attributes) == ["label", "time"]
 
 
 SWEEP = np.arange(20, dtype="<f4").tobytes()  # Four rows of five, or five of four.

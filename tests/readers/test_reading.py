@@ -59,14 +59,16 @@ PARSED_FILES = {
     **samples.MESH_FILES,
     "a.npy": LIBRARY_FILES["a.npy"],
     "a.csv": b'Title\nx;y;z;note\n1,5;2;3;"a;b"\n4;5;6;\n',
+    "a.ptx": b"1\n2\n" + b"0 0 0\n" * 4 + b"1 0 0 0\n0 1 0 0\n0 0 1 0\n0 0 0 1\n1 2 3 1\n0 0 0 0\n",
     "a.pts": b"2\n1.5 2 3 -9 1 2 3\n4 5 6 -9 1 2 3\n",
 }
 
 
 def test_format_of():
+    assert format_of("a.XYZ.gz").name == "text"
     assert format_of("a/b.COPC.LAZ").name == "laz"
     assert format_of("a.h5").holds_many
-    assert [format_of(name) for name in ("ply", "a.ply.gz", "a.ply/b")] == [None] * 3
+    assert [format_of(name) for name in ("ply", "a.ply.bak", "a.ply/b")] == [None] * 3
 
 
 def test_importing_is_cheap():

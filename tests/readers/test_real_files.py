@@ -28,9 +28,13 @@ def test_file_matches_expectation(name):
     # OBJ does not name its vertex colours, so the expectations leave them out.
     unnamed = ["red", "green", "blue"] if name == "obj/pdal_geo.obj" else []
 
+    names = [name for name in expected["attributes"] if name not in ("rgb", "rgba")]
+    if names != expected["attributes"]:  # Packed colours are unpacked.
+        unnamed = ["red", "green", "blue"]
+
     assert len(clouds) == expected.get("scans", 1)
     for cloud in clouds:
-        assert sorted(cloud.attributes) == sorted(expected["attributes"] + unnamed)
+        assert sorted(cloud.attributes) == sorted(names + unnamed)
         for array in (cloud.xyz, *cloud.attributes.values()):
             assert len(array) == len(cloud.xyz)
             assert array.flags.c_contiguous

@@ -36,6 +36,18 @@ def read(tmp_path):
         'name,Northing,Easting,Elevation\n"oak, ""old""",-2.25,1.5,3\nash tree,5.5,4,6.75\n',
         "P1 1.5 -2.25 3\nP2 4 5.5 6.75\n",
         "x,y,z,note\n1.5,-2.25,3,\n4,5.5,6.75,kerb\n",
+        "0,1,2\n1.5,-2.25,3.0\n4,5.5,6.75\n",
+        ",0,1,2\n0,1.5,-2.25,3\n1,4,5.5,6.75\n",
+        " 0 1 2\n0 1.5 -2.25 3\n1 4 5.5 6.75\n",
+        ",x,y,z\n0,1.5,-2.25,3\n1,4,5.5,6.75\n",
+        "Unnamed: 0,0,1,2\n0,1.5,-2.25,3\n1,4,5.5,6.75\n",
+        '"","V1","V2","V3"\n"1",1.5,-2.25,3\n"2",4,5.5,6.75\n',
+        '"x" "y" "z"\n"1" 1.5 -2.25 3\n"2" 4 5.5 6.75\n',
+        "# frame 0\n# Z1 (m), X1 (m), Y1 (m)\n3,1.5,-2.25\n6.75,4,5.5\n",
+        "# Columns: z [in m] x [in m] y [in m]\n3 1.5 -2.25\n6.75 4 5.5\n",
+        "%field.z,field.x,field.y\n3,1.5,-2.25\n6.75,4,5.5\n",
+        "N;E;H\n-2.25;1.5;3\n5.5;4;6.75\n",
+        "# from my scanner\n1.5 -2.25 3\n4 5.5 6.75\n",
     ],
 )
 def test_reads_like_a_clean_file(read, text):
@@ -63,6 +75,12 @@ def test_reads_like_a_clean_file(read, text):
         ("x;y;z\n1,234;2.5;3\n", "line 2: .*thousands"),
         ("x;y;z\n1.234,5;2,5;3\n", "line 2"),
         ("3\n1 2 3\n4 5 6\n", "claims 3 points but holds 2"),
+        ("# time a b c\n0.1 1 2 3\n", "its header has no x, y and z"),
+        ("# s,a,b,c\n0.1,1,2,3\n", "its header has no x, y and z"),
+        ("range,azimuth,elevation\n5.5,1,2\n", "--columns"),
+        ("lat,lon,depth\n5.5,1,2\n", "--columns"),
+        ("0,1,2\n7,4,9\n", "line 1: this may be a header or a point"),
+        ("ncols 3\nnrows 1\ncellsize 1\n7.5 4 9\n", "Esri raster"),
         ("t,a,b,c\n0.1,1,2,3\n", "--columns"),
         ("1,0.5,1.5,2.5\n2,0.1,1.1,2.1\n3,0.2,1.2,2.2\n", "number the points.*--columns"),
     ],
@@ -93,6 +111,11 @@ def test_labels_written_as_floats_become_integers(read):
     cloud = read("1 2 3 2.000000\n4 5 6 6.000000\n", columns=("x", "y", "z", "label"))
     assert cloud.attributes["label"].dtype == np.int32
     assert cloud.attributes["label"].tolist() == [2, 6]
+
+
+@pytest.mark.parametrize("above", ["", "2\n", "x y z\n"])
+def test_a_point_at_0_1_2_is_no_header(read, above):
+    assert read(above + "0 1 2\n3.5 4 5\n").xyz.tolist() == [[0, 1, 2], [3.5, 4, 5]]
 
 
 def test_given_columns_must_fit(read):

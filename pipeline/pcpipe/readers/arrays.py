@@ -11,6 +11,7 @@ from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError
 from pcpipe.readers import columns
 from pcpipe.readers.formats import Contents, rows_within
+from pcpipe.readers.guesses import conventional_names
 from pcpipe.readers.identity import COORDINATE_KEYS, find_key, identify, identity_keys, survey
 from pcpipe.readers.limits import BLOCK_BYTES, check_columns, check_points
 
@@ -124,7 +125,7 @@ class ArrayClouds:
         if width == 3:
             return list(columns.AXES)
         first = self._main(slice(0, 1)) if first_block is None else first_block
-        return columns.conventional_names(first[0])
+        return conventional_names(first[0])
 
     def _table_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
         """Return the shape without its axis of columns, which may come before that of points."""

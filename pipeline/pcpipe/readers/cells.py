@@ -7,6 +7,7 @@ import numpy as np
 
 from pcpipe.errors import InputError
 from pcpipe.readers import scanner
+from pcpipe.readers.colours import PACKED
 from pcpipe.readers.scanner import EMPTY, LONG, WORD, word_code
 from pcpipe.readers.triangles import triangulate
 
@@ -128,6 +129,15 @@ class Cells:
             is_long = kinds == LONG
             column[is_long] = self.longs[cells[is_long]]
         return column
+
+    def field(self, index: int, name: str, dtype: np.dtype) -> np.ndarray:
+        """Return a declared column, as `column` does, keeping the bits of a packed colour."""
+        if name not in PACKED or dtype != np.float32:
+            return self.column(index, dtype)
+        if self.is_integral(index):  # PCL declares a float, but prints its bits as an integer.
+            return self.column(index, np.dtype(np.uint32))
+        column = self.column(index, dtype)
+        return np.where(np.isnan(column), 0, column)  # Bits that were printed as "nan" are gone.
 
     def triangles(self, sizes: np.ndarray) -> np.ndarray:
         """Cut into triangles the polygons whose `sizes` corners start each row."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from pcpipe.cloud import NORMALS, Cloud, Georeference
+from pcpipe.cloud import Cloud, Georeference
 from pcpipe.errors import InputError
 
 AXES = ("x", "y", "z")
@@ -14,15 +14,19 @@ COLUMNS_HINT = "name the columns with --columns, as in --columns x,y,z,intensity
 
 _HEIGHT = "z|elevation|elev|height|altitude|alt"
 _LONGITUDE = "longitude|long?|lng"
+_FRAME = "pos|position|points?|pt|coords?|coordinates?|world|global|local|map|utm|lidar|cartesian"
+_UNIT = r"\s*[(\[].*[)\]]|(\s*/\s*|[ _](in )?)([mck]?m|ft|feet|met(er|re)s?|deg(rees)?)"
 # Ways to name the three axes, best first. A unit may follow, as in "X (m)" or "x_m".
 _AXIS_NAMES = [
-    [re.compile(rf"({axis})(\s*[(\[].*[)\]]|[ _](m|mm|cm|ft|deg))?", re.I) for axis in axes]
+    [re.compile(rf"({axis})({_UNIT})?", re.I) for axis in axes]
     for axes in (
         AXES,
-        [rf"(pos|position|point|coord)[ _.]?{a}|{a}[ _-]?(pos|coord(inate)?)" for a in AXES],
-        [f"points[:_]{axis}" for axis in range(3)],
+        [rf"({_FRAME}|field)[ _.:]?{a}|{a}[ _.-]?({_FRAME})" for a in AXES],
+        [f"points(_m_xyz)?[:_]{axis}" for axis in range(3)],  # ParaView and VeloView.
         ("x|easting|east", "y|northing|north", _HEIGHT),
         (_LONGITUDE, "latitude|lat", _HEIGHT),
+        [f"{axis}_?1" for axis in AXES],  # The first of a sensor's returns.
+        ("e|easting|east", "n|northing|north", f"{_HEIGHT}|h|u|up"),
     )
 ]
 
@@ -95,42 +99,6 @@ def given_names(columns: Sequence[str], width: int) -> list[str]:
     return distinct(columns)
 
 
-def conventional_names(table: np.ndarray, is_pts: bool = False) -> list[str]:
-    """Name the columns of an [N, 3+] table that has no header, by what they hold."""
-    names, width = list(AXES), table.shape[1]
-    if is_pts and width in (4, 7, 10) and not _are_normals(table[:, 3:6]):
-        names.append("intensity")
-    while (at := len(names)) < width:
-        triple = table[:, at : at + 3]
-        if "nx" not in names and _are_normals(triple):
-            names += NORMALS
-        # Of four last bytes, either end could be the one that is not a colour.
-        elif "red" not in names and _are_colours(triple) and not _are_bytes(table[:, at:], 4):
-            names += COLOURS
-        else:
-            names.append(f"column_{at + 1}")
-            if _are_bytes(table[:, at:], 4):
-                names += [f"column_{column + 1}" for column in range(at + 1, width)]
-    return names
-
-
-def _are_normals(triple: np.ndarray) -> bool:
-    if triple.shape[1] != 3:
-        return False
-    with np.errstate(over="ignore", invalid="ignore"):
-        squares = np.einsum("nc,nc->n", triple, triple, dtype=np.float64, casting="unsafe")
-    squares = squares[squares > 0]  # Scanners write zeros or NaN where they found no normal.
-    return bool(len(squares) and (abs(squares - 1) < 0.04).mean() > 0.95)
-
-
-def _are_colours(triple: np.ndarray) -> bool:
-    return _are_bytes(triple, 3)
-
-
-def _are_bytes(columns: np.ndarray, width: int) -> bool:
-    return columns.shape[1] == width and as_integers(columns, np.uint8) is not None
-
-
 def as_integers(values: np.ndarray, dtype: type[np.integer]) -> np.ndarray | None:
     """Return `values` in `dtype`, if that changes none of them."""
     with np.errstate(invalid="ignore"):
@@ -144,16 +112,6 @@ def whole_labels(attributes: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         is_float_label = name.lower() == "label" and values.dtype.kind == "f"
         if is_float_label and (labels := as_integers(values, np.int32)) is not None:
             attributes[name] = labels
-    return attributes
-
-
-def narrow_colours(attributes: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """Make bytes of colours that text gave from 0 to 255. Those from 0 to 1 stay as they are."""
-    names = [name for name in (*COLOURS, "alpha") if name in attributes]
-    if any(attributes[name].max(initial=0) > 1 for name in names):
-        narrow = {n: a for n in names if (a := as_integers(attributes[n], np.uint8)) is not None}
-        if len(narrow) == len(names):
-            return attributes | narrow
     return attributes
 
 

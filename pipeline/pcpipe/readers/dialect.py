@@ -16,7 +16,14 @@ _LINE = re.compile(rb"[^\r\n]+")
 _CONTROL = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 _COMMENT = re.compile(r"\s*(#|//|%)+")
 _NUMBER = re.compile(r"[-+]?((\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.I)
-_UNIT = re.compile(r"[(\[].*[)\]]")
+_UNIT = re.compile(r"(?<!\S)(\([^()]*\)|\[[^\[\]]*\])(?!\S)")
+_CAPTION = re.compile(r"\s*(columns?|fields?|format|header|variables)\s*[:=]", re.I)
+_COLUMN_WORD = re.compile(
+    r"(gps_?)?time(stamp)?|t|id|index|row|frame|range|distance|azimuth|theta|phi|intensity"
+    r"|label|class|ring|red|r|n[xyz]",
+    re.I,
+)
+_RASTER = re.compile(r"\s*ncols\s+\d+\s*", re.I)
 
 
 class Dialect(NamedTuple):
@@ -39,6 +46,10 @@ def sniff(text: bytes) -> Dialect:
         line = match[0].decode("utf-8-sig", errors="replace")
         if not line.strip(_PADDING):
             continue
+        if _RASTER.fullmatch(line):
+            raise InputError(
+                "is an Esri raster, not points; convert it with gdal_translate -of XYZ"
+            )
         if not _COMMENT.match(line):
             delimiter = max(_DELIMITERS, key=lambda d: sum(_numeric(_split(line, d))))
             if _is_data(_split(line, delimiter), above, delimiter):
@@ -48,6 +59,11 @@ def sniff(text: bytes) -> Dialect:
         above.append(line)
         previous = match.start()
     raise InputError("holds no rows of three or more numbers")
+
+
+def is_other_column(name: str) -> bool:
+    """Whether a name is a usual one for a column that is no coordinate."""
+    return bool(_COLUMN_WORD.fullmatch(re.split(r"[\s(\[]", name)[0]))
 
 
 def _is_damaged_row(line: str, row: str, delimiter: str | None) -> bool:
@@ -78,14 +94,24 @@ def _dialect(start: int, row: str, delimiter: str | None, above: list[str]) -> D
             is_prose = _COMMENT.match(line) or candidate != delimiter or line != above[-1]
             if find_axes(names) and (len(names) == width or not is_prose):
                 return Dialect(start, delimiter, names, count)
-    names = _split(above[-1], delimiter) if above and not _COMMENT.match(above[-1]) else []
-    is_header = len(names) == width and sum(map(bool, names)) >= 3
-    return Dialect(start, delimiter, names if is_header else [], count)
+    for line in reversed(above):
+        is_comment = bool(_COMMENT.match(line))
+        for candidate in dict.fromkeys((delimiter, ",", None)):
+            names = _names(line, candidate)
+            if len(names) != width or sum(map(bool, names)) < 3:
+                continue
+            # Prose may have as many words as there are columns, but not these words.
+            is_plain = not is_comment and line == above[-1] and candidate == delimiter
+            is_listed = is_comment and candidate and not any(" " in name for name in names)
+            if is_plain or is_listed or (is_comment and any(map(is_other_column, names))):
+                return Dialect(start, delimiter, names, count)
+    return Dialect(start, delimiter, [], count)
 
 
 def _names(line: str, delimiter: str | None) -> list[str]:
-    cells = _split(line[comment.end() :] if (comment := _COMMENT.match(line)) else line, delimiter)
-    return [cell for cell in cells if not _UNIT.fullmatch(cell)] if delimiter is None else cells
+    for lead in (_COMMENT, _CAPTION):
+        line = line[found.end() :] if (found := lead.match(line)) else line
+    return _split(_UNIT.sub("", line) if delimiter is None else line, delimiter)
 
 
 def _split(line: str, delimiter: str | None) -> list[str]:
@@ -99,4 +125,6 @@ def _split(line: str, delimiter: str | None) -> list[str]:
 
 
 def _numeric(cells: list[str]) -> list[bool]:
+    if "Unnamed: 0" in cells:  # Only a header of pandas has this, though 0,1,2 may follow.
+        return [False] * len(cells)
     return [bool(_NUMBER.fullmatch(cell)) for cell in cells]

@@ -38,6 +38,8 @@ class Contents(NamedTuple):
     classes: tuple[str, ...] = ()
     """The class names that its rows give as text."""
     has_labels: bool = False
+    labels: tuple[int, ...] = ()
+    """The distinct numbers, from zero up, that its rows give as labels."""
 
 
 FORMATS = (
@@ -50,7 +52,8 @@ FORMATS = (
     Format("obj", ("obj",), "obj"),
     Format("stl", ("stl",), "stl"),
     Format("glb", ("glb",), "glb"),
-    Format("text", ("xyz", "xyzn", "xyzrgb", "pts", "txt", "csv", "tsv"), "text"),
+    Format("text", ("xyz", "xyzn", "xyzrgb", "pts", "asc", "txt", "csv", "tsv"), "text"),
+    Format("ptx", ("ptx",), "ptx", holds_many=True),
     Format("bin", ("bin",), "sweep"),
     Format("npy", ("npy",), "npy", holds_many=True),
     Format("npz", ("npz",), "npy", holds_many=True),
@@ -62,9 +65,9 @@ _BY_SUFFIX = {suffix: format for format in FORMATS for suffix in format.suffixes
 
 
 def format_of(name: str) -> Format | None:
-    """Return the format that a file's suffix names, in any case, or None."""
-    _, dot, suffix = name.rpartition(".")
-    return _BY_SUFFIX.get(suffix.lower()) if dot else None
+    """Return the format that a file's suffix names, in any case and before any .gz, or None."""
+    _, dot, suffix = name.lower().removesuffix(".gz").rpartition(".")
+    return _BY_SUFFIX.get(suffix) if dot else None
 
 
 def rows_within(rows: range | None, clouds: int) -> range:

@@ -2,8 +2,8 @@
 
 import json
 import struct
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,8 +17,19 @@ from pcpipe.readers.source import Source
 Json = dict[str, Any]
 
 _DTYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
-_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}
+_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 _POINTS, _TRIANGLES, _STRIP, _FAN = 0, 4, 5, 6
+
+
+class _Instance(NamedTuple):
+    """One use of a mesh in the scene."""
+
+    mesh: Json
+    matrix: np.ndarray
+    weights: Sequence[float] = ()
+    """Of its morph targets."""
+    joints: np.ndarray | None = None
+    """[J, 4, 4], from the pose in which a skin was bound to its place in the scene."""
 
 
 def read(source: Source, options: ReadOptions) -> Mesh:
@@ -27,9 +38,9 @@ def read(source: Source, options: ReadOptions) -> Mesh:
         if "compression" in extension or "instancing" in extension:
             raise InputError(f"needs {extension}, which is not supported; export it without")
     placed = [
-        (primitive, matrix)
-        for mesh, matrix in _instances(document)
-        for primitive in document["meshes"][mesh]["primitives"]
+        (primitive, instance)
+        for instance in _instances(document, buffer)
+        for primitive in instance.mesh["primitives"]
         if "POSITION" in primitive["attributes"]
     ]
     surfaces = [part for part in placed if part[0].get("mode", _TRIANGLES) >= _TRIANGLES]
@@ -54,18 +65,41 @@ def _chunks(data: bytes) -> tuple[Json, memoryview]:
     return json.loads(bytes(chunks[b"JSON"])), chunks.get(b"BIN\0", memoryview(b""))
 
 
-def _instances(document: Json) -> Iterator[tuple[int, np.ndarray]]:
-    """Yield each use of a mesh in the scene, with its transform."""
+def _instances(document: Json, buffer: memoryview) -> Iterator[_Instance]:
     if not document.get("scenes"):
-        yield from ((mesh, np.eye(4)) for mesh in range(len(document.get("meshes", ()))))
+        for mesh in document.get("meshes", ()):
+            yield _Instance(mesh, np.eye(4), mesh.get("weights", ()))
         return
+    matrices = _node_matrices(document)
+    for index, matrix in matrices.items():
+        node = document["nodes"][index]
+        if "mesh" in node:
+            mesh = document["meshes"][node["mesh"]]
+            skin = document["skins"][node["skin"]] if "skin" in node else None
+            joints = _joints(document, buffer, skin, matrices) if skin else None
+            yield _Instance(mesh, matrix, node.get("weights", mesh.get("weights", ())), joints)
+
+
+def _joints(
+    document: Json, buffer: memoryview, skin: Json, matrices: dict[int, np.ndarray]
+) -> np.ndarray:
+    if not matrices.keys() >= set(skin["joints"]):
+        raise InputError("a skin has joints that are not in the scene")
+    joints = np.array([matrices[joint] for joint in skin["joints"]])
+    if "inverseBindMatrices" not in skin:
+        return joints
+    unbind = _accessor(document, buffer, skin["inverseBindMatrices"])[: len(joints)]
+    return joints @ unbind.reshape(-1, 4, 4).swapaxes(1, 2)
+
+
+def _node_matrices(document: Json) -> dict[int, np.ndarray]:
+    """Return the transform of each node in the scene, by its number."""
     roots = document["scenes"][document.get("scene", 0)].get("nodes", ())
-    pending, seen = [(root, np.eye(4)) for root in roots], set()
+    pending, matrices = [(root, np.eye(4)) for root in roots], {}
     while pending:
         index, matrix = pending.pop()
-        if index in seen:
+        if index in matrices:
             raise InputError(f"node {index} appears twice in its scene")
-        seen.add(index)
         node = document["nodes"][index]
         if "matrix" in node:
             matrix = matrix @ np.reshape(node["matrix"], (4, 4)).T
@@ -73,21 +107,33 @@ def _instances(document: Json) -> Iterator[tuple[int, np.ndarray]]:
             x, y, z, w = node.get("rotation", (0, 0, 0, 1))
             pose = pose_matrix((w, x, y, z), node.get("translation", (0, 0, 0)))
             matrix = matrix @ (pose * [*node.get("scale", (1, 1, 1)), 1])
-        if "mesh" in node:
-            yield node["mesh"], matrix
+        matrices[index] = matrix
         pending += [(child, matrix) for child in node.get("children", ())]
+    return matrices
 
 
-def _primitive(document: Json, buffer: memoryview, primitive: Json, matrix: np.ndarray) -> Mesh:
+def _primitive(document: Json, buffer: memoryview, primitive: Json, instance: _Instance) -> Mesh:
     attributes = {
         name: _accessor(document, buffer, index) for name, index in primitive["attributes"].items()
     }
-    vertices = attributes.pop("POSITION")
-    if vertices.shape[1:] != (3,) or any(len(a) != len(vertices) for a in attributes.values()):
+    shape = attributes["POSITION"].shape
+    if shape[1:] != (3,) or any(len(values) != shape[0] for values in attributes.values()):
         raise InputError("a primitive's attributes do not match its positions")
-    vertices = transform(vertices.astype(np.float32, copy=False), matrix)
-    if "NORMAL" in attributes and not np.array_equal(matrix[:3, :3], np.eye(3)):
-        normals = attributes["NORMAL"] @ np.linalg.pinv(matrix[:3, :3])
+    for weight, target in zip(instance.weights, primitive.get("targets", ()), strict=False):
+        for name in target.keys() & {"POSITION", "NORMAL"} & attributes.keys() if weight else ():
+            shift = _accessor(document, buffer, target[name], zeros=shape[0])
+            attributes[name] = attributes[name] + np.float32(weight) * shift
+
+    vertices = attributes.pop("POSITION").astype(np.float32, copy=False)
+    if instance.joints is not None and "JOINTS_0" in attributes:
+        matrix = _skin_matrices(attributes, instance.joints)  # The node's own does not apply.
+        vertices = np.einsum("vij,vj->vi", matrix[:, :3, :3], vertices) + matrix[:, :3, 3]
+    else:
+        matrix = instance.matrix
+        vertices = transform(vertices, matrix)
+    linear = matrix[..., :3, :3]
+    if "NORMAL" in attributes and (any(instance.weights) or not np.array_equal(linear, np.eye(3))):
+        normals = np.einsum("...i,...ij->...j", attributes["NORMAL"], np.linalg.pinv(linear))
         lengths = np.linalg.norm(normals, axis=1, keepdims=True)
         attributes["NORMAL"] = (normals / np.where(lengths, lengths, 1)).astype(np.float32)
 
@@ -102,7 +148,22 @@ def _primitive(document: Json, buffer: memoryview, primitive: Json, matrix: np.n
     return Mesh(vertices, indices[: 0 if mode == _POINTS else None].reshape(-1, 3), attributes)
 
 
-def _accessor(document: Json, buffer: memoryview, index: int) -> np.ndarray:
+def _skin_matrices(attributes: dict[str, np.ndarray], joints: np.ndarray) -> np.ndarray:
+    """Return each vertex's transform [V, 4, 4], the weighted mean of its joints'."""
+    blend = np.zeros((len(attributes["JOINTS_0"]), 4, 4))
+    for name in (name for name in attributes if name.startswith("JOINTS_")):
+        weights = attributes[name.replace("JOINTS", "WEIGHTS")]
+        for joint, weight in zip(attributes[name].T, weights.T, strict=True):
+            blend += weight[:, None, None] * joints[joint]
+    totals = blend[:, 3:, 3:]  # Quantised weights do not quite sum to one.
+    return np.where(totals, blend / np.where(totals, totals, 1), np.eye(4))
+
+
+def _accessor(
+    document: Json, buffer: memoryview, index: int, zeros: int | None = None
+) -> np.ndarray:
+    """Load an accessor. One of length `zeros` may store only what differs from zero."""
+
     def load(place: Json, component: int, count: int, width: int) -> np.ndarray:
         view, dtype = document["bufferViews"][place["bufferView"]], np.dtype(_DTYPES[component])
         if "uri" in document["buffers"][view["buffer"]]:
@@ -114,10 +175,13 @@ def _accessor(document: Json, buffer: memoryview, index: int) -> np.ndarray:
         return np.ndarray((count, width), dtype, buffer, start, (stride, dtype.itemsize)).copy()
 
     accessor = document["accessors"][index]
-    if "bufferView" not in accessor:
-        raise InputError(f"accessor {index} has no data")
     component, width = accessor["componentType"], _WIDTHS[accessor["type"]]
-    values = load(accessor, component, accessor["count"], width)
+    if "bufferView" in accessor:
+        values = load(accessor, component, accessor["count"], width)
+    elif accessor["count"] == zeros:
+        values = np.zeros((accessor["count"], width), _DTYPES[component])
+    else:
+        raise InputError(f"accessor {index} has no data")
     if sparse := accessor.get("sparse"):
         rows = load(sparse["indices"], sparse["indices"]["componentType"], sparse["count"], 1)
         values[rows[:, 0]] = load(sparse["values"], component, sparse["count"], width)

@@ -59,9 +59,10 @@ def survey(clouds: int, points: int, columns: Mapping[str, list[Any]]) -> Conten
     labels = (label for label in columns.get("label", ()) if isinstance(label, str | bytes))
     names = set(filter(None, map(_text, {*columns.get("class_name", ()), *labels})))
     splits = dict.fromkeys(map(_text, columns.get("split", ())))
-    return Contents(
-        clouds, points, tuple(splits), tuple(sorted(names)), bool(names) or "label" in columns
-    )
+    numbers = (label for label in columns.get("label", ()) if isinstance(label, int | float))
+    whole = sorted({int(label) for label in numbers if label >= 0 and label % 1 == 0})
+    has_labels = bool(names) or "label" in columns
+    return Contents(clouds, points, tuple(splits), tuple(sorted(names)), has_labels, tuple(whole))
 
 
 def _text(value: Any) -> str | None:

@@ -6,6 +6,8 @@ MAX_POINTS = 500_000_000
 """Points in a cloud that is read whole, and vertices or triangles in a mesh."""
 MAX_TILED_POINTS = 2**31 - 1
 """Points in a file that streams into tiles, so that row numbers fit 32 bits."""
+MAX_CONCAVE_CORNERS = 10_000
+"""Corners of one concave face, since the time to cut it up grows with their square."""
 MAX_TILES = 1_000_000
 MAX_HEADER_BYTES = 1 << 20
 """The text before the first point of a PLY, PCD, OFF, NumPy or delimited file."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from pcpipe.cloud import Cloud, hash_points, normals_in
 from pcpipe.errors import InputError
+from pcpipe.readers.limits import MAX_CONCAVE_CORNERS
 
 # Anything else may be a label, even if it is stored as a float, so it is never blended.
 _SMOOTH = re.compile(
@@ -30,6 +31,26 @@ class Mesh:
                 raise InputError(
                     f"a face uses vertex {index}, but there are {len(self.vertices):,} vertices"
                 )
+
+    @classmethod
+    def of_polygons(
+        cls,
+        vertices: np.ndarray,
+        fans: np.ndarray,
+        sizes: np.ndarray,
+        attributes: dict[str, np.ndarray],
+    ) -> "Mesh":
+        """Make a mesh of faces with `sizes` corners, given as `fans`, which suit convex ones."""
+        mesh = cls(vertices, fans, attributes)
+        if sizes.max(initial=0) > 3:
+            from pcpipe.readers.polygons import recut_concave  # This loads numba.
+
+            if size := recut_concave(vertices, fans, sizes, MAX_CONCAVE_CORNERS):
+                raise InputError(
+                    f"a concave face has {size:,} corners, and the limit is "
+                    f"{MAX_CONCAVE_CORNERS:,}; save the mesh as triangles"
+                )
+        return mesh
 
     def vertex_cloud(self) -> Cloud:
         """Return the vertices in the file's order, with their attributes."""

@@ -7,7 +7,7 @@ import numpy as np
 from pcpipe.cloud import NORMALS
 from pcpipe.config import ReadOptions
 from pcpipe.readers.cells import Cells
-from pcpipe.readers.columns import COLOURS, narrow_colours
+from pcpipe.readers.columns import COLOURS
 from pcpipe.readers.mesh import Mesh
 from pcpipe.readers.source import Source
 
@@ -30,4 +30,5 @@ def read(source: Source, options: ReadOptions) -> Mesh:
     if triangles.min(initial=0) < 0:  # These count back from the latest vertex.
         seen = np.searchsorted(vertices.offsets, faces.offsets)
         triangles += (triangles < 0) * (seen + 1).repeat(np.maximum(faces.widths - 2, 0))[:, None]
-    return Mesh(np.ascontiguousarray(table[:, :3]), triangles - 1, narrow_colours(attributes))
+    xyz = np.ascontiguousarray(table[:, :3])
+    return Mesh.of_polygons(xyz, triangles - 1, faces.widths, attributes)

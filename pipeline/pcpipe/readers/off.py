@@ -8,7 +8,7 @@ from pcpipe.cloud import NORMALS
 from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError
 from pcpipe.readers.cells import Cells
-from pcpipe.readers.columns import COLOURS, narrow_colours
+from pcpipe.readers.columns import COLOURS
 from pcpipe.readers.limits import MAX_HEADER_BYTES, check_points
 from pcpipe.readers.mesh import Mesh
 from pcpipe.readers.source import Source
@@ -44,5 +44,6 @@ def read(source: Source, options: ReadOptions) -> Mesh:
     names += texture
     table = vertices.numbers(3 + len(names))
     attributes = {name: table[:, i].copy() for i, name in enumerate(names, 3)}
-    triangles = faces.after(1).triangles(faces.column(0, np.dtype(np.int64)))
-    return Mesh(np.ascontiguousarray(table[:, :3]), triangles, narrow_colours(attributes))
+    sizes = faces.column(0, np.dtype(np.int64))
+    fans = faces.after(1).triangles(sizes)
+    return Mesh.of_polygons(np.ascontiguousarray(table[:, :3]), fans, sizes, attributes)

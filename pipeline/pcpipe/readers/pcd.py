@@ -69,9 +69,7 @@ def _text(data: bytes, start: int, record: np.dtype, points: int) -> dict[str, n
     axes, fields, first = find_axes(names) or (), {}, 0
     for name, count in zip(names, counts, strict=True):
         dtype = np.dtype(float) if name in axes else record[name].base
-        if name in ("rgb", "rgba") and dtype.kind == "f" and rows.is_integral(first):
-            dtype = np.dtype(np.uint32)  # PCL declares a float, but prints its bits as an integer.
-        columns = [rows.column(first + index, dtype) for index in range(count)]
+        columns = [rows.field(first + index, name, dtype) for index in range(count)]
         fields[name] = np.column_stack(columns) if count > 1 else columns[0]
         first += count
     return fields

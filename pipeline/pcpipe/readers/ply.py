@@ -11,7 +11,7 @@ from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError
 from pcpipe.ops.jit import kernel
 from pcpipe.readers.cells import Cells
-from pcpipe.readers.columns import cloud_of, distinct, fields_of, find_axes
+from pcpipe.readers.columns import cloud_of, distinct, fields_of, find_axes, listing
 from pcpipe.readers.limits import MAX_HEADER_BYTES, check_claim, check_columns, check_points
 from pcpipe.readers.mesh import Mesh
 from pcpipe.readers.source import Source
@@ -25,6 +25,7 @@ _TYPES = {
     **{"float": "f4", "double": "f8", "float16": "f2", "float32": "f4", "float64": "f8"},
 }
 _CORNERS = ("vertex_indices", "vertex_index")
+_FANS, _SIZES = " fans", " sizes"  # No property's name starts with a blank.
 
 Fields = dict[str, np.ndarray]
 
@@ -49,17 +50,29 @@ class _Element:
 def read(source: Source, options: ReadOptions) -> Cloud | Mesh:
     data = source.read()
     is_text, elements, start = _parse_header(data)
+    _point_element(elements).name = "vertex"
     content = (_read_text if is_text else _read_binary)(data, start, elements)
-    if "vertex" not in content:
-        raise InputError("holds no points")
     if "tristrips" in content and not options.vertices:
         raise InputError("triangle strips are not supported; save faces, or pass --vertices")
     cloud = cloud_of(content["vertex"])
     if "face" not in content or options.vertices:
         return cloud
-    if not (corners := next((name for name in _CORNERS if name in content["face"]), None)):
+    if _FANS not in (faces := content["face"]):
         raise InputError("its faces have no vertex_indices")
-    return Mesh(cloud.xyz, content["face"][corners], cloud.attributes)
+    return Mesh.of_polygons(cloud.xyz, faces[_FANS], faces[_SIZES], cloud.attributes)
+
+
+def _point_element(elements: list[_Element]) -> _Element:
+    """Return `vertex` or, as some writers name it freely, the one element with coordinates."""
+    found = [element for element in elements if element.name == "vertex"]
+    found = found or [element for element in elements if find_axes(element.named())]
+    if len(found) == 1:
+        return found[0]
+    if not elements:
+        raise InputError("holds no points")
+    problem = "more than one" if found else "none"
+    names = listing(element.name for element in elements)
+    raise InputError(f"{problem} of its elements holds points with x, y and z: {names}")
 
 
 def _parse_header(data: bytes) -> tuple[bool, list[_Element], int]:
@@ -113,13 +126,13 @@ def _text_fields(rows: Cells, element: _Element) -> Fields:
         rows.require(rows.widths > 0, f"{name} is missing")
         if length_dtype is None:
             # Writers declare float and then print survey coordinates that need a double.
-            fields[name] = rows.column(0, np.dtype(float) if name in axes else dtype)
+            fields[name] = rows.field(0, name, np.dtype(float) if name in axes else dtype)
             rows = rows.after(1)
             continue
         sizes, rows = rows.column(0, np.dtype(np.int64)), rows.after(1)
         rows.require((sizes >= 0) & (sizes <= rows.widths), f"{name} is incomplete")
         if element.name == "face" and name in _CORNERS:
-            fields[name] = rows.triangles(sizes)
+            fields[_FANS], fields[_SIZES] = rows.triangles(sizes), sizes
         rows = rows.after(sizes)
     if element.name == "vertex":
         rows.require(rows.widths == 0, "more values than the header declares")
@@ -157,7 +170,7 @@ def _read_binary(data: bytes, start: int, elements: list[_Element]) -> dict[str,
                 fields[name] = anywhere[offsets[index]]
             elif element.name == "face" and name in _CORNERS:
                 corners = triangulate(offsets[index], sizes[index], dtype.itemsize)
-                fields[name] = anywhere[corners].astype(np.int64)
+                fields[_FANS], fields[_SIZES] = anywhere[corners].astype(np.int64), sizes[index]
     return content
 
 

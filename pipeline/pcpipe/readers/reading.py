@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from pcpipe.cloud import Cloud, Reject
 from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError
+from pcpipe.readers.colours import with_colour_depth
 from pcpipe.readers.formats import FORMATS, Contents, Format, format_of
 from pcpipe.readers.mesh import Mesh
 from pcpipe.readers.source import Source
@@ -65,23 +68,42 @@ def _read_one(
         yield from cut_into_tiles(reader.read_chunks(source), options.tile)
         return
     cloud = reader.read(source, options)
+    cloud.attributes = with_colour_depth(cloud.attributes)
     if isinstance(cloud, Mesh) and options.vertices:
         cloud = cloud.vertex_cloud()
     elif isinstance(cloud, Mesh):
-        cloud = cloud.sample(options.mesh_points, options.seed, key)
+        cloud = _sampled(cloud, options, key)
     if not len(cloud.xyz):
         raise InputError("holds no points")
     yield from cut_into_tiles([cloud], options.tile) if options.tile else [cloud]
 
 
+def _sampled(mesh: Mesh, options: ReadOptions, key: str) -> Cloud:
+    """Sample a mesh, in float32 where that keeps its detail: drawn points have no exact value."""
+    cloud = mesh.sample(options.mesh_points, options.seed, key)
+    if len(mesh.triangles) and cloud.xyz.dtype == np.float64:
+        from pcpipe.ops.frames import localise  # This loads numba.
+
+        (narrow,), origin = localise(cloud.xyz[None])
+        if not origin.any() and 0 < np.abs(narrow).max() < np.inf:
+            cloud.xyz = narrow
+    return cloud
+
+
 def _read_many(
     format: Format, source: Source, options: ReadOptions, rows: range | None, key: str
 ) -> Iterator[Cloud | Reject]:
-    items = format.reader.read(source, options, rows)
+    items = map(_with_colours, format.reader.read(source, options, rows))
     if not options.tile:
         return items
     is_alone = format.reader.count(source, options).clouds == 1
     return _tile_rows(items, rows.start if rows else 0, is_alone, options.tile)
+
+
+def _with_colours(item: Cloud | Reject) -> Cloud | Reject:
+    if isinstance(item, Cloud):
+        item.attributes = with_colour_depth(item.attributes)
+    return item
 
 
 def _tile_rows(

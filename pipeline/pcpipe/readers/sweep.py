@@ -7,7 +7,9 @@ import numpy as np
 from pcpipe.cloud import Cloud
 from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError
+from pcpipe.readers import colmap
 from pcpipe.readers.columns import COLUMNS_HINT, distinct, split_table
+from pcpipe.readers.guesses import doubt_about_sweep
 from pcpipe.readers.limits import check_points
 from pcpipe.readers.source import Source
 
@@ -19,6 +21,8 @@ _LAYOUTS = (
 
 
 def read(source: Source, options: ReadOptions) -> Cloud:
+    if source.location.name.lower() == "points3d.bin":
+        return colmap.read_binary(source.read())
     known = (names for path, names in _LAYOUTS if re.search(path, source.location.url, re.I))
     if not (names := distinct(options.columns or next(known, ()))):
         raise InputError(
@@ -33,4 +37,7 @@ def read(source: Source, options: ReadOptions) -> Cloud:
             f"{len(data):,} bytes do not make whole rows of {len(names)} floats"
         )
     check_points(points)
-    return Cloud(*split_table(np.frombuffer(data, "<f4").reshape(points, -1), names))
+    values = np.frombuffer(data, "<f4")
+    if not options.columns and (doubt := doubt_about_sweep(values, names)):
+        raise InputError(f"its path suggests {','.join(names)}, but {doubt}; {COLUMNS_HINT}")
+    return Cloud(*split_table(values.reshape(points, -1), names))

@@ -26,13 +26,29 @@ def cut_into_tiles(chunks: Iterable[Cloud], side: float, prefix: str = "") -> It
     first = list(islice(chunks, 2))
     tiles = _split(first[0], 0, side) if len(first) == 1 else _spill(chain(first, chunks), side)
     is_empty = True
-    for (x, y), tile in tiles:
+    for (x, y), tile in _without_withheld_tiles(tiles):
         tile.id, is_empty = f"{prefix}x{x}_y{y}", False
         if tile.fingerprint is not None:  # The tiles of one mesh are different clouds.
             tile.fingerprint ^= hash_points(np.array([x, y, side], float))
         yield tile
     if is_empty:
-        raise InputError("holds no finite points")
+        raise InputError("holds no finite points, or only withheld ones")
+
+
+def _without_withheld_tiles(tiles: Iterator[tuple[Cell, Cloud]]) -> Iterator[tuple[Cell, Cloud]]:
+    """Leave out tiles whose points are all withheld. A tile that stays counts them as dropped."""
+    previous, dropped = None, 0
+    for cell, tile in tiles:
+        withheld = tile.withheld()
+        if withheld is not None and withheld.all():
+            dropped += len(withheld)
+            continue
+        if previous:
+            yield previous
+        previous = cell, tile
+    if previous:
+        previous[1].dropped += dropped
+        yield previous
 
 
 def _split(chunk: Cloud, first_row: int, side: float) -> Iterator[tuple[Cell, Cloud]]:
