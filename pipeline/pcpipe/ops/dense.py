@@ -7,8 +7,11 @@ from torch.nn import functional
 from pcpipe.ops.tracing import is_traced
 
 # Torch's default float32 product on x86 leaves half the speed of an AMD processor unused.
-_HAS_ONEDNN = torch.backends.mkldnn.is_available() and (
-    torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+# The operator that does better is private, so a torch without it gets the public `linear`.
+_HAS_ONEDNN = (
+    torch.backends.mkldnn.is_available()
+    and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+    and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 )
 
 
