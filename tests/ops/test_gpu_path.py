@@ -172,3 +172,10 @@ def test_the_host_takes_over_fps_from_a_full_device(as_on_a_gpu, monkeypatch):
 
     monkeypatch.setattr("pcpipe.ops.fps.farthest_points_reference", full)
     assert pcpipe.sample(torch.tensor(POINTS), 9).tolist() == pcpipe.sample(POINTS, 9).tolist()
+
+
+def test_tensors_get_the_origin_of_arrays_despite_outliers():
+    scans = POINTS * np.float64(20) + [5e5, 4e6, 100]
+    scans[0, 0], scans[1, :40], scans[2, 9], scans[3, 3:], scans[4, 1] = 0, 0, 1e9, np.nan, np.nan
+    local = tensor_frames.localised(torch.from_numpy(scans))
+    np.testing.assert_array_equal(local, frames.localise(scans)[0])

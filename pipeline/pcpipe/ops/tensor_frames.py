@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from pcpipe.ops.frames import FAR_SIDES, FAR_UNITS
+from pcpipe.ops.frames import FAR_SIDES, FAR_UNITS, PROBES, STRAY_SPREADS
 
 
 def localised(clouds: Tensor) -> Tensor:
@@ -18,7 +18,30 @@ def localised(clouds: Tensor) -> Tensor:
     is_own = (sides > 0) & (torch.arange(3, device=clouds.device) < 2)
     detail = sides.where(is_own, sides.amax(dim=2, keepdim=True))
     is_far = middle.abs() > torch.minimum(FAR_SIDES * detail, sides.clamp(min=FAR_UNITS))
-    return (clouds - middle.where(is_far.any(dim=2, keepdim=True), 0)).float()
+    origins = middle.where(is_far.any(dim=2, keepdim=True), 0)
+    return (clouds - _following_the_bulk(clouds, origins)).float()
+
+
+def _following_the_bulk(clouds: Tensor, origins: Tensor) -> Tensor:
+    """Move each origin to the median of evenly spaced rows, if it lies far from most of them."""
+    size = clouds.shape[1]
+    count = min(size, PROBES)
+    probes = clouds[:, torch.arange(count, device=clouds.device) * size // count]
+    is_real = probes.isfinite().all(dim=2, keepdim=True) & (probes != 0).any(dim=2, keepdim=True)
+    probes = probes.where(is_real, torch.nan)
+    median = _lower_median(probes)
+    spreads, gaps = _lower_median((probes - median).abs()), (median - origins).abs()
+    spread, gap = (each.amax(dim=2, keepdim=True) for each in (spreads, gaps))
+    flat_spread, flat_gap = (each[..., :2].amax(dim=2, keepdim=True) for each in (spreads, gaps))
+    is_astray = gap > (FAR_SIDES * spread).clamp(min=FAR_UNITS)
+    is_astray |= (flat_spread > 0) & (flat_gap > STRAY_SPREADS * flat_spread)
+    return median.where(is_astray, origins)
+
+
+def _lower_median(values: Tensor) -> Tensor:
+    """Over the rows that are not NaN. Torch's `nanmedian` has no deterministic form on CUDA."""
+    middle = ((~values.isnan()).sum(dim=1, keepdim=True) - 1).clamp(min=0) // 2
+    return values.sort(dim=1).values.gather(1, middle)
 
 
 def normalised(clouds: Tensor) -> Tensor:
