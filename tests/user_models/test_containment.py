@@ -64,7 +64,8 @@ def state():
         (torch.backends.cuda.matmul.allow_tf32, torch.are_deterministic_algorithms_enabled()),
         (cudnn.allow_tf32, cudnn.benchmark, cudnn.deterministic, cudnn.enabled),
         (torch.is_grad_enabled(), torch.is_autocast_enabled("cpu"), np.geterr()),
-        (torch.get_rng_state().tolist(), np.random.get_state()[1].tolist(), random.getstate()),
+        (torch.get_rng_state().tolist(), random.getstate()),
+        np.random.get_state()[1].tolist(),  # noqa: NPY002
         (warnings.filters[0], logging.root.level, list(logging.root.handlers)),
         (multiprocessing.get_start_method(allow_none=True), signal.getsignal(signal.SIGINT)),
     )

@@ -118,7 +118,7 @@ def strict_float32(device: torch.device) -> AbstractContextManager[None]:
 
 def cpu_by_default() -> AbstractContextManager[object]:
     """Undo the caller's default device. A device context slows each call, so it is rarely used."""
-    return nullcontext() if torch.get_default_device().type == "cpu" else torch.device("cpu")
+    return nullcontext() if torch.empty(0).is_cpu else torch.device("cpu")
 
 
 @contextmanager

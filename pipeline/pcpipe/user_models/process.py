@@ -48,7 +48,8 @@ _AROUND_CALLS = [
     Setting.attribute(mkldnn, "enabled"),
     Setting(torch.get_num_threads, torch.set_num_threads),
     Setting(torch.get_default_dtype, torch.set_default_dtype),
-    Setting(torch.get_default_device, _set_default_device),
+    Setting(lambda: torch.Tensor().type(), torch.set_default_tensor_type),
+    Setting(lambda: torch.empty(0).device, _set_default_device),
     Setting(torch.is_anomaly_enabled, torch.set_anomaly_enabled),
     Setting(_current_card, torch.cuda.set_device),
     Setting(os.getcwd, os.chdir),
@@ -57,7 +58,6 @@ _AROUND_CALLS = [
 _AROUND_SCRIPTS = [
     *_AROUND_CALLS,
     _GRAD_MODE,
-    Setting(lambda: torch.Tensor().type(), torch.set_default_tensor_type),
     *(
         Setting(partial(torch.is_autocast_enabled, kind), partial(torch.set_autocast_enabled, kind))
         for kind in ("cpu", "cuda")
