@@ -21,7 +21,7 @@ from pcpipe.store.stored import StoredDataset
 WORST = 6
 GEOMETRIC = ("chamfer", "hausdorff")
 _TITLES = {"chamfer": "Mean error", "hausdorff": "Worst gap of a cloud, on average"}
-_DESCRIBED = ["row", "id", "source", "class_name", "points", "centre", "radius"]
+_DESCRIBED = ["row", "id", "source", "class_name", "points", "points_dropped", "centre", "radius"]
 _PLACED = ["crs", "geographic", "z_metres", "scale", "offset"]
 
 Means = tuple[list[dict[str, Any]], dict[str, float]]
@@ -175,7 +175,9 @@ def _source(
         corpus = Corpus.open(file.url, reader.options)
         source = corpus.sources[0]
         rows = _possible_rows(clouds, described, source.clouds, bool(reader.options.tile))
-        items = usable(corpus.reader.read([Piece(source, rows)]))
+        # The first release dropped no withheld points.
+        keep_withheld = not described["points_dropped"]
+        items = usable(corpus.reader.read([Piece(source, rows)]), keep_withheld)
         found = (item.xyz for item in items if isinstance(item, Cloud))
         return min(
             (xyz for xyz in found if len(xyz) == described["points"]),
