@@ -75,6 +75,46 @@ def test_a_label_beyond_the_names_is_refused(raw):
         described(raw)
 
 
+@pytest.mark.parametrize("is_version_1", [False, True])
+@pytest.mark.parametrize(
+    ("names", "is_same"),
+    [("ant bee", True), ("ant bee cat", True), ("bee ant", False), ("ant wasp", False)],
+)
+def test_the_list_that_names_labels_is_an_input(raw, names, is_same, is_version_1):
+    save_h5(raw / "a.h5", label=[0, 1])
+    save(raw / "shape_names.txt", "ant\nbee\n")
+    before = Corpus.open(raw, ReadOptions())
+    recorded = "class None, split None" if is_version_1 else before.sources[0].annotation
+    save(raw / "shape_names.txt", names.replace(" ", "\n"))
+    now = Corpus.open(raw, ReadOptions())
+    change = now.changed_annotation(now.sources[0], recorded, before.reader.classes)
+    assert change == (None if is_same else "the list of class names for a.h5 has changed")
+
+
+def test_unnamed_labels_stay_apart_from_class_folders(raw):
+    save_h5(raw / "a.h5", label=[0, 2])
+    save(raw / "chair" / "a.npy", blob(0))
+    assert [row[1:3] for row in described(raw)] == [(None, 0), (None, 2), ("chair", 3)]
+
+
+def test_labels_that_differ_only_in_unicode_form_or_case(raw):
+    for name in "ab":
+        save(raw / f"{name}.npy", blob(0))
+    table = save(raw / "index.csv", "path,label\na.npy,caf\u00e9\nb.npy,cafe\u0301\n")
+    assert {row[1:3] for row in described(table)} == {("caf\u00e9", 0)}
+    save(table, "path,label\na.npy,A\nb.npy,a\n")
+    assert [row[1] for row in described(table)] == ["A", "a"]
+    save(table, "path,label\na.npy,Chair\nb.npy,chair\n")
+    with pytest.raises(InputError, match="line 3: the labels 'chair' and 'Chair' differ only in"):
+        described(table)
+
+
+def test_a_table_of_splits_alone_leaves_the_folders_their_classes(raw):
+    save(raw / "chair" / "a.npy", blob(0))
+    save(raw / "index.csv", "path,split\nchair/a.npy,test\n")
+    assert described(raw) == [("chair/a.npy", "chair", 0, "test")]
+
+
 def test_scanobjectnn(raw):
     mask = np.ones((2, 100), np.int8)
     save_h5(raw / "main_split" / "training_objectdataset.h5", label=[14, 3], mask=mask)

@@ -1,37 +1,41 @@
-"""Classes, splits and sidecar files, from the ways that public corpora are laid out."""
+"""Classes and splits, from the ways that public corpora are laid out."""
 
 import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
+from operator import itemgetter
 
 from pcpipe.corpus.listing import Listing
-from pcpipe.corpus.notes import read_lines
+from pcpipe.corpus.notes import canonical, read_lines
 from pcpipe.corpus.splits import split_named, split_within
+from pcpipe.corpus.words import MAYBE_COORDINATES
 from pcpipe.storage import Location
+from pcpipe.storage.archives import is_zip, unpacked_name
 
 SHAPENET_PART_COLUMNS = ("x", "y", "z", "nx", "ny", "nz", "label")
 BATCH_SUFFIXES = (".h5", ".hdf5", ".npz", ".parquet", ".arrow", ".feather")
 
-_NAMES_FILE = re.compile(r"(.*(shape|class|label)_?names.*|classes|all_object_categories)\.txt")
+NAMES_FILE = re.compile(r"(.*(shape|class|label)_?names.*|classes|all_object_categories)\.txt")
 _SYNSET_FILE = "synsetoffset2category.txt"
 _SYNSET = re.compile(r"0\d{7}")
-_SIDECARS = {
-    ".bin": (r"velodyne/([^/]+)\.bin$", r"labels/\1.label"),  # SemanticKITTI
-    ".pts": (r"points/([^/]+)\.pts$", r"points_label/\1.seg"),  # ShapeNetPart
-    ".h5": (r"_?(\d+)\.h5$", r"_\1_id2file.json"),  # PointNet's ModelNet40
-}
+_NUMBER = re.compile(r"0|[1-9]\d{0,4}")
 
 
-def annotate(root: Location, listing: Listing) -> tuple[str, ...]:
-    """Fill in each source's class, split and sidecar. Return the class names that files list."""
+def annotate(root: Location, listing: Listing, scenes: set[str]) -> tuple[str, ...]:
+    """Fill in each source's class and split. Return the class names that files list.
+
+    `scenes` are the sources whose folder is known not to be a class.
+    """
     names = _class_names(root, listing)
     synsets = _synsets(root, listing)
     splits = _listed_splits(root, listing)
     folders = {source.path.rpartition("/")[0] for source in listing.sources}
     by_folder = {folder: _from_folders(folder.split("/") if folder else []) for folder in folders}
     _resolve_split_like_classes(by_folder)
+    # An unlabelled test split is laid out like the rest: by the name of its folder or its file.
+    scene_names = {part for path in scenes for part in path.split("/")[-2:] if _is_generic(part)}
 
     @cache
     def nearest_names(folder: str) -> tuple[str, ...]:
@@ -39,9 +43,12 @@ def annotate(root: Location, listing: Listing) -> tuple[str, ...]:
 
     for source in listing.sources:
         folder, _, name = source.path.rpartition("/")
-        stem, suffix = posixpath.splitext(name)
+        stem, dot, suffix = unpacked_name(name).rpartition(".")
+        suffix = dot + suffix
         class_name, source.split = by_folder[folder]
-        if suffix != ".bin":  # A sweep's folders name its sensor and its drive.
+        is_scene = source.path in scenes or class_name in scene_names or name in scene_names
+        # A sweep's folders name its sensor and its drive.
+        if suffix != ".bin" and (not is_scene or _SYNSET.fullmatch(class_name or "")):
             source.class_name = synsets.get(class_name or "", class_name)
         if class_name in synsets and suffix == ".txt":
             source.columns = SHAPENET_PART_COLUMNS
@@ -50,31 +57,33 @@ def annotate(root: Location, listing: Listing) -> tuple[str, ...]:
         if source.split is None and suffix in BATCH_SUFFIXES:
             source.split = split_within(stem)
         source.classes = nearest_names(folder)
-        source.sidecar = listing.notes.get(sidecar_path(source.path) or "")
     listed = [name for folder in sorted(names) for name in names[folder]]
     return tuple(dict.fromkeys([*listed, *synsets.values()]))
 
 
-def class_order(listed: tuple[str, ...], found: set[str]) -> tuple[str, ...]:
-    """Label `i` is the `i`-th name: those listed, then the rest sorted. Numbers stay themselves."""
-    others = found - set(listed)
-    if others and not listed and all(re.fullmatch(r"0|[1-9]\d{0,4}", name) for name in others):
-        return tuple(map(str, range(max(map(int, others)) + 1)))
-    return (*listed, *sorted(others))
+def class_order(listed: tuple[str, ...], found: set[str], numbers: set[int]) -> tuple[str, ...]:
+    """Label `i` is the `i`-th name: those listed, then the rest sorted. Numbers stay themselves.
+
+    `numbers` are labels that nothing names. Beside named classes, they come first.
+    """
+    known = set(map(canonical, listed))
+    others = sorted({canonical(name): name for name in sorted(found)}.items(), key=itemgetter(1))
+    names = [name for key, name in others if key not in known]
+    if not listed and all(map(_NUMBER.fullmatch, names)):
+        return tuple(map(str, range(max(map(int, names), default=-1) + 1)))
+    highest = max((number for number in numbers if _NUMBER.fullmatch(str(number))), default=-1)
+    return tuple(dict.fromkeys([*map(str, range(highest + 1)), *listed, *names]))
 
 
-def sidecar_path(path: str) -> str | None:
-    """Where the per-point labels, or the clouds' names, of the file at `path` would be."""
-    if convention := _SIDECARS.get(path[path.rfind(".") :]):
-        sidecar, matches = re.subn(*convention, path)
-        return sidecar if matches else None
-    return None
+def _is_generic(name: str) -> bool:
+    return MAYBE_COORDINATES.fullmatch(name.partition(".")[0]) is not None
 
 
 def _from_folders(folders: list[str]) -> tuple[str | None, str | None]:
     """The class and split in `class/split/`, `split/class/`, `class/` or `split/`."""
-    splits = [split for split in map(split_named, folders) if split]
-    others = [folder for folder in folders if not split_named(folder)]
+    names = (folder[:-4] if is_zip(folder) else folder for folder in folders)
+    splits = [split for split in map(split_named, names) if split]
+    others = [folder for folder in folders if not (split_named(folder) or is_zip(folder))]
     class_name = next(filter(_SYNSET.fullmatch, folders), others[-1] if others else None)
     return class_name, splits[-1] if splits else None
 
@@ -107,7 +116,7 @@ def _class_names(root: Location, listing: Listing) -> dict[str, tuple[str, ...]]
     names: dict[str, tuple[str, ...]] = {}
     for path in sorted(listing.notes):
         folder, _, name = path.rpartition("/")
-        if _NAMES_FILE.fullmatch(name):
+        if NAMES_FILE.fullmatch(name):
             listed = tuple(re.sub(r"\s+0\d{7}$", "", line) for line in read_lines(root / path))
             names[folder] = max(names.get(folder, ()), listed, key=len)
     return names

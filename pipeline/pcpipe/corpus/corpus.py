@@ -1,6 +1,7 @@
 """An opened corpus: its sources, its splits and its clouds."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -18,7 +19,7 @@ from pcpipe.corpus.stacks import usable
 from pcpipe.corpus.survey import survey
 from pcpipe.corpus.workers import Workers, spaced
 from pcpipe.errors import InputError, UsageError
-from pcpipe.storage import locate
+from pcpipe.storage import Location, locate
 from pcpipe.storage.landmarks import Landmarks
 
 
@@ -40,15 +41,14 @@ class Corpus:
         location = locate(path)
         root, listing, classes = list_corpus(location, options, workers)
         if not listing.sources:
-            found = "holds no point clouds or meshes" if location.exists() else "does not exist"
-            raise UsageError(f"{location} {found}; check the path")
+            raise UsageError(f"{location} {_why_empty(location, listing.passed_over)}")
         reader = CorpusReader(root, options, ())
         if workers:
-            files = (reader.file(source.path) for source in spaced(listing.sources, LANDMARKS))
+            files = (reader.stored(source.path) for source in spaced(listing.sources, LANDMARKS))
             workers.require(Landmarks.of(location, "the input", files))
-        in_files = survey(reader, listing.sources, workers)
+        in_files, numbers = survey(reader, listing.sources, workers)
         in_folders = {source.class_name for source in listing.sources if source.class_name}
-        reader = replace(reader, classes=class_order(classes, in_files | in_folders))
+        reader = replace(reader, classes=class_order(classes, in_files | in_folders, numbers))
         return cls(reader, listing.sources, listing.passed_over)
 
     @cached_property
@@ -97,6 +97,30 @@ class Corpus:
             raise InputError(f"no cloud in {self.reader.root} can be read{cause}")
         return found
 
+    def changed_annotation(
+        self, source: Source, recorded: str, classes: Sequence[str]
+    ) -> str | None:
+        """How a source's class, split or label names differ from what a dataset recorded, if so.
+
+        `classes` are that dataset's. A list of names that has only grown is no change.
+        """
+        if recorded == source.annotation:
+            return None
+        if counted := re.search(r", (\d+) class names \(\w+\)$", recorded):
+            if recorded == source.annotation_by(source.classes[: int(counted[1])]):
+                return None
+        elif recorded != source.placement:
+            return f"{source.path} had {recorded} and now has {source.annotation}"
+        else:
+            # Version 1 recorded no list, so only the dataset's own classes can bear witness.
+            stored = [name for name in classes if name in source.classes]
+            pairs = zip(classes, self.reader.classes, strict=False)
+            if tuple(stored) == source.classes or (classes and all(a == b for a, b in pairs)):
+                return None
+        if not recorded.startswith(source.placement):
+            return f"{source.path} had {recorded} and now has {source.annotation}"
+        return f"the list of class names for {source.path} has changed"
+
     def location_hash(self) -> str:
         return xxhash.xxh3_64_hexdigest(os.fsencode(self.reader.root.url))
 
@@ -104,8 +128,16 @@ class Corpus:
         """A hash of the files' paths and sizes, which a copy of the corpus shares."""
         digest = xxhash.xxh3_64()
         for source in self.sources:
-            digest.update(os.fsencode(f"{source.path}\0{source.size}\0{source.annotation}\0"))
+            digest.update(os.fsencode(f"{source.path}\0{source.size}\0{source.placement}\0"))
         return digest.hexdigest()
+
+
+def _why_empty(location: Location, passed_over: Counter[str]) -> str:
+    if passed_over:
+        types = ", ".join(f"{count:,} {kind}" for kind, count in passed_over.most_common(12))
+        return f"holds no point clouds or meshes that pcpipe reads; it passed over {types}"
+    found = "holds no point clouds or meshes" if location.exists() else "does not exist"
+    return f"{found}; check the path"
 
 
 def read(

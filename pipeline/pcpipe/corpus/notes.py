@@ -3,11 +3,13 @@
 import csv
 import io
 import json
+import unicodedata
 from typing import NamedTuple
 
 from pcpipe.corpus.splits import standard_split
 from pcpipe.errors import InputError
 from pcpipe.storage import Location
+from pcpipe.storage.archives import unpacked
 
 
 class TableRow(NamedTuple):
@@ -18,11 +20,11 @@ class TableRow(NamedTuple):
 
 def read_text(file: Location) -> str:
     try:
-        return file.read().decode("utf-8-sig")
+        return unpacked(file).read().decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise InputError(f"{file} is not UTF-8 text; save it as UTF-8") from error
     except OSError as error:
-        raise InputError(f"cannot read {file}: {error.strerror}") from error
+        raise InputError(f"cannot read {file}: {error.strerror or error}") from error
 
 
 def read_lines(file: Location) -> list[str]:
@@ -40,7 +42,7 @@ def read_lines(file: Location) -> list[str]:
 def read_table(file: Location) -> list[TableRow] | None:
     """The rows of a CSV of path, label and split, or None if it has no `path` column."""
     try:
-        with file.open() as stream:
+        with unpacked(file).open() as stream:
             head = stream.read(1 << 12).decode("utf-8-sig", errors="replace")
     except OSError:
         return None
@@ -56,6 +58,7 @@ def read_table(file: Location) -> list[TableRow] | None:
     number, delimiter, header = max(found, key=lambda candidate: len(candidate[2]))
     lines = io.StringIO(read_text(file), newline=None).readlines()[number + 1 :]
     rows: dict[str, TableRow] = {}
+    labels: dict[str, int] = {}
     for line, cells in enumerate(
         csv.reader(lines, delimiter=delimiter, skipinitialspace=True), start=number + 2
     ):
@@ -72,4 +75,25 @@ def read_table(file: Location) -> list[TableRow] | None:
         )
         if rows.setdefault(row.path, row) != row:
             raise InputError(f"{file}, line {line}: {row.path} is listed twice, differently")
+        if row.label:
+            labels.setdefault(row.label, line)
+    _check_case(file, labels)
     return list(rows.values())
+
+
+def canonical(name: str) -> str:
+    """Unicode spells an accented letter in two ways that look the same, and macOS uses both."""
+    return unicodedata.normalize("NFC", name)
+
+
+def _check_case(file: Location, lines: dict[str, int]) -> None:
+    """`Chair` beside `chair` is probably a slip. `A` beside `a` is a corpus of letters."""
+    spellings: dict[str, str] = {}
+    for label, line in lines.items():
+        name = canonical(label)
+        first = spellings.setdefault(name.casefold(), name)
+        if first != name and len(name) > 1:
+            raise InputError(
+                f"{file}, line {line}: the labels {name!r} and {first!r} differ only in case; "
+                "spell them alike, or tell them apart in another way"
+            )

@@ -5,17 +5,19 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-import numpy as np
 import xxhash
 
 from pcpipe.cloud import Cloud, Reject
 from pcpipe.config import ReadOptions
-from pcpipe.corpus.notes import read_lines
-from pcpipe.corpus.source import Piece, Source
+from pcpipe.corpus.companions import Attributes
+from pcpipe.corpus.notes import canonical, read_lines
+from pcpipe.corpus.source import Encoding, Piece, Source
 from pcpipe.corpus.splits import standard_split
 from pcpipe.errors import InputError
 from pcpipe.readers import read_file
+from pcpipe.readers.tiles import cut_into_tiles
 from pcpipe.storage import Location, locate
+from pcpipe.storage.archives import through_zip, unpacked
 from pcpipe.store import manifest
 from pcpipe.store.stored import StoredDataset
 
@@ -35,8 +37,14 @@ class CorpusReader:
     """Files that have been fetched ahead, by path."""
 
     def file(self, path: str) -> Location:
-        if path in self.held:
-            return self.held[path]
+        """A file's content, unpacked if need be."""
+        return self.held.get(path) or unpacked(self._locate(path))
+
+    def stored(self, path: str) -> Location:
+        """A file as it was listed: still gzipped, if it is."""
+        return through_zip(self._locate(path))
+
+    def _locate(self, path: str) -> Location:
         return locate(path) if "://" in path or posixpath.isabs(path) else self.root / path
 
     def read(self, pieces: Iterable[Piece]) -> Iterator[Cloud | Reject]:
@@ -54,21 +62,22 @@ class CorpusReader:
                     yield Reject(source.path, str(error), row)
 
     def digest(self, source: Source) -> str:
-        """A hash of the content. An object store's own tag serves, as that needs no download."""
-        if not self.file(source.path).is_local:
+        """A hash of the content. An object store's tag, or a zip's checksum, saves reading it."""
+        stored = self.stored(source.path)
+        if not stored.is_local:
             return xxhash.xxh3_128_hexdigest(source.version.encode())
-        if source.size <= _HASH_BLOCK and not source.sidecar:
-            return xxhash.xxh3_128_hexdigest(self.file(source.path).read())
+        if source.size <= _HASH_BLOCK and not source.companions:
+            return xxhash.xxh3_128_hexdigest(stored.read())
         digest = xxhash.xxh3_128()
         for path in source.paths:
-            with self.file(path).open() as file:
+            with self.stored(path).open() as file:
                 while block := file.read(_HASH_BLOCK):
                     digest.update(block)
         return digest.hexdigest()
 
     @cached_property
     def _labels(self) -> dict[str, int]:
-        return {name: label for label, name in enumerate(self.classes)}
+        return {canonical(name): label for label, name in reversed(list(enumerate(self.classes)))}
 
     @cached_property
     def _dataset(self) -> StoredDataset:
@@ -82,11 +91,8 @@ class CorpusReader:
             clouds = self._dataset.clouds(self._dataset.resolution(None), rows)
             items = (replace(cloud, rows=None) for cloud in clouds)
         else:
-            options = self.options
-            if source.columns and not options.columns:
-                options = replace(options, columns=source.columns)
-            items = read_file(self.file(source.path), options, rows, key=source.path)
-        names, point_labels = self._sidecar(source)
+            items = self._read_file(source, rows)
+        names = self._cloud_names(source)
         for row, item in enumerate(items, rows.start):
             if isinstance(item, Reject):
                 yield replace(item, source=source.path)
@@ -97,9 +103,32 @@ class CorpusReader:
                 item.id = names[row]
             elif not item.id:
                 item.id = f"{source.path}#{row}" if source.clouds > 1 else source.path
-            if point_labels is not None:
-                _attach(item, point_labels)
             yield self._describe(item, source, row)
+
+    def _read_file(self, source: Source, rows: range) -> Iterator[Cloud | Reject]:
+        file, options = self.file(source.path), self.options
+        if source.columns and not options.columns:
+            options = replace(options, columns=source.columns)
+        if source.vertices:
+            options = replace(options, vertices=True)
+        if not any(companion.attribute for companion in source.companions):
+            return read_file(file, options, rows, key=source.path)
+        items = read_file(file, replace(options, tile=None), rows, key=source.path)
+        return self._with_attributes(source, items, rows)
+
+    def _with_attributes(
+        self, source: Source, items: Iterator[Cloud | Reject], rows: range
+    ) -> Iterator[Cloud | Reject]:
+        """Tiling comes last, as only a whole cloud shows whether the counts agree."""
+        attributes = Attributes(source.companions, self.file, source.clouds)
+        for row, item in enumerate(items, rows.start):
+            if isinstance(item, Cloud):
+                attributes.attach(item, row)
+            if isinstance(item, Cloud) and self.options.tile:
+                prefix = f"scan{row}_" if source.clouds > 1 else ""
+                yield from cut_into_tiles([item], self.options.tile, prefix)
+            else:
+                yield item
 
     def _describe(self, cloud: Cloud, source: Source, row: int) -> Cloud | Reject:
         cloud.source = source.path
@@ -111,32 +140,18 @@ class CorpusReader:
                 cause = f"label {cloud.label} is not among the {len(source.classes)} class names"
                 return Reject(source.path, cause, row)
             cloud.class_name = source.classes[cloud.label]
-        cloud.label = self._labels.get(cloud.class_name or "", cloud.label)
+        if (label := self._labels.get(canonical(cloud.category or ""))) is not None:
+            cloud.label, cloud.class_name = label, cloud.class_name and self.classes[label]
         return cloud
 
-    def _sidecar(self, source: Source) -> tuple[list[str], np.ndarray | None]:
-        """The clouds' names, or the points' labels."""
-        if source.sidecar is None:
-            return [], None
-        file = self.file(source.sidecar.path)
-        if file.name.endswith(".json"):
-            names = [posixpath.splitext(posixpath.basename(name))[0] for name in read_lines(file)]
-            if len(names) != source.clouds:
-                raise InputError(f"{file.name} names {len(names)} of its {source.clouds} clouds")
-            return names, None
-        try:
-            if file.name.endswith(".label"):
-                return [], np.frombuffer(file.read(), "<u4")
-            return [], np.array(read_lines(file), np.int32)
-        except (ValueError, OverflowError, OSError) as error:
-            raise InputError(f"cannot read the labels in {source.sidecar.path}: {error}") from error
-
-
-def _attach(cloud: Cloud, labels: np.ndarray) -> None:
-    if len(labels) != len(cloud.xyz) if cloud.rows is None else len(labels) <= cloud.rows.max():
-        raise InputError(f"its file of labels has {len(labels):,}, not one for each point")
-    labels = labels if cloud.rows is None else labels[cloud.rows]
-    if labels.dtype == np.uint32:  # SemanticKITTI: the instance is in the upper half.
-        cloud.attributes["instance"] = (labels >> 16).astype(np.uint16)
-        labels = labels.astype(np.uint16)
-    cloud.attributes["label"] = labels
+    def _cloud_names(self, source: Source) -> list[str]:
+        for companion in source.companions:
+            if companion.encoding == Encoding.NAMES:
+                file = self._locate(companion.path)
+                names = [posixpath.splitext(posixpath.basename(n))[0] for n in read_lines(file)]
+                if len(names) != source.clouds:
+                    raise InputError(
+                        f"{file.name} names {len(names)} of its {source.clouds} clouds"
+                    )
+                return names
+        return []

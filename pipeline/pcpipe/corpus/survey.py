@@ -14,9 +14,12 @@ BATCH_FILES = 512
 BATCH_BYTES = 256 << 20  # Some remote formats are downloaded whole.
 
 
-def survey(reader: CorpusReader, sources: list[Source], workers: Workers | None) -> set[str]:
-    """Fill in what each such source holds, and return the class names that they give."""
+def survey(
+    reader: CorpusReader, sources: list[Source], workers: Workers | None
+) -> tuple[set[str], set[int]]:
+    """Fill in what each such source holds. Return their class names, and their unnamed labels."""
     classes: set[str] = set()
+    numbers: set[int] = set()
     for counted in each(workers, _count, reader, _batches(sources)):
         for number, contents in counted:
             source = sources[number]
@@ -26,9 +29,18 @@ def survey(reader: CorpusReader, sources: list[Source], workers: Workers | None)
             source.clouds, source.points = contents.clouds, contents.points
             source.row_splits = tuple(map(standard_split, contents.splits))
             classes.update(contents.classes)
-            if contents.has_labels:
+            if contents.has_labels or _has_file_of_labels(source):
                 source.class_name = None  # Its folder is then just a folder.
-    return classes
+                source.has_numeric_labels = not contents.classes
+            if source.has_numeric_labels and not source.classes:
+                numbers.update(contents.labels)
+    return classes, numbers
+
+
+def _has_file_of_labels(source: Source) -> bool:
+    """Whether a companion is too small to label each point, and so labels each cloud."""
+    sizes = (c.size for c in source.companions if c.attribute == "label")
+    return source.clouds > 1 and any(size < (source.points or 0) for size in sizes)
 
 
 def _batches(sources: list[Source]) -> Iterator[dict[int, str]]:
