@@ -86,6 +86,8 @@ LAYOUTS = {
     "sibling text": {"tiles/a.xyz": XYZ, "gt/a.txt": f"label\n{LINES}"},
     "sibling bytes": {"lidar/a.bin": SWEEP, "labels/a.bin": LABELS.astype("<f4").tobytes()},
     "sibling splits": {"points/train/a.npy": XYZ, "labels/train/a.npy": LABELS},
+    "same stem": {"a.xyz": XYZ, "a.txt": LINES},
+    "any folder": {"x/a.npy": XYZ, "normals/a.npy": NORMALS, "masks/a.npy": LABELS},
     "last words": {"a_vert.npy": XYZ, "a_rgb.npy": COLOURS, "a_sem_label.npy": LABELS},
     "own folder": {"a/xyz.npy": XYZ, "a/rgb.npy": COLOURS, "a/labels.txt": LINES},
 }

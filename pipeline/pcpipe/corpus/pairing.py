@@ -117,6 +117,7 @@ class _Pairing:
             # One cloud of a large folder needs only the names that start like its own.
             prefix = _base(sources[0].name) if len(sources) == 1 else ""
             self._look_beside(folder, sources, prefix)
+            self._look_for_same_stems(folder, sources, prefix)
             self._look_in_siblings(folder, sources, prefix)
             self._look_in_own_folder(folder, sources)
         for hint in sorted(self._suggested):
@@ -157,7 +158,12 @@ class _Pairing:
 
     def _look_beside(self, folder: str, sources: list[Source], prefix: str) -> None:
         names = list(filter(_MAY_BE_BESIDE.search, self._folders.names(folder, prefix)))
-        by_base = self._by_base(sources) if names else {}
+        if not names:
+            return
+        if len(names) < len(sources) / 100:  # A few lists must not have a million clouds indexed.
+            starts = {name[:3] for name in names}
+            sources = [s for s in sources if (n := s.name)[:3] in starts or "." in n[:3]]
+        by_base = self._by_base(sources)
         for name in names:
             stem, suffix = _split(name)
             if suffix not in _ENCODINGS and not kind_named(suffix):
@@ -172,6 +178,17 @@ class _Pairing:
                     hint = _Hint(word, suffix, "beside", False)
                     self._suggest(hint, by_base[base], f"{folder}/{name}")
                     break
+
+    def _look_for_same_stems(self, folder: str, sources: list[Source], prefix: str) -> None:
+        """One column in `scan.txt` or `scan.npy`, beside `scan.ply`: labels, if they are whole."""
+        endings = {name[-4:] for name in self._folders.names(folder, prefix)}
+        for ending in sorted(endings & {".npy", ".txt", ".csv"}):
+            by_base = self._by_base([s for s in sources if not s.path.endswith(ending)])
+            for name in self._folders.names(folder, prefix) if by_base else ():
+                if name.endswith(ending) and name[:-4] in by_base:
+                    for word in ("label", "value"):
+                        hint = _Hint(word, ending[1:], "beside", False)
+                        self._suggest(hint, by_base[name[:-4]], f"{folder}/{name}")
 
     def _look_in_siblings(self, folder: str, sources: list[Source], prefix: str) -> None:
         by_base = None
@@ -278,7 +295,8 @@ class _Pairing:
             values = load(Companion(url, 0, "", "", hint.encoding), file)
         except (InputError, OSError, ValueError):
             # A damaged array must reject its cloud. Text of another form is something else.
-            return bool(kind) and hint.encoding == Encoding.NPY and not hint.may_be_class
+            is_named = kind and (hint.place != "beside" or hint.word in url.rpartition("/")[2])
+            return bool(is_named) and hint.encoding == Encoding.NPY and not hint.may_be_class
         if kind:
             return _is_of_kind(values, kind, hint)
         could_be_cloud = values.ndim > 1 and values.shape[-1] >= 3
@@ -301,10 +319,11 @@ def _is_of_kind(values: np.ndarray, kind: Kind, hint: _Hint) -> bool:
         return False
     if kind.widths == (1,):
         has_row_for_each_cloud = values.dtype.kind != "f" and width > 9 and not hint.may_be_class
-        return width == 1 or has_row_for_each_cloud
-    if width not in kind.widths or hint.may_be_class:
+        is_whole = values.dtype.kind != "f" or not (np.nan_to_num(values[:1000]) % 1).any()
+        return (width == 1 or has_row_for_each_cloud) and (is_whole or kind.attribute != "label")
+    if width not in kind.widths or (hint.may_be_class and hint.word in ("normal", "color")):
         return False
-    if hint.place != "beside":
+    if hint.is_apart or hint.place == "own folder":
         return True
     # `scan_normal.npy` could be another cloud, so its values must be those of its kind.
     first = np.nan_to_num(values.reshape(-1, width)[:1000].astype(np.float64))
