@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
+from itertools import chain, groupby
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -38,8 +39,8 @@ class Folders:
         self._prefix = f"{root.url.rstrip('/')}/"
         self.sources: dict[str, list[Source]] = defaultdict(list)
         """By folder."""
-        for source in listing.sources:
-            self.sources[self.absolute(source.path).rpartition("/")[0]].append(source)
+        for start, run in groupby(listing.sources, lambda source: source.path.rpartition("/")[:2]):
+            self.sources[self.absolute("".join(start))[:-1]] += run
         self._notes: dict[str, list[Entry]] = defaultdict(list)
         self._below: dict[str, dict[str, None]] = defaultdict(dict)
         self._listed: dict[str, _Children] = {}
@@ -62,13 +63,14 @@ class Folders:
     def file(self, url: str) -> Location:
         return unpacked(self._locate(url))
 
-    def names(self, folder: str, prefix: str = "") -> Iterable[str]:
-        """A folder's files: at least those whose names start with `prefix`."""
+    def names(self, folder: str, prefix: str = "", ending: str = "") -> Iterable[str]:
+        """A folder's files that have an ending: at least those that start with `prefix`."""
         if self._is_listed(folder):
-            files = (*self.sources.get(folder, ()), *self._notes.get(folder, ()))
-            return (file.path.rpartition("/")[2] for file in files)
+            files = chain(self.sources.get(folder, ()), self._notes.get(folder, ()))
+            return (path.rpartition("/")[2] for path in map(_PATH, files) if path.endswith(ending))
         names = self._children(folder).files
-        return names[bisect_left(names, prefix) : bisect_left(names, f"{prefix}\U0010ffff")]
+        places = range(bisect_left(names, prefix), bisect_left(names, f"{prefix}\U0010ffff"))
+        return (names[place] for place in places if names[place].endswith(ending))
 
     def subfolders(self, folder: str) -> Iterable[str]:
         if self._is_listed(folder):

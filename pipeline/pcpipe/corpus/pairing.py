@@ -11,11 +11,13 @@ files of each suggested kind are opened, and they settle it for all of that kind
 """
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -52,12 +54,14 @@ _ENCODINGS = {
     "bin": Encoding.RAW,
     "label": Encoding.KITTI,
 }
+_ARRAY_ENDINGS = (".npy", ".txt", ".csv")
 _MESHES = ("off", "obj", "stl", "glb")
 _MAY_BE_BESIDE = re.compile(
     r"[._-][a-z]{2,}\d*\.(npy|txt|csv|bin)(\.gz)?$|\.(?!npy|txt|csv|bin|ply|la[sz]|pcd|xyz|off|obj)"
     r"[a-z]+$",
     re.IGNORECASE,
 )
+_PATH = attrgetter("path")
 _SEPARATOR = re.compile(r"[._-]")
 _LAYOUT_FOLDERS = [(re.compile(layout.folder), layout) for layout in LAYOUTS.values()]
 _ENDINGS = tuple(layout.ending.lstrip("/") for layout in LAYOUTS.values())
@@ -116,10 +120,11 @@ class _Pairing:
         for folder, sources in self._folders.sources.items():
             # One cloud of a large folder needs only the names that start like its own.
             prefix = _base(sources[0].name) if len(sources) == 1 else ""
-            self._look_beside(folder, sources, prefix)
-            self._look_for_same_stems(folder, sources, prefix)
             self._look_in_siblings(folder, sources, prefix)
-            self._look_in_own_folder(folder, sources)
+            if len(sources) > 1 or len(list(islice(self._folders.names(folder), 2))) > 1:
+                self._look_beside(folder, sources, prefix)
+                self._look_for_same_stems(folder, sources, prefix)
+                self._look_in_own_folder(folder, sources)
         for hint in sorted(self._suggested):
             self._settle(hint, self._suggested[hint])
         if patterns := "|".join(filter(None, self._others)):
@@ -158,12 +163,7 @@ class _Pairing:
 
     def _look_beside(self, folder: str, sources: list[Source], prefix: str) -> None:
         names = list(filter(_MAY_BE_BESIDE.search, self._folders.names(folder, prefix)))
-        if not names:
-            return
-        if len(names) < len(sources) / 100:  # A few lists must not have a million clouds indexed.
-            starts = {name[:3] for name in names}
-            sources = [s for s in sources if (n := s.name)[:3] in starts or "." in n[:3]]
-        by_base = self._by_base(sources)
+        by_base = self._by_base(_starting_like(names, sources))
         for name in names:
             stem, suffix = _split(name)
             if suffix not in _ENCODINGS and not kind_named(suffix):
@@ -181,14 +181,17 @@ class _Pairing:
 
     def _look_for_same_stems(self, folder: str, sources: list[Source], prefix: str) -> None:
         """One column in `scan.txt` or `scan.npy`, beside `scan.ply`: labels, if they are whole."""
-        endings = {name[-4:] for name in self._folders.names(folder, prefix)}
-        for ending in sorted(endings & {".npy", ".txt", ".csv"}):
-            by_base = self._by_base([s for s in sources if not s.path.endswith(ending)])
-            for name in self._folders.names(folder, prefix) if by_base else ():
-                if name.endswith(ending) and name[:-4] in by_base:
-                    for word in ("label", "value"):
-                        hint = _Hint(word, ending[1:], "beside", False)
-                        self._suggest(hint, by_base[name[:-4]], f"{folder}/{name}")
+        for ending in _ARRAY_ENDINGS:
+            if all(source.path.endswith(ending) for source in sources):
+                continue
+            if not (names := list(self._folders.names(folder, prefix, ending))):
+                continue
+            others = [s for s in _starting_like(names, sources) if not s.path.endswith(ending)]
+            by_base = self._by_base(others)
+            for name in names:
+                for word in ("label", "value"):
+                    hint = _Hint(word, ending[1:], "beside", False)
+                    self._suggest(hint, by_base.get(name[:-4], ()), f"{folder}/{name}")
 
     def _look_in_siblings(self, folder: str, sources: list[Source], prefix: str) -> None:
         by_base = None
@@ -331,6 +334,22 @@ def _is_of_kind(values: np.ndarray, kind: Kind, hint: _Hint) -> bool:
         lengths = np.linalg.norm(first, axis=1)
         return bool(np.mean((abs(lengths - 1) < 0.05) | (lengths == 0)) > 0.9)
     return bool(first.min() >= 0 and (first.max() <= 1 or (first % 1 == 0).all()))
+
+
+def _starting_like(names: list[str], sources: list[Source]) -> list[Source]:
+    """The sources of a folder that could own these files. A list must not have a million indexed."""
+    if not names:
+        return []
+    folder = sources[0].path.removesuffix(sources[0].name)
+    if len(names) >= len(sources) or not sources[-1].path.startswith(folder):  # A CSV's own paths.
+        return sources
+    found: list[int] = []
+    for start in sorted({folder + _SEPARATOR.split(name)[0] for name in names}):
+        first, last = (
+            bisect_left(sources, path, key=_PATH) for path in (start, f"{start}\U0010ffff")
+        )
+        found += range(first, last)
+    return [sources[place] for place in dict.fromkeys(found)]
 
 
 def _names_coordinates(folder: str) -> bool:
