@@ -37,19 +37,20 @@ class ArrayClouds:
             arrays = _without_grid(arrays, self._key, self._is_table, options.columns)
         self._arrays, self._given = arrays, options.columns
         self._is_transposed = False
+        self._names: list[str] | None = None
         main = arrays[self._key]
         shape = self._table_shape(main.shape) if self._is_table else main.shape
         if len(shape) not in (1, 2):
             hint = "; for a batch of depth frames, pass --organised" if len(shape) == 3 else ""
             raise InputError(f"the points have shape {main.shape}, not [N, 3+] or [B, N, 3+]{hint}")
         self._is_batch = len(shape) == 2
-        self._clouds, self._points = shape if self._is_batch else (1, *shape)
+        self.clouds, self._points = shape if self._is_batch else (1, *shape)
         check_points(self._points)
         if not self._points:
             raise InputError("holds no points")
 
         others = {key: array for key, array in arrays.items() if key != self._key}
-        per_cloud = [(self._clouds,), (self._clouds, 1)] + ([] if self._is_batch else [()])
+        per_cloud = [(self.clouds,), (self.clouds, 1)] + ([] if self._is_batch else [()])
         self._identity = identity_keys(
             key
             for key, array in others.items()
@@ -67,27 +68,29 @@ class ArrayClouds:
 
     def count(self) -> Contents:
         distinct = {
-            field: np.unique(self._load(key, slice(0, self._clouds))).tolist()
+            field: np.unique(self._load(key, slice(0, self.clouds))).tolist()
             for field, key in self._identity.items()
             if field != "id"
         }
-        return survey(self._clouds, self._clouds * self._points, distinct)
+        return survey(self.clouds, self.clouds * self._points, distinct)
 
     def read(self, rows: range | None, chunk_rows: int = 1) -> Iterator[Cloud | Reject]:
         """Read in blocks that end on multiples of `chunk_rows`, so no chunk is unpacked twice."""
-        rows = rows_within(rows, self._clouds)
+        rows = rows_within(rows, self.clouds)
         used = [self._arrays[key] for key in (self._key, *self._per_point)]
         row_bytes = sum(math.prod(array.shape[1:]) * array.dtype.itemsize for array in used)
         if chunk_rows * row_bytes > 16 * BLOCK_BYTES:
             chunk_rows = 1
         step = max(BLOCK_BYTES // (chunk_rows * row_bytes), 1) * chunk_rows
-        names = None
         for start in range(rows.start - rows.start % step, rows.stop, step) if rows else ():
             block = slice(max(start, rows.start), min(start + step, rows.stop))
+            is_unnamed = self._is_table and not self._names
+            if is_unnamed and block.start:  # First, since a compressed array reads only forwards.
+                self._names = self._column_names(None)
             main = self._main(block)
-            if self._is_table:
-                names = names or self._column_names(main if block.start == 0 else None)
-            yield from self._block(block, main, names)
+            if is_unnamed and not block.start:
+                self._names = self._column_names(main)
+            yield from self._block(block, main, self._names)
 
     def _block(
         self, block: slice, main: np.ndarray, names: list[str] | None

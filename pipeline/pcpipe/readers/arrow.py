@@ -7,12 +7,13 @@ from typing import Any
 
 import pyarrow as pa
 
+from pcpipe.config import ReadOptions
 from pcpipe.readers.source import Source
 from pcpipe.readers.tables import Table, table_reader
 
 
 @contextmanager
-def _table(source: Source) -> Iterator[Table]:
+def _table(source: Source, options: ReadOptions) -> Iterator[Table]:
     size = source.location.size()
     with (
         source.path_or_stream() as target,
@@ -37,7 +38,7 @@ def _indexed(file: Any, size: int) -> Table:
             if firsts[index + 1] > rows.start:
                 yield firsts[index], reader.get_batch(index)
 
-    return Table(reader.schema, firsts[-1], size, batches)
+    return Table(reader.schema, firsts[-1], size, batches, firsts)
 
 
 def _streamed(file: Any, size: int) -> Table:

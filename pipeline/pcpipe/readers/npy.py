@@ -14,19 +14,20 @@ from pcpipe.cloud import Cloud, Reject
 from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError
 from pcpipe.readers.arrays import ArrayClouds
+from pcpipe.readers.bookmark import bookmarked
 from pcpipe.readers.formats import Contents
 from pcpipe.readers.limits import BLOCK_BYTES, MAX_HEADER_BYTES, check_claim
 from pcpipe.readers.source import Source
 
 
 def count(source: Source, options: ReadOptions) -> Contents:
-    with _arrays(source) as arrays:
-        return ArrayClouds(arrays, options).count()
+    with _clouds(source, options) as clouds:
+        return clouds.count()
 
 
 def read(source: Source, options: ReadOptions, rows: range | None) -> Iterator[Cloud | Reject]:
-    with _arrays(source) as arrays:
-        yield from ArrayClouds(arrays, options).read(rows)
+    with bookmarked(_clouds, source, options, rows) as clouds:
+        yield from clouds.read(rows)
 
 
 class _StoredArray:
@@ -74,7 +75,7 @@ class _StoredArray:
 
 
 @contextmanager
-def _arrays(source: Source) -> Iterator[dict[str, _StoredArray]]:
+def _clouds(source: Source, options: ReadOptions) -> Iterator[ArrayClouds]:
     size = source.location.size()
     with ExitStack() as stack:
         stream = stack.enter_context(source.open())
@@ -90,4 +91,4 @@ def _arrays(source: Source) -> Iterator[dict[str, _StoredArray]]:
         plain = {key: array for key, array in arrays.items() if not array.dtype.hasobject}
         if arrays and not plain:
             raise InputError("holds pickled objects, which could run code; save a numeric array")
-        yield plain
+        yield ArrayClouds(plain, options)

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import accumulate
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from pcpipe.config import ReadOptions
 from pcpipe.readers.limits import BLOCK_BYTES
 from pcpipe.readers.source import Source
 from pcpipe.readers.tables import Table, table_reader
 
 
 @contextmanager
-def _table(source: Source) -> Iterator[Table]:
+def _table(source: Source, options: ReadOptions) -> Iterator[Table]:
     with (
         source.path_or_stream() as target,
         pq.ParquetFile(target, buffer_size=1 << 20, pre_buffer=False) as file,
@@ -37,7 +39,8 @@ def _table(source: Source) -> Iterator[Table]:
             return file.read([name], use_threads=False)[name]
 
         size = sum(group.total_byte_size for group in groups)
-        yield Table(file.schema_arrow, file.metadata.num_rows, size, batches, column)
+        entries = [0, *accumulate(group.num_rows for group in groups)]
+        yield Table(file.schema_arrow, file.metadata.num_rows, size, batches, entries, column)
 
 
 count, read = table_reader(_table)

@@ -1,10 +1,12 @@
 """Clouds in Arrow's columns: a row per point, or a row per cloud."""
 
 import re
-from collections.abc import Callable, Iterator
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cached_property
+from itertools import chain, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -14,13 +16,18 @@ from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError
 from pcpipe.readers import columns
 from pcpipe.readers.arrow_columns import is_list, numeric_fields, unlist
+from pcpipe.readers.bookmark import bookmarked
 from pcpipe.readers.formats import Contents, rows_within
 from pcpipe.readers.identity import COORDINATE_KEYS, find_key, identify, identity_keys, survey
 from pcpipe.readers.limits import check_claim, check_points
 from pcpipe.readers.source import Source
 
 
-@dataclass(frozen=True)
+Batches = Iterator[tuple[int, pa.RecordBatch]]
+"""Batches, each with the number of its first row."""
+
+
+@dataclass
 class Table:
     """A Parquet or Arrow file."""
 
@@ -28,13 +35,21 @@ class Table:
     rows: int
     size: int
     """In bytes."""
-    batches: Callable[[range], Iterator[tuple[int, pa.RecordBatch]]]
-    """Yields batches that cover the given rows, each with the number of its first row."""
+    batches: Callable[[range], Batches]
+    """Yields batches that cover the given rows."""
+    entries: Sequence[int] = (0,)
+    """The rows at which reading can begin without unpacking any before them, in order."""
     column: Callable[[str], pa.ChunkedArray] | None = None
     """Reads one column, where that is cheaper than taking it from every batch."""
+    _paused: tuple[int, pa.RecordBatch, Batches] | None = None
+    """The batch in which the last read ended, after its first row, and the batches to come."""
+
+    @property
+    def clouds(self) -> int:
+        return self.rows if self._has_row_per_cloud else 1
 
     def count(self) -> Contents:
-        if not self._has_row_per_cloud():
+        if not self._has_row_per_cloud:
             return Contents(1, self.rows)
         keys = _identity_keys(self.schema)
         distinct = {field: self._distinct(key) for field, key in keys.items() if field != "id"}
@@ -46,7 +61,7 @@ class Table:
         return column.unique().to_pylist()
 
     def read(self, rows: range | None) -> Iterator[Cloud | Reject]:
-        if self._has_row_per_cloud():
+        if self._has_row_per_cloud:
             for first, batch in self._slices(rows_within(rows, self.rows)):
                 yield from identify(_row_clouds(batch), first, _identity(batch))
         elif rows_within(rows, 1):
@@ -57,18 +72,27 @@ class Table:
                 fields |= numeric_fields(name, table[name])
             yield columns.cloud_of(_with_axes(fields))
 
-    def _slices(self, rows: range) -> Iterator[tuple[int, pa.RecordBatch]]:
-        start = rows.start
-        for first, batch in self.batches(rows) if rows else ():
+    def _slices(self, rows: range) -> Batches:
+        if not rows:
+            return
+        start, paused = rows.start, self._paused
+        self._paused = None
+        entry = self.entries[bisect_right(self.entries, start) - 1]
+        if paused and paused[0] <= start and entry <= paused[0] + len(paused[1]):
+            current, rest = [paused[:2]], paused[2]
+        else:
+            current, rest = [], self.batches(range(start, self.rows))
+        for first, batch in chain(current, rest):
             if first + len(batch) > start:
-                batch = batch.slice(start - first, rows.stop - start)
-                batch.validate(full=True)  # Arrow trusts a file's offsets unless asked.
-                yield start, batch
-                if (start := start + len(batch)) == rows.stop:
+                wanted = batch.slice(start - first, rows.stop - start)
+                wanted.validate(full=True)  # Arrow trusts a file's offsets unless asked.
+                yield start, wanted
+                if (start := start + len(wanted)) == rows.stop:
+                    self._paused = first, batch, rest
                     return
-        if rows:
-            raise InputError(f"truncated: it claims {self.rows:,} rows, but ends at {start:,}")
+        raise InputError(f"truncated: it claims {self.rows:,} rows, but ends at {start:,}")
 
+    @cached_property
     def _has_row_per_cloud(self) -> bool:
         if not self.rows:
             raise InputError("holds no rows")
@@ -87,16 +111,16 @@ class Table:
 
 
 def table_reader(
-    open_table: Callable[[Source], AbstractContextManager[Table]],
+    open_table: Callable[[Source, ReadOptions], AbstractContextManager[Table]],
 ) -> tuple[Callable[..., Contents], Callable[..., Iterator[Cloud | Reject]]]:
     """Make a format's `count` and `read` from its way of opening a table."""
 
     def count(source: Source, options: ReadOptions) -> Contents:
-        with _refusing_false_sizes(source), open_table(source) as table:
+        with _refusing_false_sizes(source), open_table(source, options) as table:
             return table.count()
 
     def read(source: Source, options: ReadOptions, rows: range | None) -> Iterator[Cloud | Reject]:
-        with _refusing_false_sizes(source), open_table(source) as table:
+        with _refusing_false_sizes(source), bookmarked(open_table, source, options, rows) as table:
             yield from table.read(rows)
 
     return count, read
