@@ -101,6 +101,11 @@ def test_a_time_or_number_never_becomes_x(write, lead, xyz):
     np.testing.assert_array_equal(read_one(path, columns=("t", "x", "y", "z")).xyz, xyz)
 
 
+def test_a_pixel_never_becomes_x_and_y(write):
+    with pytest.raises(InputError, match="--columns"):
+        read_one(write(ROWS // 20, ROWS % 20, ROOM))
+
+
 SORTED = ROOM[np.argsort(ROOM[:, 0])]
 GRID = np.c_[ROWS // 20, ROWS % 20, FRACTION]
 

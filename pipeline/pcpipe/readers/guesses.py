@@ -64,6 +64,8 @@ def _doubt_about_axes(table: np.ndarray) -> str | None:
     is_whole = [_is_whole(column) for column in rows.T]
     if is_whole[0] and not any(is_whole[1:]) and (is_many or (steps > 0).all()):
         return "its first column seems to number the points, or their frames"
+    if is_many and _whole_columns_lead(table):
+        return "its first columns seem to number the points, with the coordinates after them"
     if not is_many or all(_is_sorted(column) for column in (second, third)):
         return None  # Points along a line are sorted in every axis.
     if steps.min() > 0 and np.ptp(steps) < 0.01 * steps.min():
@@ -79,6 +81,12 @@ def _doubt_about_axes(table: np.ndarray) -> str | None:
     if is_clock or is_far_alone or (nearest[2] > 1e5 and not is_geocentric):
         return "its first column may hold times, with the coordinates after it"
     return None
+
+
+def _whole_columns_lead(table: np.ndarray) -> bool:
+    """Whether two whole columns, such as a pixel's row and column, precede three with fractions."""
+    is_whole = [_is_whole(column[np.isfinite(column)]) for column in table.T[:5]]
+    return is_whole == [True, True, False, False, False]
 
 
 def doubt_about_sweep(values: np.ndarray, names: Sequence[str]) -> str | None:
