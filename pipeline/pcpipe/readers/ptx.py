@@ -101,9 +101,8 @@ def _cloud(text: bytes, points: int, pose: np.ndarray) -> Cloud:
     if not points:
         raise InputError("holds no points")
     rows = Cells.scan(text).take(0, points, "points")
-    rows.numbers(3)
     # A direction without a return is written as the origin, at times without its colour.
-    is_return = rows.grid(rows.values, 3).any(axis=1)
+    is_return = np.count_nonzero(rows.numbers(3), axis=1) > 0
     if not is_return.any():
         raise InputError("the scan has no returns")
     returns = rows[is_return]
