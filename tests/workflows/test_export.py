@@ -1,0 +1,89 @@
+"""`export`: where its files go, what they keep, and how it goes on after an interruption."""
+
+from itertools import count
+
+import laspy
+import numpy as np
+import pytest
+
+import pcpipe
+from las_files import geotiff_records, make_las, saved
+from pcpipe.errors import UsageError
+from pcpipe.storage.local import LocalLocation
+from support import blob, save, save_blobs, table
+
+
+def contents(folder):
+    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+def interrupt(monkeypatch, writes, *arguments):
+    write, calls = LocalLocation.write, count()
+
+    def limited(self, *pieces):
+        if next(calls) >= writes:
+            raise KeyboardInterrupt
+        write(self, *pieces)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(LocalLocation, "write", limited)
+        with pytest.raises(KeyboardInterrupt):
+            pcpipe.export(*arguments)
+
+
+@pytest.mark.parametrize("writes", [0, 1, 3])
+def test_an_interrupted_export_goes_on(raw, out, tmp_path, monkeypatch, writes):
+    pcpipe.distill(save_blobs(raw, 5), out, 4)
+    pcpipe.export(out, tmp_path / "whole", "ply")
+    interrupt(monkeypatch, writes, out, folder := tmp_path / "ply", "ply")
+    save(folder / f".{'a' * 32}.partial", "of a killed write")
+    done = {path: path.stat().st_ino for path in folder.glob("*.ply")}
+    assert pcpipe.export(out, folder, "ply").files == 5
+    assert contents(folder) == contents(tmp_path / "whole")
+    assert {path: path.stat().st_ino for path in done} == done
+
+
+def test_two_exports_are_never_mixed(raw, out, tmp_path, monkeypatch):
+    pcpipe.distill(save_blobs(raw, 5), out, [4, 8])
+    interrupt(monkeypatch, 3, out, folder := tmp_path / "ply", "ply")
+    before = contents(folder)
+    with pytest.raises(UsageError, match="unfinished export with another --res"):
+        pcpipe.export(out, folder, "ply", 4)
+    pcpipe.distill(raw, out, [4, 8], "random", overwrite=True)
+    with pytest.raises(UsageError, match="unfinished export with another dataset"):
+        pcpipe.export(out, folder, "ply")
+    assert contents(folder) == before
+
+
+def test_a_users_folder_is_left_as_it_was(raw, out):
+    pcpipe.distill(save_blobs(raw, 1), out, 4)
+    before = contents(raw)
+    for target in (raw, raw / "000.npy"):
+        with pytest.raises(UsageError, match="not empty"):
+            pcpipe.export(out, target, "ply")
+    assert contents(raw) == before
+
+
+def test_classes_and_splits_that_no_folder_gave_are_kept(raw, out, tmp_path):
+    save(raw / "ply_data_train0.h5", {"data": np.stack([blob(0), blob(1)]), "label": [1, 0]})
+    save(raw / "shape_names.txt", "cup\nmug\n")
+    pcpipe.distill(raw, out, 4)
+    pcpipe.export(out, tmp_path / "ply", "ply")
+    assert [(c.id, c.class_name, c.split) for c in pcpipe.read(tmp_path / "ply")] == [
+        ("cup/train/ply_data_train0_1.ply", "cup", "train"),
+        ("mug/train/ply_data_train0_0.ply", "mug", "train"),
+    ]
+
+
+def test_a_scan_comes_back_whole_but_for_its_withheld_points(raw, out, tmp_path):
+    scan = make_las(vlrs=geotiff_records({1024: 1, 3072: 32115, 3076: 9003}))
+    scan.x = np.r_[0, scan.x[1:]]  # Far from the rest, so that float32 cannot hold them all.
+    scan.intensity, scan.withheld = np.arange(40), np.arange(40) >= 35
+    saved(scan, raw / "a.las")
+    pcpipe.distill(raw, out, 64)
+    assert table(out)[0]["points_dropped"] == 5
+    pcpipe.export(out, tmp_path / "laz", "laz")
+    exported = laspy.read(tmp_path / "laz" / "a.laz")
+    assert exported.vlrs[0].record_data_bytes() == scan.vlrs[0].record_data_bytes()
+    ordered = np.sort(exported.points.array, order="intensity")
+    np.testing.assert_array_equal(ordered, scan.points.array[:35])
