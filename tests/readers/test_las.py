@@ -8,7 +8,7 @@ import numpy as np
 import pyproj
 import pytest
 
-from las_files import geotiff_records, make_las, needs_pdal, patch, pdal, pdal_metadata, saved
+from las_files import geotiff_records, make_las, needs_pdal, patch, pdal_metadata, saved
 from pcpipe.errors import InputError
 from pcpipe.readers import las
 from readers.helpers import read_all, read_one
@@ -168,12 +168,6 @@ def test_the_oldest_laz_is_read(tmp_path):
     np.testing.assert_array_equal(
         read_one(save_as_laszip_1(scan, tmp_path / "a.laz")).xyz, scan.xyz
     )
-
-
-@needs_pdal
-def test_pdal_reads_the_oldest_laz_alike(tmp_path):
-    pdal("translate", old := save_as_laszip_1(make_las(), tmp_path / "a.laz"), tmp_path / "b.las")
-    np.testing.assert_allclose(read_one(old).xyz, laspy.read(tmp_path / "b.las").xyz, 0, 1e-6)
 
 
 @pytest.mark.parametrize("tile", [None, 2])

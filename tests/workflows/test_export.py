@@ -2,6 +2,7 @@
 
 from itertools import count
 
+import h5py
 import laspy
 import numpy as np
 import pytest
@@ -65,8 +66,9 @@ def test_a_users_folder_is_left_as_it_was(raw, out):
 
 
 def test_classes_and_splits_that_no_folder_gave_are_kept(raw, out, tmp_path):
-    save(raw / "ply_data_train0.h5", {"data": np.stack([blob(0), blob(1)]), "label": [1, 0]})
     save(raw / "shape_names.txt", "cup\nmug\n")
+    with h5py.File(raw / "ply_data_train0.h5", "w") as file:
+        file["data"], file["label"] = np.stack([blob(0), blob(1)]), [[1], [0]]
     pcpipe.distill(raw, out, 4)
     pcpipe.export(out, tmp_path / "ply", "ply")
     assert [(c.id, c.class_name, c.split) for c in pcpipe.read(tmp_path / "ply")] == [

@@ -98,10 +98,12 @@ def _claimed(root: Location, request: dict[str, object]) -> Iterator[set[str]]:
     with locked(root):
         _check_folder(root, request)
         (root / UNFINISHED).write(json.dumps(request).encode())
+        root.sync([UNFINISHED])
         present = {entry.path for entry in root.walk()}
         for path in filter(_PARTIAL.fullmatch, present):
             (root / path).remove()
         yield present
+        root.sync(entry.path for entry in root.walk())
     if root.is_local:
         (root / LOCK).remove()
     (root / UNFINISHED).remove()
@@ -135,10 +137,14 @@ def _cloud_files(clouds: Iterable[Cloud], suffix: str) -> Iterator[File]:
 
 def _steps(cloud: Cloud) -> list[str | None]:
     """A cloud's path: its source's where that tells its class, and otherwise `class/split/name`."""
-    stem, suffix = posixpath.splitext(cloud.source)
-    if not (cloud.id.startswith(cloud.source) and format_of(suffix)):
+    stem, suffix = posixpath.splitext(re.sub(r"(?i)\.gz$", "", cloud.source))
+    if cloud.id.startswith(cloud.source) and format_of(suffix):
+        path = stem + cloud.id.removeprefix(cloud.source).replace("#", "_")
+    elif cloud.source.startswith(cloud.id.partition("#")[0] + "/"):  # It is named by its folder.
+        path = cloud.id.replace("#", "_")
+    else:
         return [cloud.category, cloud.split, cloud.id]
-    *folders, name = (stem + cloud.id.removeprefix(cloud.source).replace("#", "_")).split("/")
+    *folders, name = path.split("/")
     splits = [split for split in map(split_named, folders) if split]
     has_class = cloud.category is None or cloud.category in folders
     if has_class and (cloud.split is None or cloud.split in splits[-1:]):

@@ -42,6 +42,7 @@ COARSEST_ROUNDING = 0.001
 
 _SECONDS_PER_WEEK = 604_800
 _POINTS_PER_CHUNK = 50_000
+_LAST_LEGACY_CLASS = 31
 _LEGACY_FORMATS, _MODERN_FORMATS = (0, 1, 2, 3, 4, 5), (6, 7, 8, 9, 10)
 # LAS's own dimensions, by names in lower case and without separators.
 _FIELDS = {
@@ -66,6 +67,9 @@ def encode(cloud: Cloud) -> bytes:
     header, points = _pack(header, attributes, len(cloud.xyz))
     _place(cloud, header, points)
     _count(header, points)
+    # lazrs changes the waveform fields of points that come from several scanner channels.
+    if header.block.format >= 9 and np.ptp(attributes.get("scanner_channel", 0)):
+        return header.before_points(points.nbytes) + points.tobytes() + header.after_points()
     return _compress(header, points)
 
 
@@ -85,9 +89,11 @@ def _made(cloud: Cloud) -> tuple[Header, Attributes]:
     place, attributes = cloud.georeference, with_standard_colours(cloud, np.uint16)
     if not place.scale:
         attributes = _as_las_fields(attributes)
-    # The first format that has the most of them. Only modern ones have classes above 31.
-    formats = _LEGACY_FORMATS + _MODERN_FORMATS
-    if "classification" in attributes or "return_number" in attributes:
+    # The first format that has the most of them. Modern ones hold more classes and returns.
+    formats: tuple[int, ...] = _LEGACY_FORMATS + _MODERN_FORMATS
+    if np.max(attributes.get("classification", 0)) > _LAST_LEGACY_CLASS:
+        formats = _MODERN_FORMATS
+    elif "classification" in attributes or "return_number" in attributes:
         formats = _MODERN_FORMATS + _LEGACY_FORMATS
     number = max(formats, key=lambda n: len(standard_layout(n).dimensions.keys() & attributes))
 
