@@ -22,7 +22,6 @@ from pcpipe.readers.identity import COORDINATE_KEYS, find_key, identify, identit
 from pcpipe.readers.limits import check_claim, check_points
 from pcpipe.readers.source import Source
 
-
 Batches = Iterator[tuple[int, pa.RecordBatch]]
 """Batches, each with the number of its first row."""
 
