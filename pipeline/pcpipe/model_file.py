@@ -108,7 +108,7 @@ class TrainingData:
     selected: CloudSet | None = None
     """The validation clouds. A version 1 card has neither set."""
     held_out_below: float = 0.0
-    """In version 1, for a corpus without splits: clouds with a lower `lot` were left for testing."""
+    """In version 1, without splits, the clouds with a lower `lot` were left for testing."""
 
     @classmethod
     def parse(cls, fields: dict[str, Any]) -> "TrainingData":

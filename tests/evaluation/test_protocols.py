@@ -4,7 +4,7 @@ import pytest
 import pcpipe
 from pcpipe.errors import DatasetError, UsageError
 from pcpipe.evaluation.intervals import paired_rates
-from pcpipe.evaluation.wording import verdict
+from pcpipe.evaluation.wording import score_tables
 from support import CLASSES, TINY_NET, blob, save, save_shapes
 
 
@@ -77,19 +77,20 @@ def test_the_paired_interval_covers_the_truth_and_is_narrower_than_unpaired():
     assert np.mean(widths) < 0.08  # Unpaired, it is 0.16.
 
 
-def test_the_verdict_ignores_a_lucky_small_resolution():
-    def row(res, metric, **fields):
-        common = {"sampler": "s", "protocol": "frozen", "network": "n", "placement": "before"}
-        return common | {"own_network": True, "res": res, "metric": metric, **fields}
-
-    passes = {8: True, 16: False, 32: True, 64: True}
-    gains = {8: (0.1, 0.2), 16: (0.01, 0.2), 32: (-0.01, 0.02), 64: (-0.1, -0.01)}
-    rows = [row(res, "accuracy", within_tolerance=ok) for res, ok in passes.items()]
-    rows += [row(res, "accuracy_gain", low=low, high=high) for res, (low, high) in gains.items()]
-    assert verdict(rows, 0.02) == [
-        "frozen, n: s* is within 2 points of the full cloud from 32 points; it beats FPS at 8, 16; "
-        "FPS is as good at 32; FPS is better at 64."
+def test_retraining_on_guided_samples_leads_with_ordinary_inputs(rows):
+    own = [row for row in rows if (row["protocol"], row["sampler"]) == ("retrain", "guided")]
+    assert [row["metric"] for row in own[:5]] == [
+        "accuracy_on_full",
+        "accuracy_on_full_gain",
+        "accuracy_on_fps",
+        "accuracy_on_fps_gain",
+        "accuracy",
     ]
+    rival = one(rows, "fps", 4, "retrain", "accuracy_on_full")
+    assert own[1]["value"] == pytest.approx(own[0]["value"] - rival["value"])
+    *_, table = score_tables(rows)
+    assert list(table.rows[0])[2] == "accuracy on full clouds"
+    assert f"trained on guided, on full clouds it scores {own[0]['value']:.1%}" in rows.verdict[0]
 
 
 @pytest.mark.parametrize("format", ["zarr", "parquet"])
@@ -126,7 +127,7 @@ def test_retraining_never_sees_the_scored_clouds(net, raw):
         save(raw / CLASSES[seed % 2] / f"{seed}.npy", blob(seed, 8))
     options = {"protocol": "retrain", "epochs": 25, "report": False}
     row = one(pcpipe.evaluate(raw, "net", "fps", 8, **options), "fps", 8, "retrain")
-    assert row["clouds"] == sum(pcpipe.cloud.lot(c.id) < 0.1 for c in pcpipe.read(raw))
+    assert row["clouds"] == 15
     assert row["value"] < 0.8
 
 

@@ -38,7 +38,7 @@ def evaluation_text(rows: "Evaluation", per_class: bool = False) -> str:
     tables = [*wording.score_tables(rows), wording.cost_table(rows), *classes]
     parts = [f"{each.title}\n\n{table(each.rows, verbatim=True)}" for each in tables]
     parts.append(f"On {rows[0]['clouds']:,} clouds, with 95% intervals, paired against FPS.")
-    parts += [textwrap.fill(wording.OWN_NETWORK, 100)] * any(row["own_network"] for row in rows)
+    parts += [textwrap.fill(note, 100) for note in (*rows.notes, *wording.footnotes(rows))]
     if rows.verdict:
         parts.append("\n".join(["Verdict", *(f"  {line}" for line in rows.verdict)]))
     return "\n\n".join(parts)

@@ -17,11 +17,20 @@ class Estimate(NamedTuple):
     high: float
 
 
-def success_rate(successes: np.ndarray) -> Estimate:
-    """With Wilson's interval, which unlike the normal one has width at 0 and 1."""
-    share, pull = float(successes.mean()), _Z**2 / len(successes)
+def success_rate(successes: np.ndarray, groups: np.ndarray | None = None) -> Estimate:
+    """With Wilson's interval, which unlike the normal one has width at 0 and 1.
+
+    With `groups`, it is the mean of their rates, and counts as many trials as equal weights would
+    need for the same variance (Kish's effective sample size).
+    """
+    share, trials = float(successes.mean()), float(len(successes))
+    if groups is not None:
+        _, members, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+        share = float((np.bincount(members, successes) / sizes).mean())
+        trials = len(sizes) ** 2 / float((1 / sizes).sum())
+    pull = _Z**2 / trials
     centre = (share + pull / 2) / (1 + pull)
-    reach = _Z * math.sqrt((share * (1 - share) + pull / 4) / len(successes)) / (1 + pull)
+    reach = _Z * math.sqrt((share * (1 - share) + pull / 4) / trials) / (1 + pull)
     return Estimate(
         share, max(0.0, min(share, centre - reach)), min(1.0, max(share, centre + reach))
     )
@@ -41,21 +50,32 @@ def paired_rates(successes: np.ndarray, others: np.ndarray) -> Estimate:
     )
 
 
-def mean_of_groups(values: np.ndarray, groups: np.ndarray) -> Estimate:
-    """The mean of each group's mean, with the normal interval of a stratified sample."""
+def mean_of_groups(
+    values: np.ndarray, groups: np.ndarray | None = None, bounds: tuple[float, float] | None = None
+) -> Estimate:
+    """The mean of each group's mean, with Student's interval for a stratified sample.
+
+    One value has no interval, so its ends are NaN, or the `bounds` that every value lies within.
+    """
+    from scipy.special import stdtrit
+
+    groups = np.zeros(len(values)) if groups is None else groups
     _, members, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     means = np.bincount(members, values) / sizes
-    variances = np.bincount(members, (values - means[members]) ** 2) / np.maximum(sizes - 1, 1)
-    value, reach = float(means.mean()), _Z * math.sqrt((variances / sizes).sum()) / len(sizes)
-    return Estimate(value, value - reach, value + reach)
+    value, count = float(means.mean()), len(values)
+    if count == 1:
+        return Estimate(value, *(bounds or (math.nan, math.nan)))
+    within = np.bincount(members, (values - means[members]) ** 2) / np.maximum(sizes - 1, 1)
+    # A group of one shows no spread of its own, so it is given that of all the values.
+    variances = np.where(sizes > 1, within, values.var(ddof=1))
+    freedom = count - len(sizes) if sizes.min() > 1 else count - 1
+    error = math.sqrt((variances / sizes).sum()) / len(sizes)
+    if bounds and not error:  # Equal scores do not rule out a rare cloud that differs wholly.
+        error = 1 / count
+    reach = float(stdtrit(freedom, (1 + CONFIDENCE) / 2)) * error
+    low, high = bounds or (-math.inf, math.inf)
+    return Estimate(value, max(low, value - reach), min(high, value + reach))
 
 
 def mean_of_seeds(values: Sequence[float]) -> Estimate:
-    """With Student's interval, as seeds are few. One seed has none."""
-    from scipy.stats import t
-
-    value, freedom = float(np.mean(values)), len(values) - 1
-    if not freedom:
-        return Estimate(value, math.nan, math.nan)
-    reach = t.ppf((1 + CONFIDENCE) / 2, freedom) * np.std(values, ddof=1) / math.sqrt(len(values))
-    return Estimate(value, value - float(reach), value + float(reach))
+    return mean_of_groups(np.array(values, float))

@@ -1,20 +1,22 @@
 """Evaluating one shard of a corpus."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
-from pcpipe.cloud import Cloud, Reject, lot
+from pcpipe.cloud import Cloud, Reject
 from pcpipe.corpus import CorpusReader, Piece
-from pcpipe.corpus.stacks import Stack, seed_for, stacked, usable
+from pcpipe.corpus.stacks import STACK_POINTS, Stack, seed_for, stacked, usable
 from pcpipe.evaluation.plan import FULL, Case, Plan
 from pcpipe.evaluation.scores import COSTS, Scores
 from pcpipe.evaluation.scoring import grouped, measure_sample, sample_stacks, truth_of
 from pcpipe.evaluation.stored_samples import StoredSamples
 from pcpipe.evaluation.worst import examples_of
+from pcpipe.model_file import Use, cloud_keys, uses_of
 from pcpipe.samplers.base import Sample, Sampler
 from pcpipe.samplers.learned import LearnedSampler
 from pcpipe.storage import Location
@@ -28,8 +30,8 @@ _warm: set[int] = set()
 class EvaluationJob:
     reader: CorpusReader
     plan: Plan
-    lots: tuple[float, float]
-    """Take only the clouds whose `lot` is in this range."""
+    allowed: Use
+    """Leave out the clouds that any model made more use of than this."""
     points: int | None
     """Draw each larger cloud down to this many first."""
 
@@ -44,9 +46,28 @@ class EvaluationJob:
         ]
         return dict(zip(names, self.plan.toolkit.load_for_shard()[0], strict=True))
 
-    def groups(self, pieces: list[Piece], rejects: list[Reject]) -> Iterator[list[Stack]]:
+    def groups(self, pieces: list[Piece], scores: Scores) -> Iterator[list[Stack]]:
+        """The clouds to work on. `scores` is told of rejects, and of what the models saw."""
         together = max((sampler.together for sampler in self.samplers().values()), default=1)
-        return grouped(stacked(self._chosen(pieces), rejects), together)
+        items = self.plan.toolkit.readable(usable(self.reader.read(pieces)))
+        stored = (item for item in items if isinstance(item, Reject) or self._is_stored(item))
+        return grouped(
+            stacked(map(self._drawn, self.screened(stored, scores)), scores.rejects), together
+        )
+
+    def screened(self, items: Iterable[Cloud | Reject], scores: Scores) -> Iterator[Cloud]:
+        """The finite clouds that may be scored, in order."""
+        cards, retrained_on = [card for _, card in self.plan.cards], self.plan.retrained_on
+        for clouds in _batches(items, scores.rejects):
+            for cloud in clouds:  # Hash each once, and before any of its points are drawn.
+                cloud.fingerprint = cloud.content_hash()
+            uses = uses_of(clouds, cards)
+            is_kept = uses <= self.allowed
+            if retrained_on:
+                is_kept &= ~retrained_on.holds(cloud_keys(clouds))
+            scores.uses += uses[is_kept].tolist()
+            scores.left_out += int((~is_kept).sum())
+            yield from compress(clouds, is_kept)
 
     def sample(self, stacks: list[Stack]) -> tuple[list[Samples], dict[Case, float]]:
         """Each stack's samples, and the CPU seconds that each case took."""
@@ -61,25 +82,36 @@ class EvaluationJob:
             by_case[case], seconds[case] = [s for (s,) in found], time.thread_time() - started
         return [{case: by_case[case][i] for case in by_case} for i in range(len(stacks))], seconds
 
-    def _chosen(self, pieces: list[Piece]) -> Iterator[Cloud | Reject]:
-        low, high = self.lots
-        for item in self.plan.toolkit.readable(usable(self.reader.read(pieces))):
-            if isinstance(item, Reject):
-                yield item
-            elif low <= lot(item.id) < high and self._is_stored(item):
-                if self.points and len(item.xyz) > self.points:
-                    random = np.random.default_rng(seed_for(item, self.reader.options.seed))
-                    item = item.take(random.choice(len(item.xyz), self.points, replace=False))
-                yield item
+    def _drawn(self, cloud: Cloud) -> Cloud:
+        if not self.points or len(cloud.xyz) <= self.points:
+            return cloud
+        random = np.random.default_rng(seed_for(cloud, self.reader.options.seed))
+        return cloud.take(random.choice(len(cloud.xyz), self.points, replace=False))
 
     def _is_stored(self, cloud: Cloud) -> bool:
         return all(cloud in each for each in self.datasets.values())
 
 
+def _batches(items: Iterable[Cloud | Reject], rejects: list[Reject]) -> Iterator[list[Cloud]]:
+    """Runs of clouds that take little memory, as looking clouds up one by one is slow."""
+    batch, points = [], 0
+    for item in items:
+        if isinstance(item, Reject):
+            rejects.append(item)
+            continue
+        batch.append(item)
+        points += len(item.xyz)
+        if points >= STACK_POINTS:
+            yield batch
+            batch, points = [], 0
+    if batch:
+        yield batch
+
+
 def evaluate_shard(job: EvaluationJob, shard: tuple[int, list[Piece]]) -> Scores:
     number, pieces = shard
     scores = Scores(number, sum(len(piece.rows) for piece in pieces))
-    for stacks in job.groups(pieces, scores.rejects):
+    for stacks in job.groups(pieces, scores):
         # A first call loads kernels, which is no part of a cloud's cost.
         if hash(job.plan) not in _warm:
             _warm.add(hash(job.plan))
@@ -130,9 +162,12 @@ def evaluate_part(job: EvaluationJob, part: tuple[int, list[Piece]]) -> Scores:
             cloud
             for piece in pieces
             for cloud in stored.dataset.clouds(case.res, piece.rows)
-            if (not splits or cloud.split in splits) and lot(cloud.id) < job.lots[1]
+            if not splits or cloud.split in splits
         )
-        for stack in stacked(job.plan.toolkit.readable(clouds), scores.rejects if is_first else []):
+        # Every resolution has the same clouds, so only the first counts them.
+        counts = scores if is_first else Scores(number, 0)
+        chosen = job.screened(job.plan.toolkit.readable(usable(clouds)), counts)
+        for stack in stacked(chosen, counts.rejects):
             stack, errors = stored.alone(stack, case.res)
             if is_first:
                 scores.describe(stack)

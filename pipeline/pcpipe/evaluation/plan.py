@@ -5,13 +5,13 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from pcpipe.evaluation.toolkit import SamplerFile, Toolkit
-from pcpipe.model_file import ModelFile
+from pcpipe.model_file import Card, CloudSet, ModelFile
 from pcpipe.storage import Location
 
 Protocol = Literal["frozen", "transfer", "retrain"]
 PROTOCOLS: tuple[Protocol, ...] = ("frozen", "transfer", "retrain")
 BASELINE = "fps"
-GAIN, ON_FPS = "_gain", "_on_fps"  # Endings of metrics' names.
+GAIN, ON_FULL, ON_FPS = "_gain", "_on_full", "_on_fps"  # Endings of metrics' names.
 
 
 class Case(NamedTuple):
@@ -32,6 +32,10 @@ class Entrant(NamedTuple):
     """Empty for a layer that stands inside the network."""
     made_for: tuple[str, ...] = ()
     """The `identity` of each network that guided or trained it."""
+    needs_task: bool = False
+    """Whether it runs the task network on each full cloud, which ordinary inputs never had."""
+    makers: tuple[ModelFile, ...] = ()
+    """For a dataset, the models that sampled it."""
 
     @property
     def cases(self) -> list[Case]:
@@ -47,7 +51,7 @@ class Judge(NamedTuple):
 
     def scores(self, case: Case) -> bool:
         if self.trained_on:
-            return case in (self.trained_on, Case(BASELINE, self.trained_on.res))
+            return case in (self.trained_on, FULL, Case(BASELINE, self.trained_on.res))
         return case == FULL or case.res is not None or self.file.card.has_levels
 
     def shaped(self, entrant: Entrant) -> bool:
@@ -63,6 +67,16 @@ class Plan:
     judges: tuple[Judge, ...]
     """The first is the main task network."""
     device: str
+    retrained_on: CloudSet | None = None
+
+    @cached_property
+    def cards(self) -> list[tuple[str, Card]]:
+        """Every model that shapes a score, by name, apart from the retrained networks."""
+        files = [(judge.name, judge.file) for judge in self.judges if not judge.trained_on]
+        for entrant in self.entrants:
+            own = (entrant.source, *entrant.makers)
+            files += [(entrant.name, file) for file in own if isinstance(file, ModelFile)]
+        return [(name, file.card) for name, file in files]
 
     @cached_property
     def toolkit(self) -> Toolkit:

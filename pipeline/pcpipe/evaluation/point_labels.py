@@ -45,6 +45,8 @@ def refuse_scenes(clouds: Sequence[Cloud], attribute: str | None) -> None:
 
 def refuse_other_labels(card: Card, clouds: Sequence[Cloud]) -> None:
     """Raise `UsageError` if the points are numbered otherwise than a segmenter's outputs."""
+    # Objects of a class that it never learned have other parts, and rightly so.
+    clouds = [cloud for cloud in clouds if cloud.category in card.classes] or clouds
     found = (cloud.point_labels(card.task_config().part_labels) for cloud in clouds)
     labels = np.concatenate(
         [np.zeros(0, int), *(own[own >= 0] for own in found if own is not None)]

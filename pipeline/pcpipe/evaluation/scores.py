@@ -32,6 +32,10 @@ class Scores:
     """By judge, case and measure, a value for each cloud in runs."""
     categories: list[str] = field(default_factory=list)
     sizes: list[int] = field(default_factory=list)
+    uses: list[int] = field(default_factory=list)
+    """The highest `Use` that a model made of each cloud."""
+    left_out: int = 0
+    """How many clouds were not scored, because a model had seen them."""
     seconds: dict[Case, float] = field(default_factory=lambda: defaultdict(float))
     """CPU time by case: of sampling or, for the full clouds, of the main network."""
     worst: list[Example] = field(default_factory=list)
@@ -75,6 +79,8 @@ class Scores:
                 whole.columns[key] += runs
             whole.categories += shard.categories
             whole.sizes += shard.sizes
+            whole.uses += shard.uses
+            whole.left_out += shard.left_out
             whole.rejects += shard.rejects
             whole.spend(shard.seconds)
         return whole

@@ -1,13 +1,15 @@
 """From every cloud's measures to the rows of a result."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from pcpipe.evaluation.intervals import Estimate, mean_of_groups, paired_rates, success_rate
-from pcpipe.evaluation.plan import BASELINE, FULL, GAIN, ON_FPS, Case, Entrant, Judge, Plan
+from pcpipe.evaluation.plan import BASELINE, FULL, GAIN, ON_FPS, ON_FULL, Case, Entrant, Judge, Plan
 from pcpipe.evaluation.scores import COSTS, Scores
+from pcpipe.model_file import Use
 from pcpipe.tasks.objective import Metric, Objective
 
 Row = dict[str, Any]
@@ -24,6 +26,7 @@ class Summary:
             if measure == self.main.measure:
                 self.is_known &= ~np.isnan(np.concatenate(runs))
         self.categories = np.array(scores.categories, str)[self.is_known]
+        self.uses = np.array(scores.uses, int)[self.is_known]
 
     def rows(self) -> Iterator[Row]:
         if not self.is_known.any():
@@ -52,12 +55,25 @@ class Summary:
         own, baseline = self._values(number, case), self._baseline(number, judge, case)
         assert own is not None
         if baseline is not None:
-            is_rate = self.main.measure == "accuracy"
-            gain = paired_rates(own, baseline) if is_rate else _mean(own - baseline)
-            figures[self.main.name + GAIN] = gain
-        on_fps = self._values(number, Case(BASELINE, case.res)) if judge.trained_on else None
-        if on_fps is not None:
-            figures[self.main.name + ON_FPS] = self._estimate(self.main, on_fps)
+            figures[self.main.name + GAIN] = self._difference(own, baseline)
+        if not judge.trained_on:
+            return figures
+        # A guide writes its answer into the points, so a score on its own samples must not lead.
+        ordinary = self._on_ordinary_inputs(number, case)
+        is_guided = any(entrant.needs_task for entrant in self.plan.entrants)
+        return ordinary | figures if is_guided else figures | ordinary
+
+    def _on_ordinary_inputs(self, number: int, case: Case) -> dict[str, Estimate]:
+        """A retrained network's scores, and its gains over the one that learned from FPS."""
+        fps, figures = Case(BASELINE, case.res), {}
+        rival = [judge.trained_on for judge in self.plan.judges].index(fps)
+        for ending, inputs in ((ON_FULL, FULL), (ON_FPS, fps)):
+            own, rivals = self._values(number, inputs), self._values(rival, inputs)
+            assert own is not None
+            assert rivals is not None
+            figures[self.main.name + ending] = self._estimate(self.main, own)
+            if case != fps:
+                figures[self.main.name + ending + GAIN] = self._difference(own, rivals)
         return figures
 
     def _baseline(self, number: int, judge: Judge, case: Case) -> np.ndarray | None:
@@ -70,7 +86,7 @@ class Summary:
         return self._values(number, fps)
 
     def _full(self, number: int, metric: Metric) -> np.ndarray | None:
-        """A retrained network never sees full clouds, and is held against the main one."""
+        """A retrained network never learned from full clouds, so the main one stands in."""
         return self._values(0 if self.plan.judges[number].trained_on else number, FULL, metric)
 
     def _row(
@@ -82,10 +98,13 @@ class Summary:
             "res": case.res or int(np.median(self.scores.sizes)),
             "protocol": "frozen" if is_own else judge.protocol,
             "metric": metric,
-            **figure._asdict(),
+            **{name: None if math.isnan(x) else x for name, x in figure._asdict().items()},
             "network": judge.name,
             "own_network": is_own,
+            "needs_task": entrant.needs_task,
             "clouds": len(self.categories),
+            "trained_clouds": int((self.uses == Use.TRAINED).sum()),
+            "selected_clouds": int((self.uses == Use.SELECTED).sum()),
             "placement": "inside" if case != FULL and not case.res else "before",
         }
         return row | self._details(number, case) if metric == self.main.name else row
@@ -99,7 +118,7 @@ class Summary:
         seconds, one_pass = (self.scores.seconds.get(each) for each in (case, FULL))
         seconds = None if case == FULL else seconds
         return {
-            "within_tolerance": None if full is None else self._is_near(values.mean(), full.mean()),
+            "within_tolerance": case == FULL or self._is_near(values, full),
             "ms_per_cloud": seconds and 1000 * seconds / len(self.is_known),
             "forward_passes": seconds / one_pass if seconds and one_pass else None,
             "bytes_per_cloud": self._cost(case, "bytes"),
@@ -108,11 +127,26 @@ class Summary:
             "by_class": by_class,
         }
 
-    def _is_near(self, value: float, full: float) -> bool:
-        """A score may lose the tolerance, and an error may grow by that share."""
+    def _is_near(self, values: np.ndarray, full: np.ndarray | None) -> bool | None:
+        """A score may lose the tolerance, and an error may grow by that share.
+
+        None where the paired interval lies on both sides of that limit.
+        """
+        if full is None:
+            return None
         if self.objective.higher_is_better:
-            return bool(value >= full - self.tolerance - 1e-12)
-        return bool(value <= full * (1 + self.tolerance))
+            margin, least = self._difference(values, full), -self.tolerance
+        else:
+            margin, least = self._difference(full * (1 + self.tolerance), values), 0.0
+        if margin.low >= least:
+            return True
+        return False if margin.high < least else None
+
+    def _difference(self, values: np.ndarray, others: np.ndarray) -> Estimate:
+        if self.main.measure == "accuracy":
+            return paired_rates(values, others)
+        bounds = (-1.0, 1.0) if self.objective.higher_is_better else None
+        return mean_of_groups(values - others, bounds=bounds)
 
     def _cost(self, case: Case, name: str) -> float | None:
         values = self.scores.column(COSTS, case, name)
@@ -123,13 +157,8 @@ class Summary:
         return None if values is None else values[self.is_known]
 
     def _estimate(self, metric: Metric, values: np.ndarray) -> Estimate:
-        if metric.name == "accuracy":
-            return success_rate(values)
-        mean = mean_of_groups(values, self.categories) if metric.by_class else _mean(values)
-        if not self.objective.higher_is_better:
-            return mean
-        return Estimate(mean.value, max(mean.low, 0.0), min(mean.high, 1.0))  # It is a share.
-
-
-def _mean(values: np.ndarray) -> Estimate:
-    return mean_of_groups(values, np.zeros(len(values)))
+        groups = self.categories if metric.by_class else None
+        if metric.measure == "accuracy":
+            return success_rate(values, groups)
+        bounds = (0.0, 1.0) if self.objective.higher_is_better else None
+        return mean_of_groups(values, groups, bounds)

@@ -1,17 +1,23 @@
 """An evaluation's rows as tables, and as a verdict in plain words."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from pcpipe.evaluation.plan import BASELINE, FULL, GAIN
+from pcpipe.evaluation.plan import FULL, GAIN, ON_FPS, ON_FULL
 from pcpipe.report.content import Table, figure, is_share
 
 Row = Mapping[str, Any]
 
 OWN_NETWORK = (
     "* This very network guided or trained the sampler, which flatters the score. Other networks "
-    "gain less: check with --transfer NAME, and with --protocol retrain."
+    "may gain less, or lose: check with --transfer NAME, and with --protocol retrain."
 )
+GUIDED_INPUTS = (
+    "A guide sees each cloud in full and writes its answer into the sample. So judge a network "
+    "that was retrained on guided samples by full clouds and FPS samples, not by its own samples."
+)
+_ORDINARY = {ON_FULL: "full clouds", ON_FPS: "FPS samples"}
 _HEADINGS = {
     "frozen": "Frozen: {}, unchanged",
     "transfer": "Transfer: {}, unseen by the samplers",
@@ -35,11 +41,40 @@ def score_tables(rows: Sequence[Row]) -> Iterator[Table]:
     for heading, own in sections(rows).items():
         lines: dict[tuple[str, int], dict[str, str]] = {}
         for row in own:
-            metric, key = row["metric"], (label(row), row["res"])
+            key = label(row), row["res"]
             line = lines.setdefault(key, {"sampler": label(row), "points": f"{row['res']:,}"})
-            value, low, high = (figure(metric, row[name]) for name in ("value", "low", "high"))
-            line["against FPS" if metric.endswith(GAIN) else metric] = f"{value} ({low} to {high})"
-        yield Table.of(heading, lines.values())
+            line[_column(row, rows[0]["metric"])] = _with_interval(row)
+        # FPS has no gains, so the fullest line gives the order of the columns.
+        blank = dict.fromkeys(max(lines.values(), key=len), "")
+        yield Table.of(heading, (blank | line for line in lines.values()))
+
+
+def _column(row: Row, main: str) -> str:
+    ending = row["metric"].removeprefix(main)
+    if row["protocol"] != "retrain":
+        return "against FPS" if ending == GAIN else row["metric"]
+    inputs = (_ORDINARY | {"": "own samples"}).get(ending.removesuffix(GAIN))
+    if inputs is None:
+        return f"{row['metric']} on own samples"
+    return f"gain on {inputs}" if ending.endswith(GAIN) else f"{main} on {inputs}"
+
+
+def _with_interval(row: Row) -> str:
+    value = figure(row["metric"], row["value"])
+    if row["low"] is None:
+        return value
+    return f"{value} ({figure(row['metric'], row['low'])} to {figure(row['metric'], row['high'])})"
+
+
+def footnotes(rows: Sequence[Row]) -> Iterator[str]:
+    if any(row["own_network"] for row in rows):
+        yield OWN_NETWORK
+    if any(map(_is_retrained_on_guided, rows)):
+        yield GUIDED_INPUTS
+
+
+def _is_retrained_on_guided(row: Row) -> bool:
+    return row["protocol"] == "retrain" and row["needs_task"]
 
 
 def cost_table(rows: Sequence[Row]) -> Table:
@@ -75,44 +110,68 @@ def main_rows(rows: Sequence[Row]) -> list[Row]:
     return [row for row in rows if row["metric"] == rows[0]["metric"]]
 
 
-def verdict(rows: Sequence[Row], tolerance: float) -> list[str]:
-    """A line for each sampler under each network."""
-    main = rows[0]["metric"]
+def verdict(rows: Sequence[Row], tolerance: float, main: str) -> list[str]:
+    """A line for each sampler under each network, by the metric `main`."""
     near = f"{100 * tolerance:g} point{'s' * (tolerance != 0.01)}"
     near = f"within {near if is_share(main) else f'{100 * tolerance:g}%'} of the full cloud"
-    lines = []
+    leading: list[str] = []
+    lines: list[str] = []
     for own in sections(rows).values():
         for name in dict.fromkeys(label(r) for r in own if r["sampler"] != FULL.sampler):
             mine = sorted((row for row in own if label(row) == name), key=lambda row: row["res"])
-            said = [
-                *_enough([row for row in mine if row["metric"] == main], near),
-                *_against_fps([row for row in mine if row["metric"] == main + GAIN]),
-            ]
+            start = f"{mine[0]['protocol']}, {mine[0]['network']}:"
+            if _is_retrained_on_guided(mine[0]):
+                said = list(_on_ordinary_inputs(mine, main, tolerance))
+                leading.append(f"{start} trained on {name}, {'; '.join(said)}.")
+                continue
+            scores = [row for row in mine if row["metric"] == main]
+            said = [*_enough(scores, near), *_against_fps(mine, main, tolerance)]
             if said:
-                lines.append(
-                    f"{mine[0]['protocol']}, {mine[0]['network']}: {name} {'; '.join(said)}."
-                )
-    return lines
+                lines.append(f"{start} {name} {'; '.join(said)}.")
+    return leading + lines
 
 
 def _enough(rows: Sequence[Row], near: str) -> Iterator[str]:
     """A resolution counts only if every larger one passes too, which luck alone seldom does."""
-    if rows[0]["within_tolerance"] is None or rows[0]["placement"] == "inside":
+    if rows[0]["placement"] == "inside":
         return
     failed = max((row["res"] for row in rows if not row["within_tolerance"]), default=0)
     if passing := [row["res"] for row in rows if row["res"] > failed]:
         yield f"is {near} from {passing[0]:,} points"
+    elif rows[-1]["within_tolerance"] is None:
+        yield f"needs more clouds to tell whether it is {near} at {failed:,} points"
     else:
         yield f"is not {near}, even at {failed:,} points"
 
 
-def _against_fps(gains: Sequence[Row]) -> Iterator[str]:
+def _on_ordinary_inputs(rows: Sequence[Row], main: str, tolerance: float) -> Iterator[str]:
+    for ending, inputs in _ORDINARY.items():
+        scores = (row for row in rows if row["metric"] == main + ending)
+        listed = ", ".join(f"{figure(main, row['value'])} at {row['res']:,}" for row in scores)
+        outcomes = ", and ".join(_against_fps(rows, main + ending, tolerance))
+        yield f"on {inputs} it scores {listed} ({outcomes})"
+
+
+def _against_fps(rows: Sequence[Row], metric: str, tolerance: float) -> Iterator[str]:
+    """FPS is as good only if the whole interval of the gain lies within the tolerance."""
+    values = {row["res"]: row["value"] for row in rows if row["metric"] == metric}
     outcomes: dict[str, list[str]] = {}
-    for row in gains:
-        low, high = (
-            (row["low"], row["high"]) if is_share(row["metric"]) else (-row["high"], -row["low"])
-        )
-        outcome = "it beats {}" if low > 0 else "{} is better" if high < 0 else "{} is as good"
-        outcomes.setdefault(outcome.format(BASELINE.upper()), []).append(f"{row['res']:,}")
+    for row in (row for row in rows if row["metric"] == metric + GAIN):
+        if row["low"] is None:
+            low, high, limit = -math.inf, math.inf, 0.0
+        elif is_share(metric):
+            low, high, limit = row["low"], row["high"], tolerance
+        else:  # A lower error is better, and the tolerance is a share of FPS's.
+            low, high = -row["high"], -row["low"]
+            limit = tolerance * (values[row["res"]] - row["value"])
+        if low > 0:
+            outcome = "it beats FPS"
+        elif high < 0:
+            outcome = "FPS is better"
+        elif -limit <= low and high <= limit:
+            outcome = "FPS is as good"
+        else:
+            outcome = "no clear difference from FPS"
+        outcomes.setdefault(outcome, []).append(f"{row['res']:,}")
     for outcome, sizes in outcomes.items():
         yield f"{outcome} at {', '.join(sizes)}"

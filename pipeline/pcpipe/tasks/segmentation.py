@@ -13,14 +13,11 @@ from pcpipe.tasks.objective import Metric, Objective, Truth
 class Segmentation(Objective):
     metrics = (Metric("instance_miou", "miou"), Metric("class_miou", "miou", by_class=True))
 
-    def __init__(
-        self, parts: Sequence[Sequence[int]], smoothing: float = 0.0, counts_absent: bool = True
-    ) -> None:
-        """`parts` lists those of each class, and last those of clouds without a class.
-
-        Where they are not known by class, `counts_absent` would credit every other class's parts.
-        """
-        self.smoothing, self.counts_absent = smoothing, counts_absent
+    def __init__(self, parts: Sequence[Sequence[int]], smoothing: float = 0.0) -> None:
+        """`parts` lists those of each class, and last those of clouds without a class."""
+        self.smoothing = smoothing
+        # Several classes with the very same parts mean that nobody said which belong to which.
+        self.knows_own_parts = len(parts) == 2 or len(set(map(tuple, parts))) > 1
         self.has_part = torch.zeros(
             len(parts), 1 + max(map(max, filter(None, parts))), dtype=torch.bool
         )
@@ -40,7 +37,11 @@ class Segmentation(Objective):
         return losses.mean(dim=1)
 
     def measure(self, output: Tensor, points: Tensor, truth: Truth) -> dict[str, Tensor]:
-        """ShapeNetPart's rule: only a class's own parts count; a rightly absent one scores 1."""
+        """ShapeNetPart's rule: only a class's own parts count; a rightly absent one scores 1.
+
+        Where a cloud's own parts are not known, that would credit every other class's, so only
+        those that are present or predicted count.
+        """
         assert truth.parts is not None
         has_part = self.has_part.to(output.device)[truth.labels]
         numbers = torch.arange(has_part.shape[1], device=output.device)
@@ -48,8 +49,8 @@ class Segmentation(Objective):
         predicted = (self.answers(output, points, truth)[..., None] == numbers) & is_known
         actual = truth.parts[..., None] == numbers
         ious = ((predicted & actual).sum(dim=1) / (predicted | actual).sum(dim=1)).nan_to_num(1)
-        if not self.counts_absent:
-            has_part = has_part & (predicted | actual).any(dim=1)
+        counts_absent = (truth.labels[:, None] >= 0) & self.knows_own_parts
+        has_part = has_part & (counts_absent | (predicted | actual).any(dim=1))
         miou = (ious * has_part).sum(dim=1) / has_part.sum(dim=1)
         return {"miou": miou.where(is_known.flatten(1).any(dim=1), torch.nan)}
 

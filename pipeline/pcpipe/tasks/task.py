@@ -42,9 +42,6 @@ class Task:
 
     @cached_property
     def objective(self) -> Objective:
-        is_undivided = len(set(map(tuple, self.parts))) == 1
-        if isinstance(self.config, UserConfig) and is_undivided:
-            return Segmentation(self.parts, counts_absent=False)
         return make_objective(self.config.kind, self.parts)
 
     @property
@@ -78,15 +75,25 @@ class Task:
         return Truth(self._tensor(points), self._tensor(labels), parts, channels)
 
     @torch.no_grad()
-    def predict(self, clouds: np.ndarray, attributes: Sequence[Attributes] = ()) -> Tensor:
-        """For finite float32 `clouds` [B, N, 3] in any frame, and each one's `attributes`."""
-        balls = enclosing_balls(clouds)
-        records = [
-            Cloud(xyz, attributes=dict(own))
-            for xyz, own in zip(clouds, attributes or [{}] * len(clouds), strict=True)
-        ]
+    def predict(
+        self,
+        clouds: np.ndarray,
+        attributes: Sequence[Attributes] = (),
+        categories: Sequence[str] = (),
+    ) -> Tensor:
+        """For finite float32 `clouds` [B, N, 3] in any frame, with each one's attributes and class.
+
+        As in `measure`, a segmenter's scores rule out the parts of other classes.
+        """
+        balls, count = enclosing_balls(clouds), len(clouds)
+        described = zip(clouds, attributes or [{}] * count, categories or [""] * count, strict=True)
+        records = [Cloud(xyz, dict(own), class_name=name) for xyz, own, name in described]
         truth = self.truth(to_unit_ball(clouds, *balls), records, balls)
-        return self.network(truth.inputs(truth.points)).cpu()
+        output = self.network(truth.inputs(truth.points), truth.labels).cpu()
+        if isinstance(self.objective, Segmentation):
+            has_part = self.objective.has_part[truth.labels.cpu(), None]
+            return output.where(has_part, torch.finfo(output.dtype).min)
+        return output
 
     @torch.no_grad()
     def measure(

@@ -68,6 +68,7 @@ def run_training(job: TrainingJob, team: Team = ALONE) -> Iterator[Event]:
         hold_out_test=job.hold_out_test,
         known_parts=task.parts[-1] if task and task.parts else (),
         team=team,
+        task_data=job.task.card.data if job.task else None,
     )
     _check_shares(data, team)
     checkpoint = Checkpoint.from_bytes(job.checkpoint) if job.checkpoint else Checkpoint()
@@ -86,7 +87,7 @@ def run_training(job: TrainingJob, team: Team = ALONE) -> Iterator[Event]:
         role="sampler" if task else "task",
         architecture=job.architecture,
         settings=asdict(config),
-        data=replace(job.data, held_out_below=data.held_out_below),
+        data=_record(job, data),
         classes=[] if task else data.classes,
         parts=[] if task else data.parts,
         task=job.task_name,
@@ -96,6 +97,15 @@ def run_training(job: TrainingJob, team: Team = ALONE) -> Iterator[Event]:
         validation_score=checkpoint.best_score,
     )
     yield ModelFile(card, safetensors.torch.save(checkpoint.best))
+
+
+def _record(job: TrainingJob, data: Spooled) -> TrainingData:
+    """A sampler learns from its task network, and so from every cloud that the network saw."""
+    trained, selected = data.trained, data.selected
+    earlier = job.task.card.data if job.task else None
+    if earlier and earlier.trained and earlier.selected:
+        trained, selected = trained | earlier.trained, selected | earlier.selected
+    return replace(job.data, trained=trained, selected=selected)
 
 
 def _check_shares(data: Spooled, team: Team) -> None:

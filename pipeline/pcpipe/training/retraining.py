@@ -16,8 +16,9 @@ from pcpipe.corpus import Piece
 from pcpipe.errors import UsageError
 from pcpipe.evaluation.job import EvaluationJob
 from pcpipe.evaluation.plan import Case
+from pcpipe.evaluation.scores import Scores
 from pcpipe.evaluation.scoring import truth_of, unit_points
-from pcpipe.model_file import Card, ModelFile
+from pcpipe.model_file import Card, ModelFile, cloud_keys, uses_of
 from pcpipe.training.checkpoint import Checkpoint
 from pcpipe.training.examples import Examples
 from pcpipe.training.loop import train
@@ -35,6 +36,12 @@ class Sampled(NamedTuple):
     parts: np.ndarray
     """[B, M], or [B, 0] unless the task is to segment."""
     lots: np.ndarray
+    keys: np.ndarray
+    uses: np.ndarray
+    """The highest `Use` that an earlier model made of each cloud."""
+
+    def take(self, rows: np.ndarray) -> "Sampled":
+        return Sampled(*(field[rows] for field in self))
 
     @classmethod
     def joined(cls, runs: Sequence["Sampled"]) -> "Sampled":
@@ -51,11 +58,13 @@ class Collected(NamedTuple):
 def collect_shard(job: EvaluationJob, shard: tuple[int, list[Piece]]) -> Collected:
     """The samples of the clouds whose right answers are known."""
     (number, pieces), task = shard, job.plan.toolkit.load_for_shard()[1][0]
-    inputs = sum(len(piece.rows) for piece in pieces)
-    collected = Collected(number, inputs, {case: [] for case in job.plan.sampled}, [])
-    for stacks in job.groups(pieces, collected.rejects):
+    counts = Scores(number, sum(len(piece.rows) for piece in pieces))
+    cases, cards = job.plan.sampled, [card for _, card in job.plan.cards]
+    collected = Collected(number, counts.inputs, {case: [] for case in cases}, counts.rejects)
+    for stacks in job.groups(pieces, counts):
         for stack, samples in zip(stacks, job.sample(stacks)[0], strict=True):
             truth, lots = truth_of(stack, task), np.array([lot(c.id) for c in stack.clouds])
+            described = lots, cloud_keys(stack.clouds), uses_of(stack.clouds, cards)
             labels = truth.labels.numpy(force=True)
             parts = None if truth.parts is None else truth.parts.numpy(force=True)
             is_known = (labels >= 0) | (task.config.kind != "classify")
@@ -64,7 +73,7 @@ def collect_shard(job: EvaluationJob, shard: tuple[int, list[Piece]]) -> Collect
                 padded = np.arange(case.res or 0) % sample.rows.shape[1]
                 rows = sample.rows[:, padded]
                 own = rows[:, :0] if parts is None else np.take_along_axis(parts, rows, axis=1)
-                fields = unit_points(stack, sample)[:, padded], labels, own.astype("i4"), lots
+                fields = unit_points(stack, sample)[:, padded], labels, own.astype("i4"), *described
                 collected.samples[case].append(Sampled(*(field[is_known] for field in fields)))
     return collected
 
@@ -97,5 +106,5 @@ def retrain(recipe: Recipe, item: tuple[Case, Sampled]) -> tuple[Case, ModelFile
         lesson = new_lesson(network, config, task.parts, validation)
         for _ in train(lesson, training, config, checkpoint):
             pass
-    card = replace(task, architecture=recipe.architecture, settings=asdict(config))
+    card = replace(task, architecture=recipe.architecture, settings=asdict(config), data=None)
     return case, ModelFile(card, safetensors.torch.save(checkpoint.best))

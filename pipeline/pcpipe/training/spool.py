@@ -14,6 +14,7 @@ from pcpipe.cloud import Cloud, Reject, lot
 from pcpipe.config import TaskConfig, TrainingConfig
 from pcpipe.corpus.stacks import Stack, stacked
 from pcpipe.errors import InputError, StorageError, UsageError
+from pcpipe.model_file import UNKNOWN_CONTENT, CloudSet, TrainingData, Use, cloud_keys
 from pcpipe.ops.cpu_gather import take_rows
 from pcpipe.ops.frames import to_unit_ball
 from pcpipe.tasks.channels import channel_count, channels_of
@@ -32,7 +33,8 @@ class Spooled:
     classes: list[str]
     parts: list[list[int]]
     """Those of each class, and last those of all classes."""
-    held_out_below: float
+    trained: CloudSet
+    selected: CloudSet
     rejects: list[Reject]
     unlabelled: int
     """Clouds left out because they lack the labels that the task needs."""
@@ -50,14 +52,16 @@ def spool(
     hold_out_test: bool,
     known_parts: Sequence[int] = (),
     team: Team = ALONE,
+    task_data: TrainingData | None = None,
 ) -> Spooled:
     """Write each cloud, normalised and drawn to `config.points`, to a mapped temporary file.
 
-    Without `add_classes`, a frozen network knows only `classes` and `known_parts`.
+    Without `add_classes`, a frozen network knows only `classes` and `known_parts`. It
+    learned from `task_data`.
     """
     rejects: list[Reject] = []
     with tempfile.TemporaryFile() as file:
-        table = _Table(file, config.points, task, frozenset(known_parts))
+        table = _Table(file, config.points, task, frozenset(known_parts), task_data)
         for stack in stacked(clouds, rejects):
             table.add(stack)
         if len(table.lots) < MIN_CLOUDS:
@@ -76,7 +80,9 @@ def spool(
     if len(members) < MIN_CLOUDS or (task.kind == "classify" and len(classes) < 2):
         raise UsageError(f"training needs {MIN_CLOUDS} labelled clouds, of at least two classes")
 
-    *subsets, held_out_below = _divide(members, table, config.validation_share, hold_out_test)
+    keys = np.concatenate(table.keys)
+    subsets = _divide(members, table, keys[:, 0], config.validation_share, hold_out_test)
+    trained, selected = (CloudSet.of(keys[subset]) for subset in subsets)
     per_point = records["parts"] if task.kind == "segment" else None
     channels = records["channels"] if channel_count(task) else None
     training, validation = (
@@ -91,7 +97,8 @@ def spool(
         validation,
         list(classes),
         parts,
-        held_out_below,
+        trained,
+        selected,
         rejects,
         unlabelled,
         needs_labelling,
@@ -104,6 +111,9 @@ class _Table:
     size: int
     task: TaskConfig
     known_parts: frozenset[int]
+    task_data: TrainingData | None
+    keys: list[np.ndarray] = field(default_factory=list)
+    task_uses: list[int] = field(default_factory=list)
     categories: list[str | None] = field(default_factory=list)
     lots: list[float] = field(default_factory=list)
     is_validation: list[bool] = field(default_factory=list)
@@ -125,6 +135,11 @@ class _Table:
             named = [cloud.attributes for cloud in stack.clouds]
             channels = channels_of(self.task, unit, stack.balls, named)
             records["channels"] = np.take_along_axis(channels, rows[..., None], axis=1)
+        self.keys.append(keys := cloud_keys(stack.clouds))
+        if self.task_data:
+            self.task_uses += self.task_data.uses(stack.clouds, keys).tolist()
+        else:
+            self.task_uses += [Use.UNSEEN] * len(keys)
         for i, cloud in enumerate(stack.clouds):
             self.categories.append(cloud.category)
             self.lots.append(lot(cloud.id))
@@ -160,20 +175,33 @@ def _draw(size: int, wanted: int, seed: int) -> np.ndarray:
     return np.random.default_rng(seed).choice(size, wanted, replace=False)
 
 
-def _divide(
-    members: np.ndarray, table: _Table, validation_share: float, hold_out_test: bool
-) -> tuple[np.ndarray, np.ndarray, float]:
-    """Training rows, validation rows, and the lot below which clouds are left for testing.
+def without_test_share(uses: np.ndarray, lots: np.ndarray, hold_out_test: bool) -> np.ndarray:
+    """The places of the clouds to learn from, with those that suit validation first.
 
-    Drawing by lot gives a task network and its samplers the same validation clouds.
+    What earlier models made least `Use` of is held out, and lots settle the rest. So a network, its
+    samplers and retrained networks leave the same clouds for testing, even in a renamed copy.
     """
-    members = members[np.argsort(np.array(table.lots)[members], kind="stable")]
-    tested = math.ceil(TEST_SHARE * len(members)) if hold_out_test else 0
-    usable = members[tested:]
+    order = np.lexsort((lots, uses))
+    return order[math.ceil(TEST_SHARE * len(order)) :] if hold_out_test else order
+
+
+def _divide(
+    members: np.ndarray,
+    table: _Table,
+    contents: np.ndarray,
+    validation_share: float,
+    hold_out_test: bool,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Training rows and validation rows."""
+    uses, lots = np.array(table.task_uses)[members], np.array(table.lots)[members]
+    usable = members[without_test_share(uses, lots, hold_out_test)]
     validates = np.array(table.is_validation)[usable]
     if not validates.any():
         validates[: max(1, int(validation_share * len(usable)))] = True
-    if (~validates).sum() < 2:
+    training, validation = np.sort(usable[~validates]), np.sort(usable[validates])
+    if len(training) < 2:
         raise UsageError("training needs at least two clouds besides the validation split")
-    held_out_below = table.lots[usable[0]] if tested else 0.0
-    return np.sort(usable[~validates]), np.sort(usable[validates]), held_out_below
+    # A copy of a training cloud would reward the epoch that learned it by heart.
+    own = contents[validation]
+    is_new = (own == UNKNOWN_CONTENT) | ~np.isin(own, contents[training])
+    return training, validation[is_new] if is_new.any() else validation

@@ -8,10 +8,11 @@ from pcpipe.config.networks import BackboneConfig
 from pcpipe.corpus import Corpus
 from pcpipe.errors import InputError, UsageError
 from pcpipe.evaluation.job import evaluate_part, evaluate_shard
-from pcpipe.evaluation.plan import FULL, Plan
+from pcpipe.evaluation.plan import FULL, Judge, Plan
 from pcpipe.evaluation.scores import Scores
 from pcpipe.evaluation.summary import Summary
-from pcpipe.evaluation.wording import main_rows, verdict
+from pcpipe.evaluation.trust import doubt
+from pcpipe.evaluation.wording import Row, main_rows, verdict
 from pcpipe.runtime import Runtime
 from pcpipe.tasks.task import make_objective
 from pcpipe.tracking import Tracker
@@ -21,7 +22,7 @@ from pcpipe.workflows.arguments import (
     Resolutions,
     lasting_tracker,
 )
-from pcpipe.workflows.evaluate_clouds import check_classes, divide, unseen
+from pcpipe.workflows.evaluate_clouds import check_classes, to_retrain_on, unseen, unsure
 from pcpipe.workflows.evaluate_plan import Request, chosen_protocols, fresh_recipe
 from pcpipe.workflows.evaluate_report import Evaluation, record
 from pcpipe.workflows.evaluate_run import Runner
@@ -69,14 +70,15 @@ def evaluate(
     with Runtime(address, workers, device) as runtime:
         corpus = Corpus.open(data, request.config, runtime if runtime.is_cluster else None)
         plan, runner = request.plan(corpus, device), Runner(runtime, points)
-        scored = unseen(corpus, split, plan)
+        scored = unseen(corpus, split)
+        if plan.judges[0].file.card.parts:
+            plan.toolkit.check_point_labels(scored.corpus.probe())
         check_classes(scored.corpus, plan)
         if not runtime.has_address:
             plan.toolkit.load()
         if "retrain" in protocols and plan.sampled:
             recipe = fresh_recipe(plan.judges[0], retrain_net, epochs, seed, device)
-            training, scored = divide(corpus, scored, plan)
-            plan = runner.with_retrained(plan, training, recipe)
+            plan = runner.with_retrained(plan, to_retrain_on(corpus, scored, plan), recipe)
         function = evaluate_part if request.is_alone else evaluate_shard
         scores = Scores.joined(runner.over_shards(function, plan, scored, "evaluate"))
 
@@ -112,26 +114,64 @@ def _summarise(plan: Plan, scores: Scores, tolerance: float | None, data: PathLi
     if tolerance is None:
         tolerance = SCORE_TOLERANCE if objective.higher_is_better else ERROR_TOLERANCE
     rows = Evaluation(Summary(plan, scores, objective, tolerance).rows())
+    if scores.left_out and not scores.categories:
+        raise InputError(
+            f"the models were trained or selected on all {scores.left_out:,} clouds to score in "
+            f"{data}; use other clouds, or pass --split all for scores that are marked as flattered"
+        )
     if not rows:
         raise InputError(f"no cloud in {data} has the labels to be scored; try another --split")
     if unknown := len(scores.categories) - rows[0]["clouds"]:
         log.warning(f"Left out {unknown:,} clouds whose labels a network does not know.")
-    for warning in _misgivings(plan, rows):
+    rows.rejected, rows.notes = len(scores.rejects), list(_notes(plan, rows, scores.left_out))
+    refusals = _withhold(plan, rows)
+    for warning in (*rows.notes, *refusals.values()):
         log.warning(warning)
-    rows.rejected, rows.verdict = len(scores.rejects), verdict(rows, tolerance)
+    judged = [row for row in rows if _judged_by(row, rows) not in refusals]
+    rows.verdict = [*refusals.values(), *verdict(judged, tolerance, rows[0]["metric"])]
     return rows
 
 
-def _misgivings(plan: Plan, rows: Evaluation) -> Iterator[str]:
-    """Signs that a network is not given clouds as it was trained on them."""
+def _judged_by(row: Row, rows: Evaluation) -> str:
+    """A retrained network is held against the first one, and so stands or falls with it."""
+    return rows[0]["network"] if row["protocol"] == "retrain" else row["network"]
+
+
+def _full_rows(plan: Plan, rows: Evaluation) -> Iterator[tuple[Judge, Row]]:
     full = {row["network"]: row for row in main_rows(rows) if row["sampler"] == FULL.sampler}
-    for judge in (judge for judge in plan.judges if judge.name in full):
-        card, config, row = judge.file.card, judge.file.card.task_config(), full[judge.name]
-        if card.is_users and row["metric"] == "accuracy" and row["low"] < 1.5 / len(card.classes):
-            yield (
-                f"{judge.name} is hardly better than chance on the full clouds. Check the order of "
-                "its --classes, its --normalise, and that the clouds' up axis is the one it knows."
-            )
+    return ((judge, full[judge.name]) for judge in plan.judges if judge.name in full)
+
+
+def _withhold(plan: Plan, rows: Evaluation) -> dict[str, str]:
+    """For each network that fails on the full clouds, the line that replaces its verdict."""
+    refusals = {
+        judge.name: f"No verdict from {judge.name}: {cause}."
+        for judge, row in _full_rows(plan, rows)
+        if (cause := doubt(judge.file.card, row))
+    }
+    for row in main_rows(rows):
+        if _judged_by(row, rows) in refusals:
+            row["within_tolerance"] = None
+    return refusals
+
+
+def _notes(plan: Plan, rows: Evaluation, left_out: int) -> Iterator[str]:
+    """What a reader must know about the clouds that were scored."""
+    clouds, trained, selected = (
+        rows[0][k] for k in ("clouds", "trained_clouds", "selected_clouds")
+    )
+    if left_out:
+        yield f"Left out {left_out:,} clouds that a model was trained or selected on."
+    if trained:
+        yield f"A model was trained on {trained:,} of the {clouds:,} clouds, which flatters it."
+    if selected:
+        yield (
+            f"{selected:,} of the {clouds:,} clouds are validation clouds (val) that chose a "
+            "model's best epoch, which flatters it a little. A test split would be unseen."
+        )
+    yield from unsure(plan)
+    for judge, row in _full_rows(plan, rows):
+        config = judge.file.card.task_config()
         if isinstance(config, BackboneConfig) and row["res"] > 1.5 * config.points:
             yield (
                 f"{judge.name} was trained on {config.points:,} points, and its neighbourhoods "

@@ -1,63 +1,62 @@
 """Which clouds an evaluation scores, and which it retrains on."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from pcpipe.corpus import Corpus
 from pcpipe.errors import UsageError
 from pcpipe.evaluation.plan import Plan
-from pcpipe.model_file import ModelFile
-from pcpipe.store import manifest
-from pcpipe.training.spool import TEST_SHARE
-from pcpipe.workflows.progress import log
+from pcpipe.model_file import Use
 
 MOST_RETRAINING_POINTS = 1 << 28  # All cases' samples are held in memory: 3 GiB.
 
 
 class Subset(NamedTuple):
     corpus: Corpus
-    lots: tuple[float, float] = (0.0, 1.0)
-    """Only the clouds whose `lot` is in this range."""
+    allowed: Use
+    """Only the clouds that no model made more use of than this."""
 
 
-def unseen(corpus: Corpus, split: str | None, plan: Plan) -> Subset:
-    """A given split, or else the clouds that no model was trained on."""
-    if split is not None:
-        return Subset(corpus if split == "all" else corpus.only(split))
-    if corpus.splits != {None}:
+def unseen(corpus: Corpus, split: str | None) -> Subset:
+    """A given split, or else the test clouds. Seen clouds count only where they are asked for."""
+    if split is None and corpus.splits != {None}:
         has_only_validation = "test" not in corpus.splits and "val" in corpus.splits
-        return Subset(corpus.only("val" if has_only_validation else "test"))
-    files = (*plan.toolkit.task_files, *plan.toolkit.sampler_files)
-    trained_on = [file.card.data for file in files if isinstance(file, ModelFile)]
-    here = {corpus.fingerprint(), corpus.location_hash()}
-    # A dataset does not say which corpus it came from, but its clouds draw the same lots.
-    is_dataset = corpus.sources[0].path == manifest.FILE
-    limits = [
-        data.held_out_below
-        for data in trained_on
-        if data and data.held_out_below and (is_dataset or data.fingerprint in here)
-    ]
-    if limits:
-        log.info("There are no splits, so scoring the clouds that training held out.")
-    return Subset(corpus, (0.0, min(limits, default=1.0)))
+        split = "val" if has_only_validation else "test"
+    allowed = {"all": Use.TRAINED, "train": Use.TRAINED, "val": Use.SELECTED}
+    chosen = corpus if split in (None, "all") else corpus.only(split)
+    return Subset(chosen, allowed.get(split or "", Use.UNSEEN))
 
 
-def divide(whole: Corpus, scored: Subset, plan: Plan) -> tuple[Subset, Subset]:
-    """The clouds to retrain on, and those to score, which are never the same."""
-    if whole.splits == {None}:
-        held_out = scored.lots[1] if scored.lots[1] < 1 else TEST_SHARE
-        training, scored = Subset(whole, (held_out, 1.0)), Subset(whole, (0.0, held_out))
-    else:
+def unsure(plan: Plan) -> Iterator[str]:
+    """A note for each model whose training clouds cannot be told by their content."""
+    for name, card in plan.cards:
+        if card.data and card.data.trained is None:
+            yield (
+                f"{name} is too old to record its training clouds, so they are presumed from "
+                "splits and ids. Train it again to have them known by content."
+            )
+        elif card.data and card.data.trained and card.data.trained.ids_without_content:
+            yield (
+                f"{name} learned from a dataset that is too old to record its sources' content, so "
+                "those clouds are known by id, and would be missed if renamed."
+            )
+
+
+def to_retrain_on(whole: Corpus, scored: Subset, plan: Plan) -> Subset:
+    """The clouds that fresh networks may learn from. Those that they do are never scored."""
+    training = Subset(whole, Use.TRAINED)
+    if whole.splits != {None}:
         name = whole.training_split
         if name in (scored.corpus.reader.splits or whole.splits):
             raise UsageError("retraining uses the train split, so --split must name another")
-        training = Subset(whole.only(name))
+        training = Subset(whole.only(name), Use.TRAINED)
     points = training.corpus.size * sum(case.res or 0 for case in plan.sampled)
     if points > MOST_RETRAINING_POINTS:
         raise UsageError(
             f"retraining would hold {points:,} sampled points, and the limit is "
             f"{MOST_RETRAINING_POINTS:,}; ask for fewer samplers or resolutions at a time"
         )
-    return training, scored
+    return training
 
 
 def check_classes(corpus: Corpus, plan: Plan) -> None:

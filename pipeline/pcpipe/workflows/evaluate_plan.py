@@ -1,7 +1,9 @@
 """From `evaluate`'s arguments to what is compared, with every check that needs no long work."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,13 +11,13 @@ from pcpipe.config import NETWORKS, DistillConfig
 from pcpipe.corpus import Corpus
 from pcpipe.errors import UsageError
 from pcpipe.evaluation.plan import BASELINE, PROTOCOLS, Entrant, Judge, Plan, Protocol
-from pcpipe.model_file import GUIDED, ModelFile
+from pcpipe.model_file import GUIDED, Guidance, ModelFile
 from pcpipe.samplers.builtin import BUILT_IN
 from pcpipe.settings import kind_of_preset, resolve, suggest
 from pcpipe.storage import locate
 from pcpipe.store import manifest
 from pcpipe.store.stored import StoredDataset
-from pcpipe.tracking import Model, Tracker, newest_version
+from pcpipe.tracking import Model, Tracker, find_model, newest_version
 from pcpipe.tracking.registry import NAME
 from pcpipe.training.retraining import Recipe
 from pcpipe.workflows.arguments import (
@@ -29,6 +31,7 @@ from pcpipe.workflows.arguments import (
     names_in,
     sampling_config,
 )
+from pcpipe.workflows.progress import log
 
 RESOLUTIONS = (32, 64, 128, 256)
 _FRESH = {"classify": "pointnet", "segment": "pointnet2-seg-narrow", "reconstruct": "ae-narrow"}
@@ -44,6 +47,8 @@ class Request:
     config: DistillConfig
     is_alone: bool
     """Whether a dataset is scored as it is, without its corpus."""
+    makers: dict[str, tuple[ModelFile, ...]]
+    """The models that sampled each dataset, where they can still be found."""
 
     @classmethod
     def find(
@@ -68,7 +73,11 @@ class Request:
             str(name): datasets.get(name) or find_sampler(tracker, name, guides, config.effort)
             for name in names
         }
-        return cls(guides, others, samplers, config, alone is not None)
+        networks = [model.file for model in (*guides, *others)]
+        makers = {
+            str(name): tuple(_makers(tracker, each, networks)) for name, each in datasets.items()
+        }
+        return cls(guides, others, samplers, config, alone is not None, makers)
 
     @property
     def has_datasets(self) -> bool:
@@ -85,10 +94,14 @@ class Request:
     def _entrant(self, name: str, found: Named | StoredDataset) -> Entrant:
         if isinstance(found, StoredDataset):
             sizes = tuple(found.resolution(size) for size in self.config.res)
-            return Entrant(name, found.root, sizes, found.manifest.sampler.networks)
+            pin = found.manifest.sampler
+            return Entrant(
+                name, found.root, sizes, pin.networks, pin.name == GUIDED, self.makers[name]
+            )
         is_layer = isinstance(found.file, ModelFile) and found.file.card.is_layer
         is_inside = is_layer and self.guides[0].file.card.has_levels
-        return Entrant(name, found.file, () if is_inside else self.config.res, found.made_for)
+        sizes = () if is_inside else self.config.res
+        return Entrant(name, found.file, sizes, found.made_for, isinstance(found.file, Guidance))
 
     def _judges(self, corpus: Corpus) -> Iterator[Judge]:
         first, seen = self.guides[0], set()
@@ -150,6 +163,32 @@ def _datasets_among(names: Sequence[PathLike], tracker: Tracker) -> dict[PathLik
         return name in (*BUILT_IN, GUIDED) or newest_version(tracker, name) is not None
 
     return {name: found for name in names if not is_sampler(name) and (found := _dataset_at(name))}
+
+
+def _makers(
+    tracker: Tracker, dataset: StoredDataset, networks: Sequence[ModelFile]
+) -> Iterator[ModelFile]:
+    """The trained sampler that made a dataset, or those of its guides that are not at hand."""
+    is_guided = dataset.manifest.sampler.name == GUIDED
+    pin = dataset.manifest.task if is_guided else dataset.manifest.sampler
+    if pin is None or pin.hash is None:
+        return
+    hashes = pin.hash.split(",")
+    for name, digest in zip(pin.name.split(",", len(hashes) - 1), hashes, strict=True):
+        if any(network.hash == digest for network in networks):
+            continue
+        file = None
+        # A manifest is data, so a URI in it is never followed.
+        if os.path.isdir(name) or re.fullmatch(rf"{NAME}:\d+", name):
+            with suppress(UsageError):
+                file = find_model(tracker, name, "task" if is_guided else "sampler").file
+        if file and file.hash == digest:
+            yield file
+        else:
+            log.warning(
+                f"{dataset.root} was sampled with {name}, which is not in this store, so any "
+                "clouds that only it was trained on cannot be left out."
+            )
 
 
 def _dataset_at(name: PathLike) -> StoredDataset | None:

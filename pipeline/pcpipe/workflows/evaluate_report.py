@@ -19,6 +19,8 @@ class Evaluation(list[dict[str, Any]]):
     """Rows of `sampler`, `res`, `protocol`, `metric`, `value`, `low`, `high`, and more."""
 
     rejected = 0
+    notes: Sequence[str] = ()
+    """On the clouds that were scored or left out."""
     verdict: Sequence[str] = ()
     run_id = ""
 
@@ -72,8 +74,8 @@ def _report(rows: Evaluation, facts: Mapping[str, str], views: Sequence[View]) -
         f"How few points does {rows[0]['network']} need?",
         {**facts, "Clouds": f"{rows[0]['clouds']:,}", "Intervals": "95%"},
         findings=rows.verdict,
-        notes=[wording.OWN_NETWORK] * any(row["own_network"] for row in rows),
-        charts=[chart for chart in (*_score_charts(main), _error_chart(main)) if chart.curves],
+        notes=[*rows.notes, *wording.footnotes(rows)],
+        charts=[chart for chart in (*_score_charts(rows), _error_chart(main)) if chart.curves],
         views_title="The worst clouds",
         views=views,
         tables=[*wording.score_tables(rows), wording.cost_table(rows), *wording.class_tables(rows)],
@@ -81,18 +83,21 @@ def _report(rows: Evaluation, facts: Mapping[str, str], views: Sequence[View]) -
 
 
 def _score_charts(rows: Sequence[wording.Row]) -> Iterator[Chart]:
-    full = {row["network"]: row["value"] for row in rows if row["sampler"] == FULL.sampler}
+    """A chart for each section, of the metric that it leads with."""
+    main = wording.main_rows(rows)
+    full = {row["network"]: row["value"] for row in main if row["sampler"] == FULL.sampler}
     sampled = (row for row in rows if row["sampler"] != FULL.sampler)
     for heading, own in wording.sections(sampled).items():
         curves: dict[str, Curve] = {}
-        for row in own:
+        for row in wording.main_rows(own):
             curve = curves.setdefault(wording.label(row), Curve(wording.label(row), [], [], []))
             curve.resolutions.append(row["res"])
             curve.values.append(row["value"])
-            curve.bounds.append((row["low"], row["high"]))
+            if row["low"] is not None:
+                curve.bounds.append((row["low"], row["high"]))
         # A retrained network is held against the first one.
         reference = full.get(own[0]["network"], full.get(rows[0]["network"]))
-        yield Chart(heading, rows[0]["metric"], list(curves.values()), reference)
+        yield Chart(heading, own[0]["metric"], list(curves.values()), reference)
 
 
 def _error_chart(rows: Sequence[wording.Row]) -> Chart:

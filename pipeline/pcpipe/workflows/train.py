@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Unpack
 
 from pcpipe.config import METHODS, NETWORKS, SamplerConfig, TaskConfig, TrainingConfig
@@ -11,7 +12,7 @@ from pcpipe.config.networks import BackboneConfig
 from pcpipe.config.user import UserConfig
 from pcpipe.errors import UsageError
 from pcpipe.runtime.trainers import Trainers
-from pcpipe.settings import presets_of, resolve
+from pcpipe.settings import presets_of, read_file, resolve
 from pcpipe.tracking import Tracker, check_name, find_model
 from pcpipe.workflows.arguments import (
     DEFAULT_SAMPLER,
@@ -49,6 +50,8 @@ def train_task(
     check_name(tracker, name or net, "task")
     inputs = Inputs.open(data, reading, resolved.points)
     inputs.check_labels(resolved)
+    if not _is_set("points", overrides, config):
+        resolved = replace(resolved, points=inputs.most_points(resolved.points))
     with _trainers(address, workers, device, resolved) as trainers:
         return Session(tracker, trainers, inputs, device, resume).train(name or net, net, resolved)
 
@@ -84,19 +87,26 @@ def train_sampler(
     check_name(tracker, name, "sampler")
     network = None if task is None else find_model(tracker, task, "task")
     inputs = Inputs.open(data, reading, wanted.points)
+    keeps_points = _is_set("points", overrides, config)
     if network:
         network = network._replace(file=network.file.for_classes(inputs.corpus.reader.classes))
         task_config = network.file.card.task_config()
         if isinstance(task_config, UserConfig) and not task_config.is_differentiable:
             raise UsageError(f"{network.name} has no gradients to train with; use `guided`")
+        if task_config.kind == "segment":
+            inputs.check_point_labels(network.file.card)
     else:
         check_name(tracker, f"{name}-task", "task")
         net, net_preset = ("pointnet", None) if inputs.has_classes else ("ae", "ae-narrow")
-        shared = given(epochs=epochs, seed=wanted.seed, points=wanted.points)
+        points = wanted.points if keeps_points else inputs.most_points(wanted.points)
+        shared = given(epochs=epochs, seed=wanted.seed, points=points)
         task_config = resolve(NETWORKS, net, net_preset, None, shared)
     preset = preset or _preset_for(method, task_config, wanted)
     resolved = resolve(METHODS, method, preset, config, overrides, {"points": task_config.points})
-    resolved = _placed(_fitted(resolved, inputs, "res" in overrides), task_config)
+    points = inputs.most_points(resolved.points)
+    resolved = _placed(_fitted(resolved, points, _is_set("res", overrides, config)), task_config)
+    if not keeps_points:
+        resolved = replace(resolved, points=points)
 
     configs = (resolved,) if network else (resolved, task_config)
     with _trainers(address, workers, device, *configs) as trainers:
@@ -108,6 +118,11 @@ def train_sampler(
             trained = session.train(f"{name}-task", net, task_config)
             network = tracker.patiently(lambda: find_model(tracker, trained.model, "task"))
         return session.train(name, method, resolved, network)
+
+
+def _is_set(name: str, overrides: Mapping[str, Any], file: PathLike | None) -> bool:
+    """Whether the user chose a setting, which must then not be fitted to the corpus."""
+    return name in overrides or (file is not None and name in read_file(Path(file)))
 
 
 def _trainers(address: str | None, workers: int, device: str, *configs: TrainingConfig) -> Trainers:
@@ -138,9 +153,8 @@ def _placed(config: SamplerConfig, task: TaskConfig) -> SamplerConfig:
     return replace(config, placement=config.placement or ("inside" if has_levels else "before"))
 
 
-def _fitted(config: SamplerConfig, inputs: Inputs, is_explicit: bool) -> SamplerConfig:
+def _fitted(config: SamplerConfig, points: int, is_explicit: bool) -> SamplerConfig:
     """Without the preset's resolutions that the clouds are too small for."""
-    points = min(config.points, inputs.largest)
     fitting = tuple(size for size in config.res if size <= points)
     if not fitting or (is_explicit and fitting != config.res):
         raise UsageError(

@@ -1,14 +1,18 @@
 """The corpus of a training run, and what a few of its clouds show before any long work."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import chain
+
+import numpy as np
 
 from pcpipe.cloud import POINT_LABEL_NAMES, Cloud
 from pcpipe.config import ReadOptions, TaskConfig
 from pcpipe.config.data import ReadFlags
 from pcpipe.corpus import Corpus
-from pcpipe.corpus.stacks import kind_of
+from pcpipe.corpus.stacks import kind_of, usable
 from pcpipe.errors import UsageError
-from pcpipe.model_file import TrainingData
+from pcpipe.evaluation.point_labels import refuse_other_labels, refuse_scenes
+from pcpipe.model_file import Card, TrainingData
 from pcpipe.settings import validate
 from pcpipe.workflows.arguments import PathLike, given
 from pcpipe.workflows.progress import log
@@ -21,6 +25,7 @@ class Inputs:
     data: TrainingData
     has_splits: bool
     probe: list[Cloud]
+    _sizes: dict[int, int] = field(default_factory=dict)
 
     @classmethod
     def open(cls, path: PathLike, reading: ReadFlags, points: int) -> "Inputs":
@@ -34,9 +39,15 @@ class Inputs:
         data = TrainingData(fingerprint=whole.fingerprint(), kind=kind_of(probe))
         return cls(corpus, data, whole.splits != {None}, probe)
 
-    @property
-    def largest(self) -> int:
-        return max(2, *(len(cloud.xyz) for cloud in self.probe))
+    def most_points(self, limit: int) -> int:
+        """The size of the largest cloud, up to `limit`. Reading stops at one that reaches it."""
+        if limit not in self._sizes:
+            largest = 2
+            for item in chain(self.probe, usable(self.corpus.read())):
+                if isinstance(item, Cloud) and (largest := max(largest, len(item.xyz))) >= limit:
+                    break
+            self._sizes[limit] = min(largest, limit)
+        return self._sizes[limit]
 
     @property
     def has_classes(self) -> bool:
@@ -58,3 +69,13 @@ class Inputs:
                 f"{self.corpus.reader.root} has no whole-number attribute called {wanted}; name "
                 "the per-point labels with --set part_labels=NAME"
             )
+        if task.kind == "segment":
+            refuse_scenes(self.probe, task.part_labels)
+
+    def check_point_labels(self, task: Card) -> None:
+        """For a frozen segmenter. Where it knows no label at all, a sampler imitates it instead."""
+        attribute = task.task_config().part_labels
+        found = (cloud.point_labels(attribute) for cloud in self.probe)
+        if any(own is not None and np.isin(own, task.parts[-1]).any() for own in found):
+            refuse_other_labels(task, self.probe)
+            refuse_scenes(self.probe, attribute)

@@ -1,7 +1,7 @@
 """One training run: started or resumed, followed into MLflow, and registered."""
 
 from contextlib import closing
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 
 from pcpipe.config import SamplerConfig, TaskConfig
 from pcpipe.errors import UsageError
@@ -46,7 +46,6 @@ class Session:
         inputs, command = self.inputs, "train-sampler" if task else "train-task"
         if self.trainers.is_inline:
             find_device(self.device)
-        config = replace(config, points=min(config.points, inputs.largest))
         params = {"architecture": architecture, **asdict(config)}
         params |= given(task=task and task.name, data_fingerprint=inputs.data.fingerprint)
         run = self.interrupted(command, name)
