@@ -6,7 +6,6 @@ Neither is code. Only a user's own model has any: the files that they named.
 import base64
 import hashlib
 import json
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from enum import IntEnum
@@ -46,10 +45,10 @@ class Use(IntEnum):
 
 def cloud_keys(clouds: Iterable[Cloud]) -> np.ndarray:
     """[B, 2] short hashes of each finite cloud's content and of its id."""
-    hashes = [
-        (cloud.content_hash(), int.from_bytes(hashlib.sha256(os.fsencode(cloud.id)).digest()[:8]))
-        for cloud in clouds
-    ]
+    hashes = []
+    for cloud in clouds:
+        name = hashlib.sha256(cloud.id.encode(errors="surrogateescape"))
+        hashes.append((cloud.content_hash(), int.from_bytes(name.digest()[:8])))
     return np.array(hashes, np.uint64).reshape(-1, 2) % np.uint64(256**_KEY_BYTES)
 
 

@@ -14,6 +14,7 @@ from pcpipe.cli.output import evaluation_text
 from pcpipe.cloud import Cloud, lot
 from pcpipe.errors import InputError
 from pcpipe.model_file import CARD, UNKNOWN_CONTENT, CloudSet, ModelFile, cloud_keys
+from pcpipe.store.stored import StoredDataset
 from pcpipe.tracking import Tracker, find_model
 from support import CLASSES, ROOT, TINY_NET, blob, save
 
@@ -130,6 +131,19 @@ def test_ids_count_only_where_a_content_is_unknown():
     asked = cloud_keys([whole, sample, replace(whole, id="b"), Cloud(blob(1), id="a")])
     assert CloudSet.of(cloud_keys([whole])).holds(asked).tolist() == [True, True, True, False]
     assert CloudSet.of(cloud_keys([sample])).holds(asked).tolist() == [True, True, False, True]
+
+
+def test_a_network_trained_on_a_version_1_dataset_knows_its_source_by_id(unsplit, out, monkeypatch):
+    pcpipe.distill(unsplit, out, 8, "fps")
+    read = StoredDataset.clouds
+
+    def without_fingerprints(*arguments):
+        return (replace(cloud, fingerprint=UNKNOWN_CONTENT) for cloud in read(*arguments))
+
+    monkeypatch.setattr(StoredDataset, "clouds", without_fingerprints)
+    rows = scored(unsplit, train(out, "by-id"))
+    assert counts(rows) == [4, 0, 0]
+    assert "known by id" in " ".join(rows.notes)
 
 
 def test_the_record_takes_sixteen_characters_a_cloud():

@@ -59,5 +59,6 @@ def test_schedules():
 
 def test_intervals_of_class_means_and_of_seeds():
     value, low, _ = mean_of_groups(np.array([0.0, 1, 1, 1, 1, 1]), np.array([*"aabbbb"]))
-    assert (value, value - low) == pytest.approx((0.75, 1.96 * 0.5 / 2), 1e-3)
+    # Student's t with four degrees of freedom is 2.776.
+    assert (value, value - low) == pytest.approx((0.75, 2.776 * 0.5 / 2), 1e-3)
     assert mean_of_seeds([1, 2, 3]) == pytest.approx((2, -0.484, 4.484), abs=1e-3)

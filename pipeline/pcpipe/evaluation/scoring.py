@@ -44,10 +44,7 @@ def sample_stacks(
         Request(s.points, sorted(set(own)), s.seeds(seed), [c.attributes for c in s.clouds])
         for s, own in zip(stacks, sizes, strict=True)
     ]
-    if generated:
-        found = [sampler.generate(r.clouds, r.resolutions, r.seeds) for r in requests]
-    else:
-        found = sampler.select_many(requests)
+    found = (sampler.generate_many if generated else sampler.select_many)(requests)
     return [
         [samples[request.resolutions.index(size)] for size in own]
         for own, request, samples in zip(sizes, requests, found, strict=True)

@@ -46,9 +46,13 @@ class StoredSamples:
             rows.append(self._row(cloud, centres[i] + stack.origins[i]))
             part, place = divmod(rows[-1], self.dataset.manifest.part_rows)
             arrays = self._part(part, size).arrays
-            points.append(arrays[f"r{size}/xyz"][place, :count])
+            # An older dataset may have chosen another origin than the stack has.
+            xyz, origin = arrays[f"r{size}/xyz"][place, :count], arrays["origin"][place]
+            points.append(xyz + (origin - stack.origins[i]))
             places.append(found := cloud.places_of(arrays[f"r{size}/index"][place, :count]))
-            if found is None or (is_real and not np.array_equal(stack.local[i, found], points[-1])):
+            if found is None or (
+                is_real and not np.array_equal((cloud.xyz[found] - origin).astype(xyz.dtype), xyz)
+            ):
                 raise DatasetError(
                     f"{cloud.source} is not what {self.dataset.root} was made from; check --data"
                 )

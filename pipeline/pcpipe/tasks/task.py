@@ -12,7 +12,9 @@ from pcpipe.cloud import Cloud
 from pcpipe.config import TaskConfig
 from pcpipe.config.user import UserConfig
 from pcpipe.downsampling import Downsampler
+from pcpipe.ops.device_memory import within_memory
 from pcpipe.ops.frames import enclosing_balls, to_unit_ball
+from pcpipe.ops.modes import standard_modes
 from pcpipe.tasks.channels import Attributes, Balls, channel_count, channels_of
 from pcpipe.tasks.classification import Classification
 from pcpipe.tasks.network import Network
@@ -89,7 +91,7 @@ class Task:
         described = zip(clouds, attributes or [{}] * count, categories or [""] * count, strict=True)
         records = [Cloud(xyz, dict(own), class_name=name) for xyz, own, name in described]
         truth = self.truth(to_unit_ball(clouds, *balls), records, balls)
-        output = self.network(truth.inputs(truth.points), truth.labels).cpu()
+        output = self._output(truth.inputs(truth.points), truth.labels).cpu()
         if isinstance(self.objective, Segmentation):
             has_part = self.objective.has_part[truth.labels.cpu(), None]
             return output.where(has_part, torch.finfo(output.dtype).min)
@@ -106,12 +108,23 @@ class Task:
         """Score the `sample` [B, M, 3] at `rows`, or the full clouds, perhaps with `sampling`."""
         points = truth.points if sample is None else self._tensor(sample)
         inputs = truth.inputs(points, None if rows is None else self._tensor(rows))
-        output = self.network.predict(inputs, truth.labels, sampling).output
+        output = self._output(inputs, truth.labels, sampling)
         measured = self.objective.measure(output, points, truth)
         if self.objective.higher_is_better:  # `argmax` would take NaN for the first class.
             has_answer = ~output.isnan().flatten(1).any(dim=1)
             measured = {name: values * has_answer for name, values in measured.items()}
         return {name: values.double().cpu().numpy() for name, values in measured.items()}
+
+    def _output(
+        self, inputs: Tensor, labels: Tensor, sampling: Downsampler | None = None
+    ) -> Tensor:
+        """In true float32, and in smaller batches if the device runs out of memory."""
+
+        def run(part: slice) -> Tensor:
+            return self.network.predict(inputs[part], labels[part], sampling).output
+
+        with standard_modes(self.device):
+            return torch.cat(within_memory(run, len(inputs), inputs.shape[1], self.device))
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self.device)

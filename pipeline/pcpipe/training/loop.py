@@ -4,7 +4,7 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from torch import Tensor
 
 from pcpipe.config import TrainingConfig
 from pcpipe.errors import PcpipeError
+from pcpipe.ops.modes import strict_float32
 from pcpipe.training.checkpoint import Checkpoint
 from pcpipe.training.examples import Batch, Examples
 from pcpipe.training.lesson import Lesson
@@ -30,7 +31,10 @@ class Epoch(NamedTuple):
 def train(
     lesson: Lesson, examples: Examples, config: TrainingConfig, checkpoint: Checkpoint
 ) -> Iterator[Epoch]:
-    """Train on from `checkpoint`, updating it. A resumed run ends as an unbroken one does."""
+    """Train on from `checkpoint`, updating it.
+
+    A resumed run ends as an unbroken one does. On a GPU that needs `precision=float32`.
+    """
     dtype = _product_dtype(config, examples.device)
     optimisers = make_optimisers(lesson.network, config, dtype)
     checkpoint.restore(lesson, optimisers)
@@ -43,16 +47,17 @@ def train(
         lesson.team.follow_leader(list(lesson.network.state_dict().values()))
         lesson.network.train()
         totals: dict[str, Tensor] = defaultdict(lambda: torch.zeros((), device=examples.device))
-        for step, batch in enumerate(examples.shuffled(steps, random), start=epoch * steps):
-            for name, term in _backpropagate(lesson, batch, step, dtype).items():
-                totals[f"loss/{name}"] += term
-            if config.clip_norm:
-                torch.nn.utils.clip_grad_norm_(lesson.network.parameters(), config.clip_norm)
-            rate = learning_rate(config, step, config.epochs * steps)
-            for optimiser in optimisers:
-                for group in optimiser.param_groups:
-                    group["lr"] = rate
-                optimiser.step()
+        with _stepping(config, examples.device, dtype):
+            for step, batch in enumerate(examples.shuffled(steps, random), start=epoch * steps):
+                for name, term in _backpropagate(lesson, batch, step, dtype).items():
+                    totals[f"loss/{name}"] += term
+                if config.clip_norm:
+                    torch.nn.utils.clip_grad_norm_(lesson.network.parameters(), config.clip_norm)
+                rate = learning_rate(config, step, config.epochs * steps)
+                for optimiser in optimisers:
+                    for group in optimiser.param_groups:
+                        group["lr"] = rate
+                    optimiser.step()
 
         lesson.team.add_up(list(totals.values()))
         metrics = {name: float(total) / steps for name, total in totals.items()}
@@ -65,6 +70,19 @@ def train(
         metrics["learning_rate"] = rate
         metrics["epoch_seconds"] = time.perf_counter() - started
         yield Epoch(epoch + 1, metrics, checkpoint.to_bytes())
+
+
+@contextmanager
+def _stepping(config: TrainingConfig, device: torch.device, dtype: torch.dtype) -> Iterator[None]:
+    """Keep float32 steps repeatable, and say what to do if the device runs out of memory."""
+    try:
+        with strict_float32(device) if dtype == torch.float32 else nullcontext():
+            yield
+    except torch.OutOfMemoryError as error:
+        raise PcpipeError(
+            f"a batch of {config.batch_size} clouds does not fit in the memory of {device}; lower "
+            "batch_size or points with --set, and start again"
+        ) from error
 
 
 def _backpropagate(
