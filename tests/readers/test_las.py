@@ -154,6 +154,11 @@ def test_trailing_bytes_never_become_points(tmp_path):
         read_one(path)
 
 
+def test_a_header_may_count_a_record_that_was_removed(tmp_path):
+    path = saved(make_las(vlrs=geotiff_records({3072: 32618})), tmp_path / "a.las")
+    assert pyproj.CRS(read_one(patch(path, 100, "<I", 2)).georeference.crs).to_epsg() == 32618
+
+
 def save_as_laszip_1(scan, path):
     """One chunk, without its size, its table or the table's place."""
     data = saved(scan, path).read_bytes()

@@ -153,6 +153,8 @@ def _read_records(
     head = _EVLR if is_extended else _VLR
     for _ in range(count):
         if start + head.size > end:
+            if not is_extended and count * head.size <= end:
+                return  # Some writers count a record that they have removed.
             raise InputError(
                 f"truncated, or its header is wrong: it lacks some of {count:,} records"
             )

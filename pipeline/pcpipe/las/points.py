@@ -151,11 +151,13 @@ def _layout(point_format: int, point_bytes: int, descriptors: bytes) -> PointLay
     for start in range(0, spare, 255):
         kept += _DESCRIPTOR.pack(0, min(spare - start, 255), _UNDESCRIBED, b"", b"", b"")
 
-    fields, dimensions = standard.dtype.descr, dict(standard.dimensions)
+    packed = standard.dtype.names or ()
+    fields = [(name, standard.dtype[name]) for name in packed]
+    dimensions = dict(standard.dimensions)
     for dtype, descriptor in _split(kept):
         code, options, label, no_data, scale, offset = _DESCRIPTOR.unpack(descriptor)
         name = label.partition(b"\0")[0].decode(errors="replace") or "unnamed"
-        while name in dimensions or name in standard.dtype.fields:
+        while name in dimensions or name in packed:
             name += "_"
         options = options if code else 0  # Untyped bytes have their length there.
         channels = slice(dtype.shape[0]) if dtype.shape else 0

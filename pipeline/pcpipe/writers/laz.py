@@ -159,7 +159,7 @@ def _pack(header: Header, attributes: Attributes, count: int) -> tuple[Header, n
         dimensions["number_of_returns"].write(points, dimensions["return_number"].read(points))
 
     extra: Attributes = {}
-    taken = {name.lower() for name in (*dimensions, *layout.dtype.names)}
+    taken = {name.lower() for name in (*dimensions, *(layout.dtype.names or ()))}
     for name, values in attributes.items():
         if name not in held:
             extra |= _extra_dimensions(name, values, taken)
