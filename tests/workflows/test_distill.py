@@ -269,3 +269,16 @@ def test_withheld_points_are_never_sampled(raw, out):
     assert table(out)[0]["points_dropped"] == 40
     assert table(out, "rejects") == [{"source": "b.npz", "reason": "has only withheld points"}]
     assert pcpipe.verify(out, raw).problems == []
+
+
+def test_a_corrected_list_of_class_names_is_a_change(raw, out):
+    save(raw / "shape_names.txt", "mug\nchair\n")
+    with h5py.File(raw / "a.h5", "w") as file:
+        file.update(data=[blob(0), blob(1)], label=[0, 1])
+    pcpipe.distill(raw, out, 8)
+    save(raw / "shape_names.txt", "mug\nchair\nlamp\n")
+    assert pcpipe.verify(out, raw).problems == []
+    save(raw / "shape_names.txt", "chair\nmug\n")
+    assert pcpipe.verify(out, raw).problems == ["the list of class names for a.h5 has changed"]
+    with pytest.raises(DatasetError, match="list of class names"):
+        pcpipe.distill(raw, out, 8)

@@ -1,7 +1,7 @@
 """How a request differs from what an output already holds."""
 
 import bisect
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
 import pyarrow as pa
@@ -25,9 +25,13 @@ def changed_settings(before: Manifest, now: Manifest) -> Iterator[str]:
 
 
 def changed_inputs(
-    finished: pa.Table, corpus: Corpus, trust_stamps: bool = True, workers: Workers | None = None
+    finished: pa.Table,
+    classes: Sequence[str],
+    corpus: Corpus,
+    trust_stamps: bool = True,
+    workers: Workers | None = None,
 ) -> Iterator[str]:
-    """Compare the sources that gave clouds with the corpus as it is now.
+    """Compare the sources that gave clouds, labelled by `classes`, with the corpus as it is now.
 
     A file that was only copied or touched is read again, and found to be the same.
     """
@@ -37,8 +41,8 @@ def changed_inputs(
             source = find_source(corpus, row["source"])
             if source is None:
                 yield f"{row['source']} is gone"
-            elif source.annotation != row["annotation"]:
-                yield f"{source.path} had {row['annotation']} and now has {source.annotation}"
+            elif change := corpus.changed_annotation(source, row["annotation"], classes):
+                yield change
             elif not (trust_stamps and source.version == row["stamp"]):
                 touched.append((source, row["digest"]))
         if touched:

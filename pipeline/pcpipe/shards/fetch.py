@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from pcpipe.corpus import CorpusReader, Piece
+from pcpipe.errors import InputError
 from pcpipe.readers import format_of
 from pcpipe.shards.job import DistillJob, Shard
 from pcpipe.shards.turns import Turns
@@ -28,7 +29,7 @@ def fetch_shard(job: DistillJob, shard: Shard) -> Fetched:
     with Turns(pieces).turn():
         for source, rows in pieces:
             if rows.start == 0:
-                with suppress(OSError):  # Reading it as a cloud reports the cause.
+                with suppress(OSError, InputError):  # Reading it as a cloud reports the cause.
                     digests[source.path] = reader.digest(source)
     if not reader.root.is_local:
         reader = replace(reader, held=_download(reader, pieces))
@@ -40,8 +41,8 @@ def _download(reader: CorpusReader, pieces: list[Piece]) -> dict[str, Location]:
     held: dict[str, Location] = {}
 
     def download(path: str) -> None:
-        file = reader.file(path)
-        with suppress(OSError):
+        with suppress(OSError, InputError):
+            file = reader.file(path)
             if _is_read_from_disk(path):
                 with file.on_disk():
                     pass  # The worker keeps its latest downloads.

@@ -53,7 +53,7 @@ def find_work(
     """Raise `DatasetError`, touching nothing, if the request does not fit what is there."""
 
     def changes_since(before: Manifest, finished: pa.Table) -> list[str]:
-        inputs = changed_inputs(finished, corpus, workers=workers)
+        inputs = changed_inputs(finished, before.classes, corpus, workers=workers)
         return list(changed_settings(before, request)) or list(islice(inputs, SHOWN_CHANGES))
 
     base, sources, earlier = None, corpus.sources, None

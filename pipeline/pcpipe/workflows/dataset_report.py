@@ -169,7 +169,7 @@ def _source(
 ) -> np.ndarray | None:
     """Opening just its file spares listing the corpus. There its id differs, but not its centre."""
     with suppress(PcpipeError, OSError), memory_for(described["source"]):
-        file = reader.file(described["source"])
+        file = reader.stored(described["source"])
         if file.entry().size > most_bytes:
             return None
         corpus = Corpus.open(file.url, reader.options)

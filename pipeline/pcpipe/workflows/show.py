@@ -8,11 +8,13 @@ import pyarrow.compute as pc
 
 from pcpipe.config import DistillConfig
 from pcpipe.corpus import CorpusReader
+from pcpipe.corpus.forms import root_of
 from pcpipe.errors import UsageError
 from pcpipe.report.page import is_report, to_html
 from pcpipe.report.picture import to_png
 from pcpipe.settings import validate
 from pcpipe.storage import Location, locate
+from pcpipe.storage.archives import through_zip
 from pcpipe.store import tables
 from pcpipe.store.stored import StoredDataset
 from pcpipe.workflows.arguments import PathLike, Resolutions
@@ -74,11 +76,10 @@ def show(
 
 
 def _root(source: Location) -> Location:
-    if source.is_file():
-        return source.parent
-    if not source.exists():
+    root = root_of(source)
+    if not through_zip(root).exists():
         raise UsageError(f"{source} does not exist; check --in")
-    return source
+    return root
 
 
 def _row_of(dataset: StoredDataset, id: str) -> int:

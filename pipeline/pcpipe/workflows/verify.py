@@ -58,7 +58,8 @@ def verify(dataset: PathLike, source: PathLike | None = None) -> Verified:
         return Verified(len(files), stored.manifest.clouds, False, problems)
     if split := stored.manifest.settings.split:
         corpus = corpus.only(split)
-    problems = list(changed_inputs(stored.table(tables.SOURCES), corpus, trust_stamps=False))
+    sources, classes = stored.table(tables.SOURCES), stored.manifest.classes
+    problems = list(changed_inputs(sources, classes, corpus, trust_stamps=False))
     rounded = 0
     if not problems:
         problems, rounded = _compare(stored, corpus)
