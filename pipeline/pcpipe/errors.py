@@ -60,30 +60,32 @@ def memory_for(what: str, remedy: str = "lower --workers, or allow more memory")
         raise
 
 
-class Terminated(BaseException):
-    """SIGTERM arrived. Like `KeyboardInterrupt`, it passes through `except Exception`."""
-
-
 @contextmanager
 def terminable() -> Iterator[None]:
-    """Let SIGTERM unwind this block before it ends the process, unless the program handles it."""
+    """Let SIGTERM unwind this block before it ends the process, unless the program handles it.
+
+    It unwinds as Ctrl-C does, because Ray's waits let no exception of our own through.
+    """
     is_main = threading.current_thread() is threading.main_thread()
     if not is_main or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
         yield
         return
+    has_arrived = False
 
     def unwind(*_: object) -> None:
+        nonlocal has_arrived
         # `timeout` signals both the process and its group, and the second must not cut this short.
-        signal.signal(signal.SIGTERM, lambda *_: None)
-        raise Terminated
+        if not has_arrived:
+            has_arrived = True
+            raise KeyboardInterrupt
 
     signal.signal(signal.SIGTERM, unwind)
     try:
         yield
-    except Terminated:
-        raise SystemExit(128 + signal.SIGTERM) from None
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        if has_arrived:
+            raise SystemExit(128 + signal.SIGTERM) from None
 
 
 def printable(text: str) -> str:

@@ -44,9 +44,10 @@ def test_sigterm_ends_the_run_as_killed_and_the_job_resumes(raw, out, monkeypatc
         os.kill(os.getpid(), signal.SIGTERM)
         return process.commit_shard(*arguments)
 
-    with monkeypatch.context() as patch, pytest.raises(SystemExit, match="143"):
+    with monkeypatch.context() as patch:
         patch.setattr(distill_write, "commit_shard", commit_and_terminate)
-        pcpipe.distill(save_blobs(raw, 20), out, 8, "fps")
+        with pytest.raises(SystemExit, match="143"):
+            pcpipe.distill(save_blobs(raw, 20), out, 8, "fps")
     run = Run.latest(Tracker(), "distill", "out")
     assert mlflow_client.get_run(run.id).info.status == "KILLED"
     assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL

@@ -10,10 +10,9 @@ import click
 
 import pcpipe
 from pcpipe.cli import datasets, models
-from pcpipe.errors import PcpipeError, Terminated, UsageError, memory_for, printable, terminable
+from pcpipe.errors import PcpipeError, UsageError, memory_for, printable, terminable
 
-FAILED, WRONG_USAGE, INTERRUPTED, TERMINATED = 1, 2, 130, 143
-_HOW_TO_GO_ON = "the same command goes on from here (for training, add --resume)"
+FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130
 
 
 @click.group(
@@ -48,9 +47,10 @@ def main() -> NoReturn:
         command = error.ctx.command_path if error.ctx else "pcpipe"
         _fail(f"{error.format_message()} See `{command} --help`.", WRONG_USAGE)
     except click.Abort:
-        _fail(f"interrupted; {_HOW_TO_GO_ON}", INTERRUPTED)
-    except Terminated:
-        _fail(f"terminated; {_HOW_TO_GO_ON}", TERMINATED)
+        _fail(
+            "interrupted; the same command goes on from here (for training, add --resume)",
+            INTERRUPTED,
+        )
     except (PcpipeError, OSError) as error:
         _fail(str(error), WRONG_USAGE if isinstance(error, UsageError) else FAILED)
 
