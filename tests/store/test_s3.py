@@ -305,3 +305,9 @@ def test_only_failures_that_may_pass_are_retried(server, bucket, status, attempt
     with pytest.raises(StorageError):
         (bucket / "a").read()
     assert len(requests) == attempts
+
+
+def test_files_are_found_by_the_start_of_their_name(bucket):
+    for name in ("in/a.bin", "in/a.label", "in/a/deeper", "in/b.bin", "in2/a.bin"):
+        (bucket / name).write(b"x")
+    assert sorted(e.path for e in (bucket / "in").files_starting("a")) == ["a.bin", "a.label"]

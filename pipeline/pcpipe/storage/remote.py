@@ -22,6 +22,7 @@ RETRY_DELAYS = (0.2, 1.0, 4.0, 15.0)
 _AZURE = {"abfs", "abfss", "az"}
 # These write a key whole or not at all, and have no folders to make: at most, a bucket would be.
 _OBJECT_STORES = _AZURE | {"s3", "s3a", "gs", "gcs", "oss", "oci", "lakefs", "hf", "memory"}
+_LIST_BY_PREFIX = _AZURE | {"s3", "gs"}
 _CHANGES = {"pipe_file", "cp_file", "mv", "rm_file", "rmdir"}
 _FENCES: dict[str, Callable[[], None]] = {}
 
@@ -140,11 +141,19 @@ class RemoteLocation(Location):
         files = (_entry(path, info) for path, info in found if info["type"] == "file")
         return [file for file in files if len(file.path) > len(folder)], folders
 
-    def _list(self, folder: str, method: str) -> list[tuple[str, Any]]:
+    def files_starting(self, prefix: str) -> list[Entry]:
+        """This folder's files whose names start so. The large object stores list only those."""
+        if self._protocols & _LIST_BY_PREFIX:
+            files = [_entry(*found) for found in self._list("", "find", prefix=prefix)]
+        else:
+            files = self.children()[0]
+        return [file for file in files if file.path.startswith(prefix) and "/" not in file.path]
+
+    def _list(self, folder: str, method: str, **options: Any) -> list[tuple[str, Any]]:
         """Each path, relative to this, with its details."""
         start = len(self._path().rstrip("/")) + 1
         try:
-            found = (self / folder if folder else self)._ask(method, detail=True)
+            found = (self / folder if folder else self)._ask(method, detail=True, **options)
         except FileNotFoundError as error:
             if method == "ls":
                 return []
