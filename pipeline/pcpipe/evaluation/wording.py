@@ -45,7 +45,8 @@ def score_tables(rows: Sequence[Row]) -> Iterator[Table]:
             line = lines.setdefault(key, {"sampler": label(row), "points": f"{row['res']:,}"})
             line[_column(row, rows[0]["metric"])] = _with_interval(row)
         # FPS has no gains, so the fullest line gives the order of the columns.
-        blank = dict.fromkeys(max(lines.values(), key=len), "")
+        fullest = max(lines.values(), key=len)
+        blank = dict.fromkeys(fullest, "")
         yield Table.of(heading, (blank | line for line in lines.values()))
 
 

@@ -149,8 +149,8 @@ def _withhold(plan: Plan, rows: Evaluation) -> dict[str, str]:
         for judge, row in _full_rows(plan, rows)
         if (cause := doubt(judge.file.card, row))
     }
-    for row in main_rows(rows):
-        if _judged_by(row, rows) in refusals:
+    for row in rows:
+        if "within_tolerance" in row and _judged_by(row, rows) in refusals:
             row["within_tolerance"] = None
     return refusals
 
