@@ -65,7 +65,7 @@ LAYOUTS = {
     },
     "Pointcept": {
         "val/room/coord.npy": XYZ,
-        "val/room/color.npy": COLOURS,
+        "val/room/color.npy": COLOURS.astype("f4"),
         "val/room/pose.npy": np.eye(4),
         "val/room/segment.npy": LABELS[:, None],
     },
@@ -136,7 +136,7 @@ def test_a_scene_keeps_every_array_with_a_row_for_each_point(raw):
     hall, room = pcpipe.read(raw)
     assert (hall.class_name, hall.split, room.split) == (None, "test", "val")
     assert room.attributes.keys() == {"color", "flow", "segment"}
-    assert np.array_equal(room.attributes["color"], COLOURS)
+    np.testing.assert_array_equal(room.attributes["color"], COLOURS, strict=True)
     corpus = Corpus.open(raw, ReadOptions())
     assert corpus.passed_over == {".npy": 1}
     found = {each.attribute: each.path for each in corpus.sources[1].companions}

@@ -109,6 +109,12 @@ def test_labels_that_differ_only_in_unicode_form_or_case(raw):
         described(table)
 
 
+def test_a_table_may_spell_a_path_in_the_other_unicode_form(raw):
+    save(raw / "caf\u00e9.npy", blob(0))
+    table = save(raw / "index.csv", "path,label\ncafe\u0301.npy,cup\n")
+    assert described(table) == described(raw) == [("caf\u00e9.npy", "cup", 0, None)]
+
+
 def test_a_table_of_splits_alone_leaves_the_folders_their_classes(raw):
     save(raw / "chair" / "a.npy", blob(0))
     save(raw / "index.csv", "path,split\nchair/a.npy,test\n")

@@ -13,6 +13,7 @@ from pcpipe.config import ReadOptions
 from pcpipe.corpus.source import Companion, Encoding
 from pcpipe.errors import InputError
 from pcpipe.readers import read_file
+from pcpipe.readers.colours import with_colour_depth
 from pcpipe.readers.columns import as_integers, is_numeric, native
 from pcpipe.storage import Location
 
@@ -60,6 +61,7 @@ class Attributes:
             _add(cloud, companion.attribute, values)
         if self._objects:
             _label_by_objects(cloud, self._objects)
+        cloud.attributes = with_colour_depth(cloud.attributes)
 
 
 def load(companion: Companion, file: Location) -> np.ndarray:

@@ -72,6 +72,11 @@ class Folders:
         places = range(bisect_left(names, prefix), bisect_left(names, f"{prefix}\U0010ffff"))
         return (names[place] for place in places if names[place].endswith(ending))
 
+    def has_one_file(self, folder: str) -> bool:
+        """Whether the listing shows that a source has no neighbours."""
+        is_alone = len(self.sources[folder]) == 1 and folder not in self._notes
+        return is_alone and self._is_whole
+
     def subfolders(self, folder: str) -> Iterable[str]:
         if self._is_listed(folder):
             return self._below.get(folder, ())

@@ -1,12 +1,14 @@
 """Listing each form of corpus: a folder or zip, one file, a CSV of paths or a pcpipe dataset."""
 
+from contextlib import suppress
 from itertools import chain, islice
+from unicodedata import normalize
 
 from pcpipe.config import ReadOptions
 from pcpipe.corpus.conventions import BATCH_SUFFIXES, annotate
 from pcpipe.corpus.folders import Folders
 from pcpipe.corpus.listing import AMBIGUOUS_SUFFIXES, Listing, list_folder
-from pcpipe.corpus.notes import TableRow, read_table
+from pcpipe.corpus.notes import TableRow, canonical, read_table
 from pcpipe.corpus.pairing import pair
 from pcpipe.corpus.reader import CorpusReader
 from pcpipe.corpus.source import Source
@@ -109,22 +111,22 @@ def _find_files(root: Location, rows: list[TableRow]) -> list[Source]:
     reader = CorpusReader(root, ReadOptions(), ())
 
     def find(row: TableRow) -> Source:
-        source = Source(row.path, 0, "", row.split, row.label)
-        try:
-            _, source.size, source.stamp = reader.stored(row.path).entry()
-        except OSError:
-            source.fault = _NOT_FOUND
-        return source
+        # A spreadsheet and a disk may spell an accented name differently.
+        for path in dict.fromkeys((row.path, canonical(row.path), normalize("NFD", row.path))):
+            with suppress(OSError):
+                _, size, stamp = reader.stored(path).entry()
+                return Source(path, size, stamp, row.split, row.label)
+        return Source(row.path, 0, "", row.split, row.label, fault=_NOT_FOUND)
 
     return root.each(find, rows)
 
 
 def _apply_table(root: Location, listing: Listing, rows: list[TableRow]) -> None:
     """A table inside the corpus overrides what the folders say about the files that it lists."""
-    unmatched = {row.path.removeprefix(f"{root}/"): row for row in rows}
+    unmatched = {canonical(row.path.removeprefix(f"{root}/")): row for row in rows}
     has_labels = any(row.label for row in rows)
     for source in listing.sources:
-        if row := unmatched.pop(source.path, None):
+        if row := unmatched.pop(canonical(source.path), None):
             source.class_name = row.label if has_labels else source.class_name
             source.split = row.split or source.split
     if len(unmatched) < len(rows):  # Otherwise the table is about some other files.

@@ -59,6 +59,8 @@ def _pointnet_stems(folders: Folders, folder: str) -> Callable[[str], str | None
     return lambda name: re.sub(r"_?(\d+)\.h5$", r"_\1", name)
 
 
+_COLMAP_OTHERS = r"(^|/)(cameras|images|frames|rigs)\.(txt|bin)$"
+
 LAYOUTS = {
     "SemanticKITTI": Layout(
         "velodyne",
@@ -110,7 +112,6 @@ LAYOUTS = {
         {"{}_id2file.json": ("", Encoding.NAMES)},
         stems=_pointnet_stems,
     ),
-    "COLMAP": Layout(
-        ".*", "/points3D.txt", others=r"(^|/)(cameras|images|frames|rigs)\.txt$", is_scene=True
-    ),
+    "COLMAP": Layout(".*", "/points3D.txt", others=_COLMAP_OTHERS, is_scene=True),
+    "COLMAP, binary": Layout(".*", "/points3D.bin", others=_COLMAP_OTHERS, is_scene=True),
 }

@@ -29,7 +29,7 @@ MEMBERS_TRIED = 8
 HEAD_BYTES = 1 << 14
 
 _AMBIGUOUS = (*AMBIGUOUS_SUFFIXES, *(f"{suffix}.gz" for suffix in AMBIGUOUS_SUFFIXES))
-_HIDDEN = re.compile(r"(^|/)(\.|__MACOSX/|lost\+found/|Thumbs\.db$|desktop\.ini$)")
+_HIDDEN = re.compile(r"/(\.|__MACOSX/|lost\+found/|Thumbs\.db$|desktop\.ini$)")
 _UNDECODABLE = re.compile("[\udc80-\udcff]")
 _PROSE = re.compile(r"(readme|licen[cs]e|copying|changelog|notes?)(\.\w+)?", re.IGNORECASE)
 _LIST = re.compile(
@@ -86,13 +86,13 @@ def list_folder(root: Location, workers: Workers | None = None) -> Listing:
 
 
 def is_hidden(path: str) -> bool:
-    return _HIDDEN.search(path) is not None
+    return _HIDDEN.search(f"/{path}") is not None
 
 
 def _add_files(listing: Listing, entries: Iterable[Entry]) -> Iterator[Entry]:
     """Yield the zip archives, and add the rest."""
     for entry in entries:
-        if _HIDDEN.search(entry.path):
+        if is_hidden(entry.path):
             continue
         name = entry.path.rpartition("/")[2]
         if not name:

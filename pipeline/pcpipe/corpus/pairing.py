@@ -16,6 +16,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
 from operator import attrgetter
 from typing import NamedTuple
@@ -121,7 +122,7 @@ class _Pairing:
             # One cloud of a large folder needs only the names that start like its own.
             prefix = _base(sources[0].name) if len(sources) == 1 else ""
             self._look_in_siblings(folder, sources, prefix)
-            if len(sources) > 1 or len(list(islice(self._folders.names(folder), 2))) > 1:
+            if not self._folders.has_one_file(folder):
                 self._look_beside(folder, sources, prefix)
                 self._look_for_same_stems(folder, sources, prefix)
                 self._look_in_own_folder(folder, sources)
@@ -337,7 +338,7 @@ def _is_of_kind(values: np.ndarray, kind: Kind, hint: _Hint) -> bool:
 
 
 def _starting_like(names: list[str], sources: list[Source]) -> list[Source]:
-    """The sources of a folder that could own these files. A list must not have a million indexed."""
+    """Those of a folder's sources that could own these files, as it may have a million."""
     if not names:
         return []
     folder = sources[0].path.removesuffix(sources[0].name)
@@ -352,6 +353,7 @@ def _starting_like(names: list[str], sources: list[Source]) -> list[Source]:
     return [sources[place] for place in dict.fromkeys(found)]
 
 
+@lru_cache(maxsize=1024)
 def _names_coordinates(folder: str) -> bool:
     return any(map(MAYBE_COORDINATES.fullmatch, words_in(folder)))
 
