@@ -323,6 +323,8 @@ def test_channels_follow_their_points_everywhere(raw, out):
     assert all(17 in item["index"] for item in items(out).values())
     assert result.resolutions[0]["accuracy"] == result.full["accuracy"] == 1
     assert "reads normals, but the cloud has no" in table(out, "rejects")[0]["reason"]
+    pcpipe.distill(raw, "generated", 3, "guided", name, effort=0.2, points="generated")
+    assert [17 in item["index"] for item in items(Path("generated")).values()] == [True] * 12
     assert pcpipe.evaluate(raw, name, "fps", 3, split="all", report=False)[1]["value"] < 0.5
     assert pcpipe.train_sampler(raw, name, name="with-channels", res=4, epochs=1).rejected == 1
 

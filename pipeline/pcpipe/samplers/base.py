@@ -62,9 +62,3 @@ class Sampler(ABC):
     def generate_many(self, requests: Sequence[Request]) -> list[list[Sample]]:
         """Like `select_many`, but moved points are not matched back to real ones."""
         return self.select_many(requests)
-
-    def generate(
-        self, clouds: np.ndarray, resolutions: Sequence[int], seeds: Sequence[int]
-    ) -> list[Sample]:
-        """Like `select`, but a sampler that moves points does not match them back to real ones."""
-        return self.select(clouds, resolutions, seeds)

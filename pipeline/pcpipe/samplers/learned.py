@@ -82,6 +82,7 @@ class LearnedSampler(Sampler):
     def generate(
         self, clouds: np.ndarray, resolutions: Sequence[int], seeds: Sequence[int]
     ) -> list[Sample]:
+        """Like `select`, but giving the moved points, each with its nearest row."""
         centres, radii = enclosing_balls(clouds)
         unit = to_unit_ball(clouds, centres, radii)
         results = self._arrays(lambda batch: self._settled(batch, resolutions), unit)
