@@ -67,7 +67,7 @@ def test_an_unlabelled_corpus_trains_an_autoencoder_first(unlabelled, out, capsy
     expected = errors["blank", 8]["value"] - errors["full", 128]["value"]
     assert increases["blank", 8]["value"] == pytest.approx(expected)
     result = pcpipe.distill(unlabelled, out, 8, trained.model, "blank-task")
-    mean = np.mean([row["reconstruction_chamfer_8"] for row in table(out)])
+    mean = np.mean([row["reconstruction_chamfer_8"] for row in table(out) if not row["seen"]])
     assert result.resolutions[0]["reconstruction_chamfer"] == pytest.approx(mean)
 
 
