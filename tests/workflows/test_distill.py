@@ -17,7 +17,7 @@ from pcpipe.shards.job import Shard
 from pcpipe.shards.memory import peak_bytes
 from pcpipe.storage import locate
 from pcpipe.store.lock import locked
-from support import FORMATS, blob, content, items, save, save_blobs, snapshot, table
+from support import CLASSES, FORMATS, blob, content, items, save, save_blobs, snapshot, table
 
 pytestmark = pytest.mark.usefixtures("small_shards")
 
@@ -282,3 +282,19 @@ def test_a_corrected_list_of_class_names_is_a_change(raw, out):
     assert pcpipe.verify(out, raw).problems == ["the list of class names for a.h5 has changed"]
     with pytest.raises(DatasetError, match="list of class names"):
         pcpipe.distill(raw, out, 8)
+
+
+def test_mean_scores_leave_out_the_clouds_that_trained_the_network(labelled, net, raw, out):
+    trained = sorted((labelled / "mug" / "train").iterdir())[:5]
+    for file in trained:
+        save(raw / "mug" / f"renamed-{file.name}", np.load(file))
+    result = pcpipe.distill(raw, out, 16, "fps", "net")
+    assert "trained or selected on all 5" in result.scored_on
+
+    for seed in range(3):  # One of the labels is right, whatever the network says of this cloud.
+        save(raw / CLASSES[seed] / "new.npy", blob(0))
+    result = pcpipe.distill(raw, out, 16, "fps", "net")
+    assert [row["seen"] for row in table(out)] == [True] * 5 + [False] * 3
+    assert result.full["accuracy"] == result.resolutions[0]["accuracy"] == pytest.approx(1 / 3)
+    assert result.scored == {"unseen": 3, "seen": 5, "unknown": 0}
+    assert "leave out 5" in result.scored_on
