@@ -87,6 +87,11 @@ LAYOUTS = {
     "sibling bytes": {"lidar/a.bin": SWEEP, "labels/a.bin": LABELS.astype("<f4").tobytes()},
     "sibling splits": {"points/train/a.npy": XYZ, "labels/train/a.npy": LABELS},
     "same stem": {"a.xyz": XYZ, "a.txt": LINES},
+    "split by name": {
+        "train_data/a.pts": XYZ,
+        "val_label/a.seg": "1\n",
+        "train_label/a.seg": LINES,
+    },
     "any folder": {"x/a.npy": XYZ, "normals/a.npy": NORMALS, "masks/a.npy": LABELS},
     "last words": {"a_vert.npy": XYZ, "a_rgb.npy": COLOURS, "a_sem_label.npy": LABELS},
     "own folder": {"a/xyz.npy": XYZ, "a/rgb.npy": COLOURS, "a/labels.txt": LINES},
@@ -188,10 +193,16 @@ def test_a_batch_has_labels_for_its_clouds_or_for_their_points(raw):
         {"a.npy": XYZ, "a_normal.npy": XYZ, "a_noisy.npy": XYZ},
         {"a.txt": XYZ, "a_rgb.txt": np.c_[XYZ, COLOURS]},
         {"data.npy": XYZ, "other.npy": XYZ},
+        {"class0/a.npy": XYZ, "class1/a.npy": XYZ, "label_0/a.npy": XYZ},
     ],
 )
 def test_clouds_that_are_merely_named_like_attributes_stay_clouds(raw, files):
     assert [cloud.id for cloud in pcpipe.read(write(raw, files))] == sorted(files)
+
+
+def test_lists_of_numbers_are_not_labels(raw):
+    write(raw, {"data.npy": XYZ, "classes.txt": "1\n2\n", "test.npy": XYZ, "test.txt": "01\n02\n"})
+    assert [cloud.attributes for cloud in pcpipe.read(raw)] == [{}, {}]
 
 
 def test_boxes_and_labels_of_faces_are_passed_over(raw):

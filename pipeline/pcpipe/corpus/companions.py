@@ -50,7 +50,8 @@ class Attributes:
                     raise _mismatch(companion.path, len(values), self._clouds, "cloud")
                 values = values[row]
                 if values.size == 1 and companion.attribute == "label":
-                    cloud.label = None if values.item() < 0 else int(values.item())
+                    if cloud.label is None and values.item() >= 0:
+                        cloud.label = int(values.item())
                     continue
             values = _per_point(companion, values, len(cloud.xyz))
             if companion.encoding == Encoding.KITTI and values.dtype == np.uint32:

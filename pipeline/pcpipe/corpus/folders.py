@@ -4,7 +4,7 @@ import os
 import time
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from itertools import chain, groupby
@@ -16,6 +16,7 @@ from pcpipe.corpus.source import Source
 from pcpipe.errors import StorageError
 from pcpipe.storage import Entry, Location, locate
 from pcpipe.storage.archives import archive_around, members, through_zip, unpacked
+from pcpipe.storage.remote import RemoteLocation
 
 _SETTLED_NANOSECONDS = 2 * 10**9  # Longer than a tick of any disk's clock.
 _PATH = attrgetter("path")
@@ -24,7 +25,7 @@ _PATH = attrgetter("path")
 class _Children(NamedTuple):
     files: list[str]
     """Sorted."""
-    folders: list[str]
+    folders: dict[str, None]
 
 
 class Folders:
@@ -36,6 +37,7 @@ class Folders:
 
     def __init__(self, root: Location, listing: Listing, is_whole: bool) -> None:
         self._root, self._listing, self._is_whole = root, listing, is_whole
+        self._is_lone = not is_whole and len(listing.sources) == 1
         self._prefix = f"{root.url.rstrip('/')}/"
         self.sources: dict[str, list[Source]] = defaultdict(list)
         """By folder."""
@@ -43,14 +45,14 @@ class Folders:
             self.sources[self.absolute("".join(start))[:-1]] += run
         self._notes: dict[str, list[Entry]] = defaultdict(list)
         self._below: dict[str, dict[str, None]] = defaultdict(dict)
-        self._listed: dict[str, _Children] = {}
+        self._listed: dict[tuple[str, str], _Children] = {}
         self._entries: dict[str, Entry] = {}
         if is_whole:
             for note in listing.notes.values():
                 self._notes[self.absolute(note.path).rpartition("/")[0]].append(note)
             for folder in (*self.sources, *self._notes):
                 self._add_folder(folder)
-        else:
+        elif not self._is_lone:
             root.each(self._children, self.sources)
 
     def absolute(self, path: str) -> str:
@@ -68,7 +70,7 @@ class Folders:
         if self._is_listed(folder):
             files = chain(self.sources.get(folder, ()), self._notes.get(folder, ()))
             return (path.rpartition("/")[2] for path in map(_PATH, files) if path.endswith(ending))
-        names = self._children(folder).files
+        names = self._children(folder, prefix).files
         places = range(bisect_left(names, prefix), bisect_left(names, f"{prefix}\U0010ffff"))
         return (names[place] for place in places if names[place].endswith(ending))
 
@@ -77,7 +79,7 @@ class Folders:
         is_alone = len(self.sources[folder]) == 1 and folder not in self._notes
         return is_alone and self._is_whole
 
-    def subfolders(self, folder: str) -> Iterable[str]:
+    def subfolders(self, folder: str) -> Collection[str]:
         if self._is_listed(folder):
             return self._below.get(folder, ())
         return self._children(folder).folders
@@ -92,7 +94,8 @@ class Folders:
                 return Entry(path, sources[place].size, sources[place].stamp)
             return self._listing.notes.get(path)
         location = self._locate(url)
-        if not (location.is_local or archive_around(location)) and self._children(folder).files:
+        is_one_of_many = not (location.is_local or self._is_lone or archive_around(location))
+        if is_one_of_many and self._children(folder).files:
             entry = self._entries.get(url)
             return entry and entry._replace(path=path)
         # A server that lists nothing may still give a file that is asked for by name.
@@ -113,24 +116,26 @@ class Folders:
     def _locate(self, url: str) -> Location:
         return type(self._root)(url) if url.startswith(self._prefix) else locate(url or "/")
 
-    def _children(self, folder: str) -> _Children:
-        if folder not in self._listed:
-            found = _Children([], [])
+    def _children(self, folder: str, prefix: str = "") -> _Children:
+        """For one remote file, only the names that start with `prefix`, of maybe a million."""
+        key = folder, prefix if self._is_lone and "://" in folder else ""
+        if key not in self._listed:
+            found = _Children([], {})
             if not folder.endswith(("/", ":")):  # Nothing is above a bucket or a host.
                 with suppress(OSError), _unless_forbidden():
-                    found = self._list(self._locate(folder))
-            self._listed[folder] = found
-        return self._listed[folder]
+                    found = self._list(self._locate(folder), key[1])
+            self._listed[key] = found
+        return self._listed[key]
 
-    def _list(self, folder: Location) -> _Children:
+    def _list(self, folder: Location, prefix: str) -> _Children:
         if archive_around(folder):
             return _sorted_out((e.path.partition("/")[0], "/" in e.path) for e in members(folder))
-        if folder.is_local:
+        if not isinstance(folder, RemoteLocation):
             # Opening each file of a large folder in turn must not list that folder each time.
             stamp = os.stat(folder.url).st_mtime_ns
             is_settled = time.time_ns() - stamp > _SETTLED_NANOSECONDS
             return (_scan if is_settled else _scan.__wrapped__)(folder.url, stamp)
-        files, folders = folder.children()
+        files, folders = (folder.files_starting(prefix), []) if prefix else folder.children()
         self._entries |= {f"{folder}/{file.path}": file for file in files}
         named = [(file.path, False) for file in files] + [(name[:-1], True) for name in folders]
         return _sorted_out(named)
@@ -151,7 +156,7 @@ def _sorted_out(children: Iterable[tuple[str, bool]]) -> _Children:
     for name, is_folder in children:
         if not is_hidden(name):
             (folders if is_folder else files).append(name)
-    return _Children(sorted(files), sorted(set(folders)))
+    return _Children(sorted(files), dict.fromkeys(sorted(folders)))
 
 
 @contextmanager

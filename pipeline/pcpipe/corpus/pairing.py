@@ -26,16 +26,17 @@ import numpy as np
 from pcpipe.cloud import Cloud
 from pcpipe.config import ReadOptions
 from pcpipe.corpus.companions import load, parse_text
+from pcpipe.corpus.conventions import NAMES_FILE
 from pcpipe.corpus.folders import Folders
 from pcpipe.corpus.layouts import LAYOUTS, Layout
 from pcpipe.corpus.listing import HEAD_BYTES, Listing
 from pcpipe.corpus.source import Companion, Encoding, Source
-from pcpipe.corpus.splits import split_within
+from pcpipe.corpus.splits import split_named
 from pcpipe.corpus.words import (
     COORDINATES,
     MAYBE_COORDINATES,
     Kind,
-    has_attribute_word,
+    Subfolders,
     kind_named,
     words_in,
 )
@@ -113,7 +114,7 @@ class _Pairing:
         self._not_clouds: set[str] = set()
         self._scenes: set[str] = set()
         self._others: set[str | None] = set()
-        self._siblings: dict[str, tuple[list[str], bool]] = {}
+        self._siblings: dict[str, Subfolders] = {}
 
     def run(self) -> set[str]:
         for folder, sources in self._folders.sources.items():
@@ -190,6 +191,8 @@ class _Pairing:
             others = [s for s in _starting_like(names, sources) if not s.path.endswith(ending)]
             by_base = self._by_base(others)
             for name in names:
+                if split_named(name[:-4]):  # `train.txt` beside `train.h5` lists its clouds.
+                    continue
                 for word in ("label", "value"):
                     hint = _Hint(word, ending[1:], "beside", False)
                     self._suggest(hint, by_base.get(name[:-4], ()), f"{folder}/{name}")
@@ -220,25 +223,18 @@ class _Pairing:
         if _names_coordinates(parent_name):
             levels.append((above, parent_name, f"/{name}"))
         for parent, name, below in levels:
-            siblings, has_coordinates = self._attribute_folders(parent)
-            if is_plain := bool(COORDINATES.fullmatch(name)):
-                siblings = list(self._folders.subfolders(parent))
-            elif has_coordinates:  # The labels are for `velodyne`, not `velodyne_reduced`.
+            if parent not in self._siblings:
+                self._siblings[parent] = _indexed(tuple(self._folders.subfolders(parent)))
+            index = self._siblings[parent]
+            words = index.attributes_of(name)
+            if COORDINATES.fullmatch(name):
+                others = set(self._folders.subfolders(parent)) - {name, "voxels"}
+                words = {other: other.lower() for other in sorted(others)} | words
+            elif index.has_coordinates:  # The labels are for `velodyne`, not `velodyne_reduced`.
                 continue
-            for sibling in siblings:
-                # What both names share says whose they are, as in `train_data`, `train_label`.
-                word = "_".join(w for w in words_in(sibling) if w not in words_in(name))
-                is_same_split = split_within(sibling) in (None, split_within(name))
-                if word and word != "voxels" and is_same_split and (is_plain or kind_named(word)):
+            for sibling, word in words.items():
+                if not below or below[1:] in self._folders.subfolders(f"{parent}/{sibling}"):
                     yield f"{parent}/{sibling}{below}", word, _names_coordinates(name)
-
-    def _attribute_folders(self, parent: str) -> tuple[list[str], bool]:
-        """The subfolders with an attribute's word, and whether another is of coordinates."""
-        if parent not in self._siblings:
-            names = list(self._folders.subfolders(parent))
-            named = [name for name in names if has_attribute_word(name)]
-            self._siblings[parent] = named, any(map(COORDINATES.fullmatch, names))
-        return self._siblings[parent]
 
     def _look_in_own_folder(self, folder: str, sources: list[Source]) -> None:
         own = folder.rpartition("/")[2]
@@ -268,6 +264,8 @@ class _Pairing:
 
     def _suggest(self, hint: _Hint, sources: Iterable[Source], url: str) -> None:
         path = self._folders.relative(url)
+        if NAMES_FILE.fullmatch(url.rpartition("/")[2]):
+            return
         for source in sources:
             if all(path != self._folders.relative(other) for other in source.paths):
                 self._suggested[hint].append((source, url))
@@ -351,6 +349,12 @@ def _starting_like(names: list[str], sources: list[Source]) -> list[Source]:
         )
         found += range(first, last)
     return [sources[place] for place in dict.fromkeys(found)]
+
+
+@lru_cache(maxsize=4)
+def _indexed(subfolders: tuple[str, ...]) -> Subfolders:
+    """Opening the files of a large corpus one by one must not index its folders each time."""
+    return Subfolders(subfolders)
 
 
 @lru_cache(maxsize=1024)

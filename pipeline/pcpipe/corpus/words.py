@@ -1,6 +1,8 @@
 """What people call the files and folders that hold coordinates, labels, normals and colours."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -18,13 +20,13 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
     return re.compile("|".join(patterns), re.IGNORECASE)
 
 
-_LABEL = r"(labels?|masks?|seg(s|ments?|mentations?)?|gt|class(es|ifications?)?)(_ids?|\d+)?"
+_LABEL = r"(labels?|masks?|seg(s|ments?|mentations?)?|gt|class(es|ifications?)?)(_ids?)?"
 KINDS = (
     Kind(_any_of(rf"ins(t|tances?)?(_({_LABEL}|ids?))?"), "instance", (1,)),
     Kind(
         _any_of(
             rf"((gt|points?|parts?|class|seg|sem[a-z]*)_?)?{_LABEL}",
-            "sem(antics?)?|ground_?truth|annotations?|lidarseg",
+            r"sem(antics?)?|ground_?truth|annotations?|lidarseg|segment\d+",
         ),
         "label",
         (1,),
@@ -50,8 +52,37 @@ def kind_named(word: str) -> Kind | None:
     return next((kind for kind in KINDS if kind.names.fullmatch(word)), None)
 
 
-def has_attribute_word(name: str) -> bool:
-    return _ANY_KIND.search(name) is not None
+class Subfolders:
+    """The subfolders of one folder, indexed so that each soon finds those with its attributes."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self.has_coordinates = False
+        self._by_rest: dict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
+        for name in names:
+            self.has_coordinates |= bool(COORDINATES.fullmatch(name))
+            for word, rest in _cuts(name) if _ANY_KIND.search(name) else ():
+                if kind_named(word):
+                    self._by_rest[rest].setdefault(name, word)
+
+    def attributes_of(self, name: str) -> dict[str, str]:
+        """The folders named as `name` is, but with an attribute's word, and that word for each.
+
+        `labels` could be any folder's, but `train_labels` only that of `train` or `train_data`.
+        """
+        found: dict[str, str] = {}
+        for _, rest in _cuts(name) if self._by_rest else ():
+            found = self._by_rest.get(rest, {}) | found
+        found.pop(name, None)
+        return found
+
+
+def _cuts(name: str) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Each run of a name's words, the longest first, with the words that are left."""
+    words = words_in(name)
+    for length in range(len(words), -1, -1):
+        for start in range(len(words) - length + 1):
+            stop = start + length
+            yield "_".join(words[start:stop]), (*words[:start], *words[stop:])
 
 
 def words_in(name: str) -> list[str]:
