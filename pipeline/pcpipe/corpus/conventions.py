@@ -52,7 +52,7 @@ def annotate(root: Location, listing: Listing, scenes: set[str]) -> tuple[str, .
             source.class_name = synsets.get(class_name or "", class_name)
         if class_name in synsets and suffix == ".txt":
             source.columns = SHAPENET_PART_COLUMNS
-        if source.split is None:
+        if splits and source.split is None:
             source.split = splits.get(f"{class_name}/{stem}") or splits.get(stem)
         if source.split is None and suffix in BATCH_SUFFIXES:
             source.split = split_within(stem)
@@ -81,9 +81,12 @@ def _is_generic(name: str) -> bool:
 
 def _from_folders(folders: list[str]) -> tuple[str | None, str | None]:
     """The class and split in `class/split/`, `split/class/`, `class/` or `split/`."""
-    names = (folder[:-4] if is_zip(folder) else folder for folder in folders)
-    splits = [split for split in map(split_named, names) if split]
-    others = [folder for folder in folders if not (split_named(folder) or is_zip(folder))]
+    splits, others = [], []
+    for folder in folders:
+        if split := split_named(folder.lower().removesuffix(".zip")):
+            splits.append(split)
+        elif not is_zip(folder):
+            others.append(folder)
     class_name = next(filter(_SYNSET.fullmatch, folders), others[-1] if others else None)
     return class_name, splits[-1] if splits else None
 

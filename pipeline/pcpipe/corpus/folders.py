@@ -36,7 +36,7 @@ class Folders:
     """
 
     def __init__(self, root: Location, listing: Listing, is_whole: bool) -> None:
-        self._root, self._listing, self._is_whole = root, listing, is_whole
+        self._root, self._listing, self.is_whole = root, listing, is_whole
         self._is_lone = not is_whole and len(listing.sources) == 1
         self._prefix = f"{root.url.rstrip('/')}/"
         self.sources: dict[str, list[Source]] = defaultdict(list)
@@ -56,7 +56,7 @@ class Folders:
             root.each(self._children, self.sources)
 
     def absolute(self, path: str) -> str:
-        return path if not self._is_whole and is_absolute(path) else self._prefix + path
+        return path if not self.is_whole and is_absolute(path) else self._prefix + path
 
     def relative(self, url: str) -> str:
         """A file outside the corpus keeps its absolute path."""
@@ -65,19 +65,20 @@ class Folders:
     def file(self, url: str) -> Location:
         return unpacked(self._locate(url))
 
-    def names(self, folder: str, prefix: str = "", ending: str = "") -> Iterable[str]:
-        """A folder's files that have an ending: at least those that start with `prefix`."""
+    def names(self, folder: str, prefix: str = "", with_sources: bool = True) -> Iterable[str]:
+        """A folder's files. The arguments only say which may be left out to save time."""
         if self._is_listed(folder):
-            files = chain(self.sources.get(folder, ()), self._notes.get(folder, ()))
-            return (path.rpartition("/")[2] for path in map(_PATH, files) if path.endswith(ending))
+            sources = self.sources.get(folder, ()) if with_sources else ()
+            paths = map(_PATH, chain(sources, self._notes.get(folder, ())))
+            return (path.rpartition("/")[2] for path in paths)
         names = self._children(folder, prefix).files
         places = range(bisect_left(names, prefix), bisect_left(names, f"{prefix}\U0010ffff"))
-        return (names[place] for place in places if names[place].endswith(ending))
+        return (names[place] for place in places)
 
     def has_one_file(self, folder: str) -> bool:
         """Whether the listing shows that a source has no neighbours."""
         is_alone = len(self.sources[folder]) == 1 and folder not in self._notes
-        return is_alone and self._is_whole
+        return is_alone and self.is_whole
 
     def subfolders(self, folder: str) -> Collection[str]:
         if self._is_listed(folder):
@@ -104,7 +105,7 @@ class Folders:
         return None
 
     def _is_listed(self, folder: str) -> bool:
-        return self._is_whole and f"{folder}/".startswith(self._prefix)
+        return self.is_whole and f"{folder}/".startswith(self._prefix)
 
     def _add_folder(self, folder: str) -> None:
         while len(folder) >= len(self._prefix):

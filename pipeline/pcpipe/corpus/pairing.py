@@ -121,7 +121,8 @@ class _Pairing:
             self._follow_layouts(folder, sources)
         for folder, sources in self._folders.sources.items():
             # One cloud of a large folder needs only the names that start like its own.
-            prefix = _base(sources[0].name) if len(sources) == 1 else ""
+            is_narrow = len(sources) == 1 and not self._folders.is_whole
+            prefix = _base(sources[0].name) if is_narrow else ""
             self._look_in_siblings(folder, sources, prefix)
             if not self._folders.has_one_file(folder):
                 self._look_beside(folder, sources, prefix)
@@ -183,10 +184,12 @@ class _Pairing:
 
     def _look_for_same_stems(self, folder: str, sources: list[Source], prefix: str) -> None:
         """One column in `scan.txt` or `scan.npy`, beside `scan.ply`: labels, if they are whole."""
+        endings = {source.path[-4:] for source in sources}
         for ending in _ARRAY_ENDINGS:
-            if all(source.path.endswith(ending) for source in sources):
+            if endings == {ending}:
                 continue
-            if not (names := list(self._folders.names(folder, prefix, ending))):
+            around = self._folders.names(folder, prefix, with_sources=ending in endings)
+            if not (names := [name for name in around if name.endswith(ending)]):
                 continue
             others = [s for s in _starting_like(names, sources) if not s.path.endswith(ending)]
             by_base = self._by_base(others)

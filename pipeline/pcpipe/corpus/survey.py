@@ -7,11 +7,19 @@ from pcpipe.corpus.source import Source
 from pcpipe.corpus.splits import standard_split
 from pcpipe.corpus.workers import Workers, each
 from pcpipe.errors import InputError
-from pcpipe.readers import count_clouds, format_of
-from pcpipe.readers.formats import Contents
+from pcpipe.readers import count_clouds
+from pcpipe.readers.formats import FORMATS, Contents
 
 BATCH_FILES = 512
 BATCH_BYTES = 256 << 20  # Some remote formats are downloaded whole.
+
+_HOLDING_MANY = tuple(
+    f".{suffix}{packed}"
+    for format in FORMATS
+    if format.holds_many
+    for suffix in format.suffixes
+    for packed in ("", ".gz")
+)
 
 
 def survey(
@@ -47,7 +55,7 @@ def _batches(sources: list[Source]) -> Iterator[dict[int, str]]:
     """Paths, by their sources' places in the list."""
     batch, size = {}, 0
     for number, source in enumerate(sources):
-        if not source.fault and (format := format_of(source.path)) and format.holds_many:
+        if source.path.lower().endswith(_HOLDING_MANY) and not source.fault:
             batch[number], size = source.path, size + source.size
             if len(batch) == BATCH_FILES or size >= BATCH_BYTES:
                 yield batch
