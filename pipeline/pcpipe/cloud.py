@@ -9,6 +9,8 @@ from functools import lru_cache
 
 import numpy as np
 
+UNKNOWN_CONTENT = 0
+"""The `Cloud.fingerprint` of a sample whose dataset does not say what it was drawn from."""
 POINT_LABEL_NAMES = (
     "pid",
     "label",

@@ -15,7 +15,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from pcpipe.cloud import Cloud, lot
+from pcpipe.cloud import UNKNOWN_CONTENT, Cloud, lot
 from pcpipe.config import METHODS, NETWORKS, SamplerConfig, TaskConfig
 from pcpipe.config.networks import BackboneConfig
 from pcpipe.config.user import USER_MODELS
@@ -27,8 +27,6 @@ CODE = "code.zip"
 FORMAT_VERSION = 2
 GUIDED = "guided"
 
-UNKNOWN_CONTENT = 0
-"""The `Cloud.fingerprint` of a sample whose dataset does not say what it was drawn from."""
 _KEY_BYTES = 6  # Among a million clouds, another is mistaken for one of them 4 times in a billion.
 
 Role = Literal["task", "sampler"]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 
-from pcpipe.config import DistillConfig
+from pcpipe.config import DistillConfig, ReadOptions
 from pcpipe.corpus import Source
 from pcpipe.errors import memory_for
 from pcpipe.shards.job import Shard
@@ -20,9 +20,8 @@ _COMPRESSED = (".laz", ".gz")
 _STREAMED = (".las", ".laz")
 
 
-def peak_bytes(shards: Iterable[Shard], settings: DistillConfig) -> int:
+def peak_bytes(sources: Iterable[Source], settings: ReadOptions) -> int:
     """What one worker needs for the largest cloud. It holds only one large cloud at a time."""
-    sources = (piece.source for shard in shards for piece in shard.pieces)
     large = (source for source in sources if source.size > SMALL_BYTES)
     return max((_cloud_peak(source, bool(settings.tile)) for source in large), default=0)
 

@@ -11,9 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from pcpipe.cloud import Cloud, Georeference
+from pcpipe.cloud import UNKNOWN_CONTENT, Cloud, Georeference
 from pcpipe.errors import DatasetError, UsageError
-from pcpipe.model_file import UNKNOWN_CONTENT
 from pcpipe.ops.frames import metres_per_unit
 from pcpipe.storage import Location
 from pcpipe.store import manifest, tables

@@ -52,7 +52,8 @@ def write_dataset(work: Work, output: Output, runtime: Runtime, most_rejects: fl
     clouds = points = 0
     done = work.inputs - sum(shard.inputs for shard in work.missing)
     files = sum(len(shard.pieces) for shard in work.missing)
-    memory = peak_bytes(work.missing, job.manifest.settings)
+    sources = (piece.source for shard in work.missing for piece in shard.pieces)
+    memory = peak_bytes(sources, job.manifest.settings)
     shards = (work.missing.popleft() for _ in range(len(work.missing)))
     outcomes = runtime.map(
         sample_shard, job, shards, files, fetch=fetch_shard, store=commit_shard, memory=memory

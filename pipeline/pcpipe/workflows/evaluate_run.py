@@ -11,6 +11,7 @@ from pcpipe.evaluation.job import EvaluationJob
 from pcpipe.evaluation.plan import Case, Judge, Plan
 from pcpipe.model_file import CloudSet
 from pcpipe.runtime import Runtime
+from pcpipe.shards.memory import peak_bytes
 from pcpipe.shards.plan import choose_part_rows, plan_shards
 from pcpipe.training.retraining import Recipe, Sampled, collect_shard, retrain
 from pcpipe.training.spool import without_test_share
@@ -33,8 +34,11 @@ class Runner:
         job = EvaluationJob(corpus.reader, plan, clouds.allowed, self.points)
         rows = choose_part_rows(corpus.sources, sizes, runs_network=True)
         shards = list(enumerate(plan_shards(corpus.sources, rows)))
+        memory = peak_bytes(corpus.sources, corpus.reader.options)
         with bar(title, corpus.size, "clouds") as progress:
-            for result in self.runtime.map(function, job, shards, len(shards)):
+            for result in self.runtime.map(
+                function, job, shards, len(corpus.sources), memory=memory
+            ):
                 progress.update(result.inputs)
                 yield result
 
