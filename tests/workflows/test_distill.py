@@ -10,10 +10,9 @@ import pytest
 
 import pcpipe
 from pcpipe.config import DistillConfig
-from pcpipe.corpus import Piece, Source
+from pcpipe.corpus import Source
 from pcpipe.errors import DatasetError, InputError, OutOfMemory, UsageError
 from pcpipe.shards import process
-from pcpipe.shards.job import Shard
 from pcpipe.shards.memory import peak_bytes
 from pcpipe.storage import locate
 from pcpipe.store.lock import locked
@@ -241,7 +240,7 @@ def test_running_out_of_memory_names_the_file_and_the_remedy(raw, out, monkeypat
 
 def test_a_workers_need_follows_its_largest_cloud():
     def peak(*sources, **settings):
-        return peak_bytes([Shard("", list(map(Piece.whole, sources)))], DistillConfig(**settings))
+        return peak_bytes(sources, DistillConfig(**settings))
 
     scan = Source("scan.las", 30_000_000 * 34, 0)
     assert peak(Source("a.npy", 12_000, 0), scan) > 3e9
