@@ -19,7 +19,7 @@ from typing import NamedTuple
 import numpy as np
 
 import pcpipe
-from pcpipe import shapes
+from pcpipe.synthetic import shapes
 
 
 class Suite(NamedTuple):

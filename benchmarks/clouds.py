@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 
 import pcpipe
-from pcpipe import shapes
+from pcpipe.synthetic import shapes
 
 BATCH_POINTS = 20_000
 BEAMS = 64

@@ -21,7 +21,7 @@ import h5py
 import laspy
 import numpy as np
 
-from pcpipe import shapes
+from pcpipe.synthetic import shapes
 from timing import print_table
 
 START = Path.cwd()

@@ -12,10 +12,11 @@ import numpy as np
 import torch
 
 import pcpipe
-from pcpipe import models, shapes
 from pcpipe.config import NETWORKS
-from pcpipe.guided.sampler import GuidedSampler
-from pcpipe.settings import resolve
+from pcpipe.config.loading import resolve
+from pcpipe.models import loading
+from pcpipe.samplers.guided.sampler import GuidedSampler
+from pcpipe.synthetic import shapes
 from pcpipe.tasks.task import Task
 from timing import cpu_seconds, print_table
 
@@ -32,7 +33,7 @@ GUIDES = {
 def measure(label, size, count):
     name, preset, settings = GUIDES[label]
     config, random = resolve(NETWORKS, name, preset, None, settings), np.random.default_rng(0)
-    network = models.new_network(name, config, CLASSES, []).eval().requires_grad_(False)
+    network = loading.new_network(name, config, CLASSES, []).eval().requires_grad_(False)
     task = Task(network, config, CLASSES, [])
     clouds = np.array([shapes.generate("chair", size, random) for _ in range(CLOUDS)], "f4")
     seconds = cpu_seconds(partial(pcpipe.sample, clouds, count, GuidedSampler([task])), 2)

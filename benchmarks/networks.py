@@ -10,12 +10,12 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from pcpipe import settings, shapes
-from pcpipe.config import NETWORKS
+from pcpipe.config import NETWORKS, loading
+from pcpipe.networks import build_network
 from pcpipe.nn import GCD
 from pcpipe.ops.distances import chamfer
 from pcpipe.ops.frames import normalise
-from pcpipe.tasks.architectures import build_network
+from pcpipe.synthetic import shapes
 from plain import plain_fps
 from timing import arguments, cpu_seconds, print_table
 
@@ -90,7 +90,7 @@ def plain_pointnext(network, cloud):
 
 
 def build(name, preset=None, sampling=None):
-    config = settings.resolve(NETWORKS, name, preset, None, {})
+    config = loading.resolve(NETWORKS, name, preset, None, {})
     classes = CATEGORIES if config.kind == "segment" else CLASSES
     return build_network(name, config, classes, PARTS, sampling), config
 

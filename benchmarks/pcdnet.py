@@ -15,9 +15,9 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import pcpipe
-from pcpipe import shapes
-from pcpipe.ops.dense import dense, dense_reference
 from pcpipe.ops.frames import normalise
+from pcpipe.ops.fused.dense import dense, dense_reference
+from pcpipe.synthetic import shapes
 from plain import plain_pcdnet
 from timing import cpu_seconds, print_table
 

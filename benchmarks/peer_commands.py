@@ -38,11 +38,11 @@ def evaluate(corpus, model, count):
     import fpsample
     import numpy as np
 
-    from pcpipe import models
+    from pcpipe.models import loading
     from pcpipe.ops.frames import normalise
     from pcpipe.tracking import Tracker, find_model
 
-    task, right = models.load_task(find_model(Tracker(None), model, "task").file), np.zeros(2)
+    task, right = loading.load_task(find_model(Tracker(None), model, "task").file), np.zeros(2)
     for file in opened(corpus):
         for start in range(0, len(file["label"]), BATCH):
             batch = slice(start, start + BATCH)

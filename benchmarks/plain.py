@@ -5,11 +5,11 @@ import torch
 from torch.nn import functional
 
 from pcpipe.config.networks import PointNetConfig
+from pcpipe.networks.pointnet import PointNet
 from pcpipe.samplers.pcdnet import PCDNet
 from pcpipe.tasks.classification import Classification
-from pcpipe.tasks.pointnet import PointNet
 from pcpipe.training.examples import Examples
-from pcpipe.training.sampler_lesson import SamplerLesson
+from pcpipe.training.modules import SamplerLesson
 
 
 def plain_fps(clouds, count, gaps=None):

@@ -23,8 +23,8 @@ import trimesh
 from pypcd4 import Encoding, PointCloud
 
 from pcpipe.config import ReadOptions
+from pcpipe.fs import locate
 from pcpipe.readers import read_file
-from pcpipe.storage import locate
 from timing import arguments, cpu_seconds, print_table
 
 POINTS, QUICK_POINTS = 700_000, 50_000

@@ -10,11 +10,12 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 import pcpipe
-from pcpipe import models, shapes
 from pcpipe.config import METHODS
+from pcpipe.config.loading import resolve
+from pcpipe.models import loading
 from pcpipe.samplers.builtin import BUILT_IN
 from pcpipe.samplers.learned import LearnedSampler
-from pcpipe.settings import resolve
+from pcpipe.synthetic import shapes
 from plain import training_steps
 from timing import cpu_seconds, print_table
 
@@ -37,13 +38,13 @@ def cost(name: str, count: int) -> dict:
     """Untrained weights, which cost what trained ones do."""
     row, sampler = {"Sampler": name, "Keeps": count}, BUILT_IN.get(name)
     if sampler is None:
-        network = models.new_sampler(
+        network = loading.new_sampler(
             name, resolve(METHODS, name, None, None, {"res": count})
         ).eval()
         sampler = LearnedSampler(network)
         # The counter does not see inside the fused layers.
         with (
-            mock.patch("pcpipe.ops.dense._HAS_ONEDNN", False),
+            mock.patch("pcpipe.ops.fused.dense._HAS_ONEDNN", False),
             FlopCounterMode(display=False) as counter,
         ):
             network.generate(torch.from_numpy(CLOUDS[:1]), [count])

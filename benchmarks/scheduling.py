@@ -14,7 +14,7 @@ import psutil
 
 from pcpipe.corpus import Piece, Source
 from pcpipe.runtime import Runtime
-from pcpipe.shards.job import Shard
+from pcpipe.shards.plan import Shard
 from pcpipe.shards.process import Outcome
 from timing import print_table
 

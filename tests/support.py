@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import pcpipe
-from pcpipe import shapes
+from pcpipe.synthetic import shapes
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared" / "data"

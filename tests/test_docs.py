@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 import pcpipe
 from pcpipe.cli import cli
-from pcpipe.workflows.sweep_plan import load_sweep, plan_trials
+from pcpipe.workflows.sweep import load_sweep, plan_trials
 from support import ROOT, TINY_NET, save_shapes
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

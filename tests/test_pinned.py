@@ -11,7 +11,7 @@ import pytest
 import torch
 
 import pcpipe
-from pcpipe import shapes
+from pcpipe.synthetic import shapes
 from support import CLASSES, ROOT, TINY_NET, save
 
 PINS = ROOT / "tests" / "fixtures" / "pinned.json"

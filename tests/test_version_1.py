@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import pcpipe
-from pcpipe import models
+from pcpipe.models import loading
 from pcpipe.tracking import Tracker, find_model
 from support import FORMATS, ROOT, blob, items, save, table
 
@@ -41,7 +41,7 @@ def test_a_dataset_can_be_appended_to(raw, out):
 
 def test_a_users_model_and_a_dataset_that_it_guided():
     name = pcpipe.add_task(V1 / "user", "from-version-1").model
-    task = models.load_task(find_model(Tracker(), name, "task").file)
+    task = loading.load_task(find_model(Tracker(), name, "task").file)
     assert task.predict(np.eye(3, dtype="f4")[None])[0].tolist() == pytest.approx(
         [-0.192411, 0.316073], abs=1e-5
     )

@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from pcpipe.api import load_sampler, sample
     from pcpipe.cloud import Cloud
     from pcpipe.corpus import read
+    from pcpipe.dataset.loader import open_dataset
     from pcpipe.errors import PcpipeError
-    from pcpipe.store.dataset import open_dataset
     from pcpipe.workflows.add_task import add_task
     from pcpipe.workflows.distill import distill
     from pcpipe.workflows.evaluate import evaluate
@@ -47,7 +47,7 @@ _HOMES = {
     "Cloud": "cloud",
     "PcpipeError": "errors",
     "load_sampler": "api",
-    "open_dataset": "store.dataset",
+    "open_dataset": "dataset.loader",
     "read": "corpus",
     "sample": "api",
     "train_sampler": "workflows.train",

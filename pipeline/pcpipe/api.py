@@ -8,7 +8,7 @@ import numpy as np
 
 from pcpipe.samplers.base import Sampler
 from pcpipe.samplers.builtin import BUILT_IN
-from pcpipe.sampling import sample_array
+from pcpipe.samplers.run import sample_array
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -32,14 +32,14 @@ def load_sampler(
     """
     if name in BUILT_IN:
         return BUILT_IN[str(name)]
-    from pcpipe import models
+    from pcpipe.models import loading
     from pcpipe.tracking import Tracker
     from pcpipe.workflows.arguments import find_sampler, find_tasks, sampling_config
 
     tracker, effort = Tracker(tracking_uri), sampling_config(effort=effort).effort
     file = find_sampler(tracker, name, find_tasks(tracker, task), effort).file
     assert not isinstance(file, str)
-    return models.load_sampler(file, device)
+    return loading.load_sampler(file, device)
 
 
 @overload
@@ -64,12 +64,12 @@ def sample(
     torch = sys.modules.get("torch")
     if torch is None:
         return _sample_eagerly(points, count, sampler, seed)
-    from pcpipe.ops.tracing import is_traced, refuse_export
+    from pcpipe.ops.backends import is_traced, refuse_export
 
     if not is_traced():
         return _sample_eagerly(points, count, sampler, seed)
     if isinstance(points, torch.Tensor) and isinstance(sampler, str) and sampler in BUILT_IN:
-        from pcpipe.sampling.tensors import sample_built_in
+        from pcpipe.samplers.tensors import sample_built_in
 
         return sample_built_in(points, count, sampler, seed)
     refuse_export("this call of pcpipe.sample", f"pass a tensor, and one of {', '.join(BUILT_IN)}")
@@ -83,7 +83,7 @@ def _sample_eagerly(
     if torch is None or not isinstance(points, torch.Tensor):
         chosen = sampler if isinstance(sampler, Sampler) else load_sampler(sampler)
         return sample_array(np.asarray(points), count, chosen, seed)
-    from pcpipe.sampling.tensors import sample_tensor
+    from pcpipe.samplers.tensors import sample_tensor
 
     chosen = sampler if isinstance(sampler, Sampler) else load_sampler(sampler, str(points.device))
     return sample_tensor(points, count, chosen, seed)

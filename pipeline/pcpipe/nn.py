@@ -2,9 +2,9 @@
 
 from pcpipe.config.base import MAX_RESOLUTION
 from pcpipe.config.networks import BackboneConfig
-from pcpipe.downsampling import Cache, Centres, Downsampler, FarthestPoints, PerLevel
-from pcpipe.samplers.apes import EdgeSampling
-from pcpipe.samplers.asnl import AdaptiveSampling
+from pcpipe.layers.apes import EdgeSampling
+from pcpipe.layers.asnl import AdaptiveSampling
+from pcpipe.layers.downsampling import Cache, Centres, Downsampler, FarthestPoints, PerLevel
 from pcpipe.samplers.gcd import GCD
 
 __all__ = ["GCD", "Cache", "Centres", "Downsampler", "FarthestPoints", "sampling_layer"]

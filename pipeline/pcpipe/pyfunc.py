@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from pcpipe import models
 from pcpipe.errors import UsageError
-from pcpipe.model_file import ModelFile
+from pcpipe.models import loading
+from pcpipe.models.card import ModelFile
 from pcpipe.ops.frames import localise
-from pcpipe.sampling import as_batch, sample_array
+from pcpipe.samplers.run import as_batch, sample_array
 from pcpipe.tasks.channels import attribute_names
 from pcpipe.tasks.task import Task
 
@@ -29,8 +29,8 @@ class _Model:
             raise UsageError('a dictionary of inputs must have the clouds under "points"')
         points = np.asarray(inputs["points"])
         if self._file.card.role == "sampler":
-            return sample_array(points, (params or {})["res"], models.load_sampler(self._file))
-        return _task_output(models.load_task(self._file, "cpu"), points, inputs.get("category"))
+            return sample_array(points, (params or {})["res"], loading.load_sampler(self._file))
+        return _task_output(loading.load_task(self._file, "cpu"), points, inputs.get("category"))
 
 
 def _task_output(task: Task, points: np.ndarray, category: Any) -> np.ndarray:

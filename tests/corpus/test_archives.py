@@ -12,7 +12,7 @@ import pcpipe
 from pcpipe.config import ReadOptions
 from pcpipe.corpus import Corpus
 from pcpipe.errors import InputError, UsageError
-from pcpipe.storage import archives
+from pcpipe.fs import archives
 from support import blob, save, table
 
 

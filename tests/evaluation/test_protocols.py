@@ -4,7 +4,7 @@ import pytest
 import pcpipe
 from pcpipe.errors import DatasetError, UsageError
 from pcpipe.evaluation.intervals import paired_rates
-from pcpipe.evaluation.wording import score_tables
+from pcpipe.evaluation.verdict import score_tables
 from support import CLASSES, TINY_NET, blob, save, save_shapes
 
 

@@ -112,8 +112,8 @@ def test_show_finds_the_worst_cloud_and_keeps_its_name_as_text(page, raw, out):
 def test_a_view_shows_the_right_cloud_of_a_file_of_many(raw, out):
     from pcpipe.config import ReadOptions
     from pcpipe.corpus import CorpusReader
-    from pcpipe.storage import locate
-    from pcpipe.store.stored import StoredDataset
+    from pcpipe.dataset.stored import StoredDataset
+    from pcpipe.fs import locate
     from pcpipe.workflows.dataset_report import views_of
 
     clouds = np.array([blob(seed) for seed in range(6)])

@@ -12,9 +12,9 @@ import pytest
 import pcpipe
 from pcpipe.cli.output import evaluation_text
 from pcpipe.cloud import Cloud, lot
+from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import InputError
-from pcpipe.model_file import CARD, UNKNOWN_CONTENT, CloudSet, ModelFile, cloud_keys
-from pcpipe.store.stored import StoredDataset
+from pcpipe.models.card import CARD, UNKNOWN_CONTENT, CloudSet, ModelFile, cloud_keys
 from pcpipe.tracking import Tracker, find_model
 from support import CLASSES, ROOT, TINY_NET, blob, save
 

@@ -5,14 +5,13 @@ import pytest
 import torch
 
 import pcpipe
-from pcpipe import shapes
 from pcpipe.cloud import Cloud, Georeference
 from pcpipe.errors import UsageError
 from pcpipe.evaluation.intervals import mean_of_groups, success_rate
-from pcpipe.evaluation.point_labels import is_scene, refuse_other_labels
-from pcpipe.evaluation.trust import doubt
-from pcpipe.evaluation.wording import verdict
-from pcpipe.model_file import Card
+from pcpipe.evaluation.verdict import doubt, verdict
+from pcpipe.models.card import Card
+from pcpipe.models.point_labels import is_scene, refuse_other_labels
+from pcpipe.synthetic import shapes
 from pcpipe.tasks.objective import Truth
 from pcpipe.tasks.segmentation import Segmentation
 from pcpipe.tracking import Tracker, find_model

@@ -3,12 +3,11 @@ import copy
 import pytest
 import torch
 
-from pcpipe import settings
-from pcpipe.config import NETWORKS
+from pcpipe.config import NETWORKS, loading
 from pcpipe.config.networks import BackboneConfig
 from pcpipe.errors import UsageError
+from pcpipe.networks import build_network
 from pcpipe.nn import GCD, sampling_layer
-from pcpipe.tasks.architectures import build_network
 
 BACKBONES = [name for name, config in NETWORKS.items() if issubclass(config, BackboneConfig)]
 CLASSES, PARTS, POINTS = 5, 7, 160
@@ -20,7 +19,7 @@ def _seeded():
 
 
 def narrow(name, **overrides):
-    config = settings.resolve(NETWORKS, name, f"{name}-narrow", None, overrides)
+    config = loading.resolve(NETWORKS, name, f"{name}-narrow", None, overrides)
     sampling = sampling_layer(config) if name in BACKBONES else None
     return build_network(name, config, CLASSES, PARTS, sampling)
 
@@ -57,7 +56,7 @@ def test_parameter_counts_are_the_published_ones(name, millions):
 @pytest.mark.parametrize("name", NETWORKS)
 @torch.no_grad()
 def test_full_size_presets_give_outputs_of_their_kind(name):
-    config = settings.resolve(NETWORKS, name, None, None, {})
+    config = loading.resolve(NETWORKS, name, None, None, {})
     output = build_network(name, config, CLASSES, PARTS).eval()(cloud(20, batch=2))
     points = {"ae": 2048, "foldingnet": 2025}.get(name)
     shapes = {"classify": (CLASSES,), "segment": (20, PARTS), "reconstruct": (points, 3)}

@@ -7,8 +7,8 @@ from scipy.spatial import KDTree
 
 import pcpipe
 from ops.clouds import clouds
-from pcpipe.ops.cpu_filters import sphere_filter, sphere_points, voxel_filter, voxel_points
-from pcpipe.ops.seeds import seed_rows
+from pcpipe.ops.cpu.filters import sphere_filter, sphere_points, voxel_filter, voxel_points
+from pcpipe.samplers.pcdnet import seed_rows
 from support import blob
 
 

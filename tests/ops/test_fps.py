@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 import pcpipe
 from ops.clouds import KINDS, clouds
 from pcpipe.errors import UsageError
-from pcpipe.ops import cpu_fps
+from pcpipe.ops.cpu import fps as cpu_fps
 from pcpipe.ops.fps import farthest_points, farthest_points_reference
 
 both = pytest.mark.parametrize("fps", [farthest_points, farthest_points_reference])

@@ -17,9 +17,9 @@ from pcpipe.errors import PcpipeError, UsageError
 from pcpipe.ops import backends, frames, tensor_frames
 from pcpipe.ops.distances import chamfer, hausdorff
 from pcpipe.ops.fps import farthest_points
+from pcpipe.ops.fused.pooling import linear_max
 from pcpipe.ops.neighbours import ball_query, knn
-from pcpipe.ops.pooling import linear_max
-from pcpipe.samplers import batches
+from pcpipe.samplers import learned
 from pcpipe.samplers.learned import LearnedSampler
 from pcpipe.samplers.pcdnet import PCDNet
 
@@ -45,7 +45,7 @@ class Cramped(PCDNet):
 
 @pytest.fixture
 def as_on_a_gpu(monkeypatch):
-    monkeypatch.setattr(batches, "MOST_CLOUDS", 4)
+    monkeypatch.setattr(learned, "MOST_CLOUDS", 4)
     with backends.forced("reference"):
         yield
 
@@ -148,7 +148,7 @@ def test_padding_changes_no_distance_or_gradient(distance):
 @pytest.mark.parametrize("kind", ["blob", "plane", "outliers", "clusters"])
 def test_leaves_hold_each_point_once_in_boxes_that_seldom_overlap(kind):
     pytest.importorskip("triton")
-    from pcpipe.ops.gpu_leaves import build_leaves
+    from pcpipe.ops.gpu.leaves import build_leaves
 
     cloud = torch.tensor(KINDS[kind](np.random.default_rng(0), 5003), dtype=torch.float32)
     cloud[::7, 2] = torch.nan

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from pcpipe.ops import fingerprint
+from pcpipe.ops import jit
 
 FILES = {
     "__init__": "",
@@ -34,8 +34,8 @@ def package(tmp_path, monkeypatch):
 
 def run_afresh():
     """The kernel's result as a new process would find it, and whether it came from the cache."""
-    fingerprint.fingerprint.cache_clear()
-    fingerprint._read.cache_clear()
+    jit.fingerprint.cache_clear()
+    jit._read.cache_clear()
     try:
         importlib.import_module("edited.unrelated")
         run = importlib.import_module("edited.kernels").run

@@ -6,8 +6,9 @@ import pytest
 import torch
 
 import pcpipe
-from pcpipe import models
-from pcpipe.ops import modes, pooling
+from pcpipe.models import loading
+from pcpipe.ops import modes
+from pcpipe.ops.fused import pooling
 
 CUDA = torch.device("cuda")
 CLOUDS = torch.randn(3, 200, 3, generator=torch.Generator().manual_seed(0))
@@ -34,8 +35,8 @@ MODES = {
 @pytest.mark.parametrize("name", ["fps", "small", "guided"])
 def test_samplers_load_and_pick_alike_in_any_mode(small, name, mode):
     def picks():
-        models.load_task.cache_clear()
-        models.load_sampler.cache_clear()
+        loading.load_task.cache_clear()
+        loading.load_sampler.cache_clear()
         options = {"task": "net", "effort": 0.1} if name == "guided" else {}
         return pcpipe.sample(CLOUDS, 8, pcpipe.load_sampler(name, **options))
 

@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from ops.clouds import KINDS, clouds
 from pcpipe.errors import UsageError
-from pcpipe.ops.cpu_knn import nearest_rows
+from pcpipe.ops.cpu.knn import nearest_rows
 from pcpipe.ops.distances import chamfer, hausdorff
 from pcpipe.ops.neighbours import gather, knn, knn_reference, match
 

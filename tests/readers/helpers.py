@@ -3,8 +3,8 @@
 import numpy as np
 
 from pcpipe.config import ReadOptions
+from pcpipe.fs import locate
 from pcpipe.readers import read_file
-from pcpipe.storage import locate
 
 # Eighths are exact in float32 and in short decimals, so every format holds them unchanged.
 XYZ = np.random.default_rng(0).integers(-800, 800, (50, 3)) / 8

@@ -7,8 +7,8 @@ import pytest
 from pcpipe.cloud import Reject
 from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError
+from pcpipe.fs import locate
 from pcpipe.readers import arrays, count_clouds
-from pcpipe.storage import locate
 from readers import samples
 from readers.helpers import XYZ, read_all, read_one
 

@@ -8,8 +8,8 @@ import pyarrow.feather
 import pyarrow.parquet
 import pytest
 
-from pcpipe.readers import parquet
-from pcpipe.storage.local import LocalLocation
+from pcpipe.fs.local import LocalLocation
+from pcpipe.readers.formats import parquet
 from readers.helpers import read_all
 
 CLOUDS = np.random.default_rng(0).random((60, 200, 4), np.float32)

@@ -10,7 +10,7 @@ import pytest
 
 from las_files import geotiff_records, make_las, needs_pdal, patch, pdal_metadata, saved
 from pcpipe.errors import InputError
-from pcpipe.readers import las
+from pcpipe.readers.formats import las
 from readers.helpers import read_all, read_one
 
 US_FOOT = 1200 / 3937

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from pcpipe.errors import InputError
+from pcpipe.fs import locate
 from pcpipe.readers import read_mesh
 from pcpipe.readers.mesh import Mesh
-from pcpipe.storage import locate
 from readers import samples
 from readers.helpers import read_one
 from readers.samples import TRIANGLES, VERTICES

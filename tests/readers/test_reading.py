@@ -18,10 +18,10 @@ from fsspec.implementations.memory import MemoryFileSystem
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pcpipe import storage
+from pcpipe import fs
 from pcpipe.errors import InputError, StorageError
 from pcpipe.readers import format_of
-from pcpipe.readers.formats import FORMATS
+from pcpipe.readers.base import FORMATS
 from readers import samples
 from readers.helpers import XYZ, read_all, read_one
 from support import save
@@ -105,7 +105,7 @@ def test_remote_files_and_their_outages(remote, monkeypatch):
     def fail(*args, **kwargs):
         raise ConnectionError("reset")
 
-    monkeypatch.setattr(storage.remote, "RETRY_DELAYS", ())
+    monkeypatch.setattr(fs.remote, "RETRY_DELAYS", ())
     monkeypatch.setattr(MemoryFileSystem, "cat_file", fail)
     monkeypatch.setattr(MemoryFileSystem, "get_file", fail)
     with pytest.raises(StorageError, match="reset"):

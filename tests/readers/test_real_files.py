@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from pcpipe.fs import locate
 from pcpipe.readers import read_mesh
-from pcpipe.storage import locate
 from readers.helpers import read_all, read_one
 
 FORMATS = Path(__file__).resolve().parents[3] / "shared/data/formats"

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pcpipe.errors import InputError
-from pcpipe.readers import scanner
-from pcpipe.readers.cells import Cells
+from pcpipe.readers.parsing import scanner
+from pcpipe.readers.parsing.cells import Cells
 
 quick = settings(derandomize=True, deadline=None, max_examples=300, database=None)
 

@@ -11,7 +11,7 @@ from laspy.vlrs.known import GeoKeyDirectoryVlr, GeoKeyEntryStruct, WktCoordinat
 from laspy.vlrs.vlrlist import VLRList
 
 from pcpipe.errors import InputError, UsageError
-from pcpipe.readers import las
+from pcpipe.readers.formats import las
 from readers.helpers import XYZ, read_all, read_one
 from support import save
 
@@ -194,6 +194,6 @@ def test_a_damaged_e57_is_refused_and_left_in_place(e57_file):
 
 def test_the_missing_extra_is_not_blamed_on_the_file(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pye57", None)
-    monkeypatch.delitem(sys.modules, "pcpipe.readers.e57", raising=False)
+    monkeypatch.delitem(sys.modules, "pcpipe.readers.formats.e57", raising=False)
     with pytest.raises(UsageError, match=r"pip install 'pcpipe\[e57\]'"):
         read_all(tmp_path / "a.e57")

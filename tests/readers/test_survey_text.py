@@ -8,8 +8,8 @@ import pytest
 from pcpipe.cloud import Reject
 from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError
+from pcpipe.fs import locate
 from pcpipe.readers import count_clouds
-from pcpipe.storage import locate
 from readers.helpers import read_all, read_one
 from support import save
 

@@ -9,8 +9,8 @@ import pytest
 from pcpipe.cloud import Reject
 from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError
+from pcpipe.fs import locate
 from pcpipe.readers import count_clouds
-from pcpipe.storage import locate
 from readers.helpers import XYZ, read_all, read_one
 from readers.samples import LABELS
 from support import save

@@ -13,10 +13,11 @@ import torch
 from ray.cluster_utils import Cluster
 
 import pcpipe
-from pcpipe.corpus import survey
+from pcpipe.corpus import corpus
 from pcpipe.errors import PcpipeError, UsageError
-from pcpipe.runtime import Runtime, gpus, pool
-from pcpipe.storage.local import LocalLocation
+from pcpipe.fs.local import LocalLocation
+from pcpipe.runtime import Runtime, pool
+from pcpipe.runtime import resources as gpus
 from support import ROOT, blob, content, save, save_blobs, until
 
 HERE = "/proc/self/cwd"  # One path that is another folder in each process.
@@ -121,8 +122,8 @@ def test_only_workers_read_the_corpus_and_write_the_rows(add_node, raw, out, mon
         return real(file)
 
     monkeypatch.setattr(LocalLocation, "read", read)
-    monkeypatch.setattr(survey, "count_clouds", None)
-    monkeypatch.setattr("pcpipe.store.parts.Layout.write", None)
+    monkeypatch.setattr(corpus, "count_clouds", None)
+    monkeypatch.setattr("pcpipe.dataset.parts.Layout.write", None)
     assert pcpipe.distill(raw, out, 8, address="auto").rejected == 1
     assert content(out) == content(Path("inline"))
     table = save(raw / "list.csv", "path,label\nmug/001.npy,b\nmug/gone.npy,b\nmug/000.npy,a\n")

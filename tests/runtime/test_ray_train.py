@@ -8,7 +8,7 @@ import pytest
 import pcpipe
 from pcpipe.errors import PcpipeError, UsageError
 from pcpipe.runtime import Runtime, trainers
-from pcpipe.runtime.foreman import Ended
+from pcpipe.runtime.controller import Ended
 from pcpipe.training.loop import Epoch
 from runtime.tracing import addresses, assert_stayed_on_loopback, traced
 from support import isolated, needs_isolation
@@ -43,7 +43,7 @@ print(pcpipe.train_sampler(sys.argv[1], "net", **{OPTIONS}, **place).run_id)
 MEMBER = """
 import sys, torch
 from pcpipe.runtime import rendezvous
-from pcpipe.training.team import Team
+from pcpipe.training.distributed import Team
 
 def from_leader(address):
     with open("pipe", "w" if address else "r") as pipe:

@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from pcpipe.errors import OutOfMemory, UsageError
-from pcpipe.runtime import Runtime, cluster, gpus, memory, pool
+from pcpipe.runtime import Runtime, cluster, pool, resources
 
 GB = 10**9
 
@@ -23,7 +23,7 @@ def threads_used(runtime, **options):
 
 @pytest.mark.parametrize(("need", "threads"), [(0, 8), (GB, 8), (3 * GB, 3), (50 * GB, 1)])
 def test_threads_are_limited_by_memory(monkeypatch, need, threads):
-    monkeypatch.setattr(memory, "available_memory", lambda: 10 * GB)
+    monkeypatch.setattr(resources, "available_memory", lambda: 10 * GB)
     assert threads_used(Runtime("inline", 8, None), memory=need) == threads
 
 
@@ -50,9 +50,9 @@ def test_a_cgroup_above_this_one_limits_it(tmp_path, monkeypatch, line, folder, 
     for name, text in ((limit, "1000"), (usage, "900"), ("memory.stat", f"rss 1\n{cache} 300")):
         (tmp_path / folder / name).write_text(text)
     (tmp_path / "own").write_text(f"1:cpu:/\n{line}\n")
-    monkeypatch.setattr(memory, "CGROUP_ROOT", tmp_path)
-    monkeypatch.setattr(memory, "OWN_CGROUPS", tmp_path / "own")
-    assert memory.available_memory() == 400
+    monkeypatch.setattr(resources, "CGROUP_ROOT", tmp_path)
+    monkeypatch.setattr(resources, "OWN_CGROUPS", tmp_path / "own")
+    assert resources.available_memory() == 400
 
 
 @pytest.mark.skipif(not psutil.LINUX, reason="only Linux enforces this limit")
@@ -60,7 +60,7 @@ def test_a_limit_on_address_space_counts():
     before = resource.getrlimit(resource.RLIMIT_AS)
     resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + GB, before[1]))
     try:
-        assert 0 < memory.available_memory() <= GB
+        assert 0 < resources.available_memory() <= GB
     finally:
         resource.setrlimit(resource.RLIMIT_AS, before)
 
@@ -82,7 +82,7 @@ def test_a_card_is_used_only_if_torch_can(monkeypatch, has_cuda):
     monkeypatch.setattr(cluster, "_is_embedded", True)
     monkeypatch.setattr(cluster, "live_nodes", lambda: [{"CPU": 2, "GPU": 1}])
     monkeypatch.setattr(torch.cuda, "is_available", lambda: has_cuda)
-    assert gpus.gpus_for("auto") == has_cuda
+    assert resources.gpus_for("auto") == has_cuda
 
 
 def test_a_machine_that_is_no_node_is_refused_without_asking_ray(monkeypatch):

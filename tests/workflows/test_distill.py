@@ -12,10 +12,10 @@ import pcpipe
 from pcpipe.config import DistillConfig
 from pcpipe.corpus import Source
 from pcpipe.errors import DatasetError, InputError, OutOfMemory, UsageError
+from pcpipe.fs import locate
 from pcpipe.shards import process
-from pcpipe.shards.memory import peak_bytes
-from pcpipe.storage import locate
-from pcpipe.store.lock import locked
+from pcpipe.shards.lock import locked
+from pcpipe.shards.plan import peak_bytes
 from support import CLASSES, FORMATS, blob, content, items, save, save_blobs, snapshot, table
 
 pytestmark = pytest.mark.usefixtures("small_shards")
@@ -139,7 +139,7 @@ def test_a_different_request_says_what_changed_until_overwriting(
         pcpipe.distill(raw, out, 8)
     else:
         with monkeypatch.context() as patch:
-            patch.setattr("pcpipe.workflows.distill_write.swap_in", None)
+            patch.setattr("pcpipe.workflows.distill.write.swap_in", None)
             with pytest.raises(TypeError):
                 pcpipe.distill(raw, out, 8)
     save(out / "mine.txt", "a user's file")

@@ -10,7 +10,7 @@ import pytest
 import pcpipe
 from las_files import geotiff_records, make_las, saved
 from pcpipe.errors import UsageError
-from pcpipe.storage.local import LocalLocation
+from pcpipe.fs.local import LocalLocation
 from support import blob, save, save_blobs, table
 
 

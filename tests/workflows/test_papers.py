@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import pcpipe
-from pcpipe import shapes
 from pcpipe.errors import UsageError
+from pcpipe.synthetic import shapes
 from pcpipe.tracking import Run, Tracker, find_model
 from support import CLASSES, items, save, table
 

@@ -12,7 +12,7 @@ from pcpipe.workflows import progress
 
 COMPILING = """
 import sys, numba, numpy as np, pcpipe.workflows.progress
-from pcpipe.readers.triangles import triangulate
+from pcpipe.readers.mesh import triangulate
 
 numba.njit(lambda: 1)()
 print("The user's own is compiled.", file=sys.stderr)

@@ -154,7 +154,7 @@ def test_verify_finds_damage_to_any_file(raw, out, format):
 
 def test_verify_compares_with_the_sources(raw, out, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("pcpipe.shards.samples.take_rows", lambda values, rows: values[:, :4])
+        patch.setattr("pcpipe.shards.process.take_rows", lambda values, rows: values[:, :4])
         pcpipe.distill(save_blobs(raw, 1), out, 4)
     save(raw / "new.npy", blob(5))
     assert pcpipe.verify(out, raw).problems == [

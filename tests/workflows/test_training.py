@@ -161,7 +161,7 @@ def test_evaluate_agrees_with_a_plain_computation(labelled, net):
     ]  # fmt: skip
     assert rows[1]["value"] == rows[3]["value"] == full["value"] > rows[0]["value"]
 
-    task, right = pcpipe.models.load_task(stored("net", "task")), 0
+    task, right = pcpipe.models.loading.load_task(stored("net", "task")), 0
     for cloud in (cloud for cloud in pcpipe.read(labelled) if cloud.split == "test"):
         centred = cloud.xyz - cloud.xyz.mean(axis=0)
         sample = centred[pcpipe.sample(cloud.xyz, 4)] / np.linalg.norm(centred, axis=1).max()

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 import pcpipe
-from pcpipe import shapes
+from pcpipe.synthetic import shapes
 from pcpipe.tracking import Tracker, find_model
 from support import CLASSES, save
 
@@ -44,7 +44,7 @@ def test_a_classifier_teaches_alone(net, tmp_path, mlflow_client, capsys):
         assert logged["loss/distillation"][-1] < logged["loss/distillation"][0]
         assert trained.validation_metric == "agreement"
 
-    task, agreed = pcpipe.models.load_task(find_model(Tracker(), "net", "task").file), []
+    task, agreed = pcpipe.models.loading.load_task(find_model(Tracker(), "net", "task").file), []
     for cloud in (cloud for cloud in pcpipe.read(bare) if cloud.split == "val"):
         centred = cloud.xyz - cloud.xyz.mean(axis=0)
         full = torch.from_numpy(centred / np.linalg.norm(centred, axis=1).max()).float()

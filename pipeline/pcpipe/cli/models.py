@@ -64,7 +64,7 @@ def train_sampler(**flags: Any) -> int:
 
 
 def _train(train: Callable[..., Any], assignments: list[str], as_json: bool, **flags: Any) -> int:
-    from pcpipe.settings import parse_assignments
+    from pcpipe.config.loading import parse_assignments
 
     result = train(settings=parse_assignments(assignments), **passed(flags))
     if as_json:
@@ -121,7 +121,7 @@ def add_task(assignments: list[str], as_json: bool, **flags: Any) -> None:
 
     This runs the model's code, and stores a copy of the files that it imports.
     """
-    from pcpipe.settings import parse_assignments
+    from pcpipe.config.loading import parse_assignments
 
     result = pcpipe.add_task(arguments=parse_assignments(assignments), **passed(flags))
     if as_json:

@@ -11,7 +11,7 @@ import click
 from pcpipe.errors import printable
 
 if TYPE_CHECKING:
-    from pcpipe.workflows.evaluate_report import Evaluation
+    from pcpipe.workflows.evaluate.report import Evaluation
 
 SOME_REJECTED = 3
 
@@ -32,13 +32,13 @@ def table(rows: Sequence[Mapping[str, Any]], verbatim: bool = False) -> str:
 
 def evaluation_text(rows: "Evaluation", per_class: bool = False) -> str:
     """Its tables, and then its verdict."""
-    from pcpipe.evaluation import wording
+    from pcpipe.evaluation import verdict
 
-    classes = wording.class_tables(rows) if per_class else ()
-    tables = [*wording.score_tables(rows), wording.cost_table(rows), *classes]
+    classes = verdict.class_tables(rows) if per_class else ()
+    tables = [*verdict.score_tables(rows), verdict.cost_table(rows), *classes]
     parts = [f"{each.title}\n\n{table(each.rows, verbatim=True)}" for each in tables]
     parts.append(f"On {rows[0]['clouds']:,} clouds, with 95% intervals, paired against FPS.")
-    parts += [textwrap.fill(note, 100) for note in (*rows.notes, *wording.footnotes(rows))]
+    parts += [textwrap.fill(note, 100) for note in (*rows.notes, *verdict.footnotes(rows))]
     if rows.verdict:
         parts.append("\n".join(["Verdict", *(f"  {line}" for line in rows.verdict)]))
     return "\n\n".join(parts)

@@ -12,10 +12,9 @@ from pcpipe.cloud import Cloud
 from pcpipe.config import ReadOptions
 from pcpipe.corpus.source import Companion, Encoding
 from pcpipe.errors import InputError
+from pcpipe.fs import Location
 from pcpipe.readers import read_file
-from pcpipe.readers.colours import with_colour_depth
-from pcpipe.readers.columns import as_integers, is_numeric, native
-from pcpipe.storage import Location
+from pcpipe.readers.columns import as_integers, is_numeric, native, with_colour_depth
 
 S3DIS_CLASSES = (
     *("ceiling", "floor", "wall", "beam", "column", "window", "door"),

@@ -4,23 +4,40 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain, islice
+from unicodedata import normalize
 
 import xxhash
 
 from pcpipe.cloud import Cloud, Reject, distinct_id
 from pcpipe.config import ReadOptions
-from pcpipe.corpus.conventions import class_order
-from pcpipe.corpus.forms import LANDMARKS, list_corpus
+from pcpipe.corpus.batches import usable
+from pcpipe.corpus.conventions import BATCH_SUFFIXES, annotate, class_order
+from pcpipe.corpus.listing import (
+    AMBIGUOUS_SUFFIXES,
+    Folders,
+    Listing,
+    TableRow,
+    canonical,
+    list_folder,
+    read_table,
+)
+from pcpipe.corpus.names import kind_named, standard_split
+from pcpipe.corpus.pairing import pair
 from pcpipe.corpus.reader import CorpusReader
 from pcpipe.corpus.source import Piece, Source
-from pcpipe.corpus.stacks import usable
-from pcpipe.corpus.survey import survey
-from pcpipe.corpus.workers import Workers, spaced
+from pcpipe.corpus.workers import Workers, batches, each, spaced
+from pcpipe.dataset import manifest, tables
+from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import InputError, UsageError
-from pcpipe.storage import Location, locate
-from pcpipe.storage.landmarks import Landmarks
+from pcpipe.fs import Location, locate
+from pcpipe.fs.archives import archive_around, is_zip, through_zip
+from pcpipe.fs.landmarks import Landmarks
+from pcpipe.readers import count_clouds, format_of
+from pcpipe.readers.base import FORMATS, Contents
 
 
 @dataclass(frozen=True)
@@ -170,3 +187,182 @@ def read(
             raise InputError(f"{corpus.reader.file(item.source)}: {item.cause}")
         item.id = distinct_id(item.id, seen)
         yield item
+
+
+LANDMARKS = 16  # Files by which a worker shows that it sees the driver's input.
+# Beside a single file, these give its class names.
+_NAME_FILES = ("shape_names.txt", "classes.txt", "all_object_categories.txt")
+_FOUND_AT_ONCE = 4096
+_NOT_FOUND = "is listed in the table, but does not exist"
+
+
+def list_corpus(
+    location: Location, options: ReadOptions, workers: Workers | None
+) -> tuple[Location, Listing, tuple[str, ...]]:
+    """The folder that the sources' paths start from, the sources, and the listed class names."""
+    if (root := root_of(location)) != location:
+        return root, *_list_file(location, options, workers)
+    if archive_around(location) or not manifest.is_manifest(location / manifest.FILE):
+        return location, *_list_tree(location, options, workers)
+    if options.tile:
+        raise UsageError(f"{location} is a dataset; use --tile on the scans themselves")
+    return location, *_list_dataset(StoredDataset(location))
+
+
+def root_of(location: Location) -> Location:
+    """The folder, or zip archive, that the paths of a corpus's sources start from."""
+    try:
+        is_file = not is_zip(location.name) and through_zip(location).is_file()
+    except InputError as error:
+        raise InputError(f"{archive_around(location)}: {error}") from error
+    return location.parent if is_file else location
+
+
+def _list_tree(
+    root: Location, options: ReadOptions, workers: Workers | None
+) -> tuple[Listing, tuple[str, ...]]:
+    if workers and root.exists() and not archive_around(root):
+        first = root.walk() if root.is_local else ()  # A bucket is listed all at once.
+        files = (root / entry.path for entry in first if format_of(entry.path))
+        workers.require(Landmarks.of(root, "the input", islice(files, LANDMARKS)))
+    listing = list_folder(root, workers)
+    classes = annotate(root, listing, pair(Folders(root, listing, True), listing, options))
+    for note in listing.notes:
+        if "/" not in note and note.lower().endswith(".csv"):
+            _apply_table(root, listing, read_table(root / note) or [])
+    return listing, classes
+
+
+def _list_file(
+    file: Location, options: ReadOptions, workers: Workers | None
+) -> tuple[Listing, tuple[str, ...]]:
+    root = file.parent
+    if file.name.lower().endswith(AMBIGUOUS_SUFFIXES) and (rows := read_table(file)) is not None:
+        listing = _list_table(root, rows, workers)
+        pair(Folders(root, listing, False), listing, options)
+        return listing, ()
+    listing = Listing([Source(*through_zip(file).entry())])
+    folders = Folders(root, listing, False)
+    if kind_named(file.name.partition(".")[0]):
+        _refuse_companion(file, folders, options)
+    for name in _NAME_FILES if file.name.endswith(BATCH_SUFFIXES) else ():
+        if entry := folders.entry(f"{root}/{name}"):
+            listing.notes[name] = entry
+    return listing, annotate(root, listing, pair(folders, listing, options))
+
+
+def _refuse_companion(file: Location, folders: Folders, options: ReadOptions) -> None:
+    """A scene's `color.npy` has three columns too, and would pass for a cloud."""
+    names = filter(format_of, folders.names(file.parent.url))
+    around = Listing([Source(name, 0, "") for name in names])
+    pair(Folders(file.parent, around, False), around, options)
+    for source in around.sources:
+        if file.name in source.paths[1:]:
+            raise UsageError(f"{file} holds an attribute of {source.path}; name that file instead")
+
+
+def _list_dataset(dataset: StoredDataset) -> tuple[Listing, tuple[str, ...]]:
+    """One source, the manifest, stands for all of a dataset's samples at its largest resolution."""
+    source = Source(*(dataset.root / manifest.FILE).entry(), clouds=dataset.manifest.clouds)
+    source.points = source.clouds * dataset.resolution(None)
+    source.row_splits = tuple(dataset.table(tables.CLOUDS, ["split"])["split"].unique().to_pylist())
+    return Listing([source]), dataset.manifest.classes
+
+
+def _list_table(root: Location, rows: list[TableRow], workers: Workers | None) -> Listing:
+    found = each(workers, _find_files, root, batches(rows, _FOUND_AT_ONCE))
+    return Listing(sorted(chain.from_iterable(found), key=lambda source: source.path))
+
+
+def _find_files(root: Location, rows: list[TableRow]) -> list[Source]:
+    reader = CorpusReader(root, ReadOptions(), ())
+
+    def find(row: TableRow) -> Source:
+        # A spreadsheet and a disk may spell an accented name differently.
+        for path in dict.fromkeys((row.path, canonical(row.path), normalize("NFD", row.path))):
+            with suppress(OSError):
+                _, size, stamp = reader.stored(path).entry()
+                return Source(path, size, stamp, row.split, row.label)
+        return Source(row.path, 0, "", row.split, row.label, fault=_NOT_FOUND)
+
+    return root.each(find, rows)
+
+
+def _apply_table(root: Location, listing: Listing, rows: list[TableRow]) -> None:
+    """A table inside the corpus overrides what the folders say about the files that it lists."""
+    unmatched = {canonical(row.path.removeprefix(f"{root}/")): row for row in rows}
+    has_labels = any(row.label for row in rows)
+    for source in listing.sources:
+        if row := unmatched.pop(canonical(source.path), None):
+            source.class_name = row.label if has_labels else source.class_name
+            source.split = row.split or source.split
+    if len(unmatched) < len(rows):  # Otherwise the table is about some other files.
+        missing = (path for path in unmatched if path not in listing.notes)
+        listing.sources += [Source(path, 0, "", fault=_NOT_FOUND) for path in missing]
+        listing.sources.sort(key=lambda source: source.path)
+
+
+BATCH_FILES = 512
+BATCH_BYTES = 256 << 20  # Some remote formats are downloaded whole.
+
+_HOLDING_MANY = tuple(
+    f".{suffix}{packed}"
+    for format in FORMATS
+    if format.holds_many
+    for suffix in format.suffixes
+    for packed in ("", ".gz")
+)
+
+
+def survey(
+    reader: CorpusReader, sources: list[Source], workers: Workers | None
+) -> tuple[set[str], set[int]]:
+    """Fill in what each such source holds. Return their class names, and their unnamed labels."""
+    classes: set[str] = set()
+    numbers: set[int] = set()
+    for counted in each(workers, _count, reader, _batches(sources)):
+        for number, contents in counted:
+            source = sources[number]
+            if isinstance(contents, str):
+                source.fault = contents
+                continue
+            source.clouds, source.points = contents.clouds, contents.points
+            source.row_splits = tuple(map(standard_split, contents.splits))
+            classes.update(contents.classes)
+            if contents.has_labels or _has_file_of_labels(source):
+                source.class_name = None  # Its folder is then just a folder.
+                source.has_numeric_labels = not contents.classes
+            if source.has_numeric_labels and not source.classes:
+                numbers.update(contents.labels)
+    return classes, numbers
+
+
+def _has_file_of_labels(source: Source) -> bool:
+    """Whether a companion is too small to label each point, and so labels each cloud."""
+    sizes = (c.size for c in source.companions if c.attribute == "label")
+    return source.clouds > 1 and any(size < (source.points or 0) for size in sizes)
+
+
+def _batches(sources: list[Source]) -> Iterator[dict[int, str]]:
+    """Paths, by their sources' places in the list."""
+    batch, size = {}, 0
+    for number, source in enumerate(sources):
+        if source.path.lower().endswith(_HOLDING_MANY) and not source.fault:
+            batch[number], size = source.path, size + source.size
+            if len(batch) == BATCH_FILES or size >= BATCH_BYTES:
+                yield batch
+                batch, size = {}, 0
+    if batch:
+        yield batch
+
+
+def _count(reader: CorpusReader, batch: dict[int, str]) -> list[tuple[int, Contents | str]]:
+    """A string is the reason why a file cannot be read."""
+
+    def count(path: str) -> Contents | str:
+        try:
+            return count_clouds(reader.file(path), reader.options)
+        except InputError as error:
+            return str(error)
+
+    return list(zip(batch, reader.root.each(count, batch.values()), strict=True))

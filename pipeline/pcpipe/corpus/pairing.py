@@ -26,24 +26,22 @@ import numpy as np
 from pcpipe.cloud import Cloud
 from pcpipe.config import ReadOptions
 from pcpipe.corpus.companions import load, parse_text
-from pcpipe.corpus.conventions import NAMES_FILE
-from pcpipe.corpus.folders import Folders
-from pcpipe.corpus.layouts import LAYOUTS, Layout
-from pcpipe.corpus.listing import HEAD_BYTES, Listing
-from pcpipe.corpus.source import Companion, Encoding, Source
-from pcpipe.corpus.splits import split_named
-from pcpipe.corpus.words import (
+from pcpipe.corpus.conventions import LAYOUTS, NAMES_FILE, Layout
+from pcpipe.corpus.listing import HEAD_BYTES, Folders, Listing
+from pcpipe.corpus.names import (
     COORDINATES,
     MAYBE_COORDINATES,
     Kind,
     Subfolders,
     kind_named,
+    split_named,
     words_in,
 )
+from pcpipe.corpus.source import Companion, Encoding, Source
 from pcpipe.corpus.workers import spaced
 from pcpipe.errors import InputError
+from pcpipe.fs.archives import unpacked_name
 from pcpipe.readers import format_of, read_file
-from pcpipe.storage.archives import unpacked_name
 
 FILES_TRIED = 4
 LINES_TRIED = 8

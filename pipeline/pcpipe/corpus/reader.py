@@ -10,16 +10,16 @@ import xxhash
 from pcpipe.cloud import Cloud, Reject
 from pcpipe.config import ReadOptions
 from pcpipe.corpus.companions import Attributes
-from pcpipe.corpus.notes import canonical, read_lines
+from pcpipe.corpus.listing import canonical, read_lines
+from pcpipe.corpus.names import standard_split
 from pcpipe.corpus.source import Encoding, Piece, Source
-from pcpipe.corpus.splits import standard_split
+from pcpipe.dataset import manifest
+from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import InputError
+from pcpipe.fs import Location, locate
+from pcpipe.fs.archives import through_zip, unpacked
 from pcpipe.readers import read_file
 from pcpipe.readers.tiles import cut_into_tiles
-from pcpipe.storage import Location, locate
-from pcpipe.storage.archives import through_zip, unpacked
-from pcpipe.store import manifest
-from pcpipe.store.stored import StoredDataset
 
 _HASH_BLOCK = 1 << 22
 

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any, Protocol, TypeVar
 
 from pcpipe.errors import UsageError
-from pcpipe.storage import Entry, Location
+from pcpipe.fs import Entry, Location
 
 T = TypeVar("T")
 

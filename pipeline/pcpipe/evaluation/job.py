@@ -10,16 +10,15 @@ import numpy as np
 
 from pcpipe.cloud import Cloud, Reject
 from pcpipe.corpus import CorpusReader, Piece
-from pcpipe.corpus.stacks import STACK_POINTS, Stack, seed_for, stacked, usable
+from pcpipe.corpus.batches import STACK_POINTS, Stack, seed_for, stacked, usable
 from pcpipe.evaluation.plan import FULL, Case, Plan
-from pcpipe.evaluation.scores import COSTS, Scores
+from pcpipe.evaluation.scores import COSTS, Scores, examples_of
 from pcpipe.evaluation.scoring import grouped, measure_sample, sample_stacks, truth_of
 from pcpipe.evaluation.stored_samples import StoredSamples
-from pcpipe.evaluation.worst import examples_of
-from pcpipe.model_file import Use, cloud_keys, uses_of
+from pcpipe.fs import Location
+from pcpipe.models.card import Use, cloud_keys, uses_of
 from pcpipe.samplers.base import Sample, Sampler
 from pcpipe.samplers.learned import LearnedSampler
-from pcpipe.storage import Location
 
 Samples = dict[Case, Sample]
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from pcpipe.evaluation.toolkit import SamplerFile, Toolkit
-from pcpipe.model_file import Card, CloudSet, ModelFile
-from pcpipe.storage import Location
+from pcpipe.fs import Location
+from pcpipe.models.card import Card, CloudSet, ModelFile
+from pcpipe.models.job import SamplerFile, Toolkit
 
 Protocol = Literal["frozen", "transfer", "retrain"]
 PROTOCOLS: tuple[Protocol, ...] = ("frozen", "transfer", "retrain")

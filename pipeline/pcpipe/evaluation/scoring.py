@@ -5,11 +5,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pcpipe.corpus.stacks import STACK_POINTS, Stack
-from pcpipe.evaluation.point_labels import is_scene
-from pcpipe.ops.cpu_gather import take_rows
+from pcpipe.corpus.batches import STACK_POINTS, Stack
+from pcpipe.models.point_labels import is_scene
 from pcpipe.ops.frames import to_unit_ball
-from pcpipe.samplers.base import Request, Sample, Sampler
+from pcpipe.samplers.base import Request, Sample, Sampler, take_rows
 
 if TYPE_CHECKING:
     from pcpipe.tasks.objective import Truth

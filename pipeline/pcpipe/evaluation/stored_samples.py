@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow.compute as pc
 
 from pcpipe.cloud import Cloud
-from pcpipe.corpus.stacks import Stack
+from pcpipe.corpus.batches import Stack
+from pcpipe.dataset import tables
+from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import DatasetError
+from pcpipe.fs import Location
 from pcpipe.samplers.base import Sample
-from pcpipe.storage import Location
-from pcpipe.store import tables
-from pcpipe.store.stored import StoredDataset
 
 
 class StoredSamples:

@@ -9,7 +9,7 @@ import numpy as np
 from pcpipe.evaluation.intervals import Estimate, mean_of_groups, paired_rates, success_rate
 from pcpipe.evaluation.plan import BASELINE, FULL, GAIN, ON_FPS, ON_FULL, Case, Entrant, Judge, Plan
 from pcpipe.evaluation.scores import COSTS, Scores
-from pcpipe.model_file import Use
+from pcpipe.models.card import Use
 from pcpipe.tasks.objective import Metric, Objective
 
 Row = dict[str, Any]

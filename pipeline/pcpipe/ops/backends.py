@@ -1,14 +1,119 @@
 """Which implementation of an operation serves a tensor."""
 
+import functools
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
-from typing import Literal
+from typing import Any, Literal, TypeVar, cast
 
+import numpy as np
 import torch
 from torch import Tensor
+
+from pcpipe.errors import UsageError
+from pcpipe.ops.jit import inlined
+
+# Kernels under `torch.jit.trace`, `torch.export` and `torch.compile`.
+#
+# A tracer cannot see into numba, and would record a kernel's result as a constant. So a kernel that
+# gives rows is recorded as a `torch.library` operator, and a fused layer gives way to its
+# reference.
+
+
+F = TypeVar("F", bound=Callable[..., Tensor])
+
+
+def is_traced() -> bool:
+    return torch.jit.is_tracing() or torch.compiler.is_compiling()
+
+
+def refuse_export(what: str, remedy: str) -> None:
+    """Stop a trace or an export, whose graph would keep what was decided for the example."""
+    if torch.jit.is_tracing() or torch.compiler.is_exporting():
+        raise UsageError(f"{what} cannot be traced or exported; {remedy}")
+
+
+def operator(name: str, schema: str, shape: Callable[..., tuple[int, ...]]) -> Callable[[F], F]:
+    """Have tracers record a function that gives int64 rows as `torch.ops.pcpipe.<name>`.
+
+    `shape` takes the function's arguments and gives the shape of its result. Eager calls skip the
+    dispatcher. `torch.library.custom_op` is avoided, as its first call imports all of Dynamo.
+    """
+
+    def register(function: F) -> F:
+        def fake(first: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+            return first.new_empty(shape(first, *args, **kwargs), dtype=torch.int64)
+
+        def real(*args: Any, **kwargs: Any) -> Tensor:
+            return function(*args, **kwargs).contiguous()
+
+        torch.library.define(f"pcpipe::{name}", f"{schema} -> Tensor")
+        torch.library.impl(f"pcpipe::{name}", "default", real)
+        torch.library.register_fake(f"pcpipe::{name}", fake)
+        recorded = getattr(torch.ops.pcpipe, name).default
+
+        @functools.wraps(function)
+        def call(*args: Any, **kwargs: Any) -> Tensor:
+            if not is_traced():
+                return function(*args, **kwargs)
+            return recorded(*map(_argument, args), **{k: _argument(v) for k, v in kwargs.items()})
+
+        return cast(F, call)
+
+    return register
+
+
+def _argument(value: Any) -> Any:
+    if not isinstance(value, Tensor):
+        return value
+    # `torch.jit.trace` hands out sizes as scalar tensors, and an operator would freeze their value.
+    if value.ndim == 0:
+        refuse_export("a count that is computed from a tensor", "pass a plain int")
+    return value.detach()
+
+
+def suits_kernels(tensor: Tensor) -> bool:
+    return tensor.is_cpu and tensor.dtype == torch.float32 and not is_traced()
+
+
+def as_points(clouds: Tensor) -> Tensor:
+    """Contiguous float32 [B, N, 3]. Kernels check no bounds, so the shape is checked here."""
+    if clouds.ndim != 3 or clouds.shape[2] != 3:
+        raise UsageError(f"clouds must have shape [B, N, 3], not {list(clouds.shape)}")
+    return clouds.detach().float().contiguous()
+
+
+def as_array(tensor: Tensor) -> np.ndarray:
+    """Shares the memory of a contiguous tensor, so a kernel can fill it."""
+    return tensor.detach().contiguous().numpy()
+
+
+def as_bits(tensor: Tensor) -> np.ndarray:
+    """A bfloat16 tensor as int16, or a float32 one as int32. Others are copied to float32 first."""
+    if tensor.dtype == torch.bfloat16:
+        return as_array(tensor.detach().view(torch.int16))
+    return as_array(tensor.detach().float().view(torch.int32))
+
+
+@inlined
+def from_bits(bits: Any, array: np.ndarray) -> Any:
+    """The value of an element of an `as_bits` array. A bfloat16 is the top half of a float32."""
+    return np.int32(np.int32(bits) << _missing_bits(array)).view(np.float32)
+
+
+@inlined
+def to_bits(value: Any, array: np.ndarray) -> Any:
+    """The nearest element of an `as_bits` array to a float32."""
+    missing = _missing_bits(array)
+    return np.int32(np.float32(value).view(np.int32) + ((1 << missing) >> 1)) >> missing
+
+
+@inlined
+def _missing_bits(array: np.ndarray) -> int:
+    return 32 - np.iinfo(array.dtype).bits
+
 
 Backend = Literal["numba", "triton", "reference"]
 

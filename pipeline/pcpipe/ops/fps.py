@@ -4,10 +4,8 @@ import torch
 from torch import Tensor
 
 from pcpipe.errors import TooFewPoints, UsageError
-from pcpipe.ops import cpu_fps
-from pcpipe.ops.arrays import as_array, as_points
-from pcpipe.ops.backends import backend
-from pcpipe.ops.tracing import operator
+from pcpipe.ops.backends import as_array, as_points, backend, operator
+from pcpipe.ops.cpu import fps as cpu_fps
 
 
 @operator(
@@ -45,7 +43,8 @@ def farthest_points(
 
 
 def _with_triton(clouds: Tensor, count: int, given: Tensor | None) -> Tensor:
-    from pcpipe.ops import gpu_fps, gpu_fps_scans
+    from pcpipe.ops.gpu import fps as gpu_fps
+    from pcpipe.ops.gpu import fps_scans as gpu_fps_scans
 
     batch, size, _ = clouds.shape
     picks = clouds.new_empty((batch, count), dtype=torch.int64)

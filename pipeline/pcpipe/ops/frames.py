@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from pcpipe.cloud import Georeference
-from pcpipe.ops.bounds import bounds
+from pcpipe.ops.cpu.lanes import bounds
 from pcpipe.ops.jit import as_kernel_input, helper, inlined, kernel
 
 # Float32 resolves a millionth of a cloud that lies this many of its own sides from zero,

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from pcpipe.ops.arrays import as_array, suits_kernels
+from pcpipe.ops.backends import as_array, suits_kernels
 from pcpipe.ops.jit import kernel
 from pcpipe.ops.neighbours import gather, knn
 

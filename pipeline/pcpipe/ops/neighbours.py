@@ -5,11 +5,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from pcpipe.errors import TooFewPoints, UsageError
-from pcpipe.ops import cpu_ball, cpu_knn
-from pcpipe.ops.arrays import as_array, as_points
-from pcpipe.ops.backends import backend
+from pcpipe.ops.backends import as_array, as_points, backend, operator
+from pcpipe.ops.cpu import ball as cpu_ball
+from pcpipe.ops.cpu import knn as cpu_knn
 from pcpipe.ops.fps import farthest_points
-from pcpipe.ops.tracing import operator
 
 REFERENCE_PAIRS = 1 << 26  # Distances that the reference holds at once.
 
@@ -29,7 +28,7 @@ def knn(queries: Tensor, clouds: Tensor, k: int) -> Tensor:
         return torch.from_numpy(cpu_knn.nearest_rows(as_array(queries), as_array(clouds), k))
     if backend(clouds) == "reference":
         return knn_reference(queries, clouds, k)
-    from pcpipe.ops import gpu_neighbours
+    from pcpipe.ops.gpu import neighbours as gpu_neighbours
 
     return gpu_neighbours.nearest_rows(queries, clouds, k)
 
@@ -67,7 +66,7 @@ def ball_query(queries: Tensor, clouds: Tensor, radius: float, k: int) -> Tensor
         return torch.from_numpy(balls)
     if backend(clouds) == "reference":
         return ball_query_reference(queries, clouds, radius, k)
-    from pcpipe.ops import gpu_neighbours
+    from pcpipe.ops.gpu import neighbours as gpu_neighbours
 
     return gpu_neighbours.nearest_rows(queries, clouds, k, radius)
 

@@ -10,10 +10,9 @@ from pcpipe.cloud import Cloud, Reject
 from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError
 from pcpipe.readers import columns
-from pcpipe.readers.formats import Contents, rows_within
-from pcpipe.readers.guesses import conventional_names
+from pcpipe.readers.base import BLOCK_BYTES, Contents, check_columns, check_points, rows_within
 from pcpipe.readers.identity import COORDINATE_KEYS, find_key, identify, identity_keys, survey
-from pcpipe.readers.limits import BLOCK_BYTES, check_columns, check_points
+from pcpipe.readers.parsing.guesses import conventional_names
 
 _MANY_COLUMNS = 32
 

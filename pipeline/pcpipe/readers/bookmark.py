@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from pcpipe.config import ReadOptions
-from pcpipe.readers.source import Source
+from pcpipe.readers.base import Source
 
 
 class ManyClouds(Protocol):

@@ -5,7 +5,7 @@ from itertools import repeat
 from typing import Any
 
 from pcpipe.cloud import Cloud, Reject
-from pcpipe.readers.formats import Contents
+from pcpipe.readers.base import Contents
 
 COORDINATE_KEYS = (
     *("xyz", "points", "point_cloud", "pointcloud", "point_set", "pc", "pos", "positions"),

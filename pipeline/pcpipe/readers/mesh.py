@@ -1,6 +1,7 @@
 """Triangle meshes, and points drawn evenly from their surfaces."""
 
 import hashlib
+import math
 import re
 from dataclasses import dataclass, field
 
@@ -8,7 +9,8 @@ import numpy as np
 
 from pcpipe.cloud import Cloud, hash_points, normals_in
 from pcpipe.errors import InputError
-from pcpipe.readers.limits import MAX_CONCAVE_CORNERS
+from pcpipe.ops.jit import helper, kernel
+from pcpipe.readers.base import MAX_CONCAVE_CORNERS
 
 # Anything else may be a label, even if it is stored as a float, so it is never blended.
 _SMOOTH = re.compile(
@@ -42,14 +44,12 @@ class Mesh:
     ) -> "Mesh":
         """Make a mesh of faces with `sizes` corners, given as `fans`, which suit convex ones."""
         mesh = cls(vertices, fans, attributes)
-        if sizes.max(initial=0) > 3:
-            from pcpipe.readers.polygons import recut_concave  # This loads numba.
-
-            if size := recut_concave(vertices, fans, sizes, MAX_CONCAVE_CORNERS):
-                raise InputError(
-                    f"a concave face has {size:,} corners, and the limit is "
-                    f"{MAX_CONCAVE_CORNERS:,}; save the mesh as triangles"
-                )
+        has_polygons = sizes.max(initial=0) > 3
+        if has_polygons and (size := recut_concave(vertices, fans, sizes, MAX_CONCAVE_CORNERS)):
+            raise InputError(
+                f"a concave face has {size:,} corners, and the limit is "
+                f"{MAX_CONCAVE_CORNERS:,}; save the mesh as triangles"
+            )
         return mesh
 
     def vertex_cloud(self) -> Cloud:
@@ -60,7 +60,6 @@ class Mesh:
         """Draw points uniformly by area. Without triangles, the vertices are the cloud."""
         if not len(self.triangles):
             return self.vertex_cloud()
-        from pcpipe.readers.triangles import cumulative_areas, draw_points  # These load numba.
 
         areas = cumulative_areas(self.vertices, self.triangles)
         if not areas[-1] > 0:
@@ -88,3 +87,184 @@ class Mesh:
         for name, values in blended.items():
             sampled[name][:] = values if sampled[name].dtype.kind == "f" else np.rint(values)
         return sampled
+
+
+@kernel
+def triangulate(starts: np.ndarray, sizes: np.ndarray, step: int) -> np.ndarray:
+    """Cut polygons into fans, and return where each triangle's corners are stored, [T, 3].
+
+    A polygon has `size` corners, stored `step` apart from its `start`.
+    """
+    count = 0
+    for size in sizes:
+        count += max(size - 2, 0)
+    places = np.empty((count, 3), np.int64)
+    count = 0
+    for polygon in range(len(starts)):
+        first = starts[polygon]
+        for corner in range(2, sizes[polygon]):
+            places[count, 0] = first
+            places[count, 1] = first + (corner - 1) * step
+            places[count, 2] = first + corner * step
+            count += 1
+    return places
+
+
+@kernel
+def cumulative_areas(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
+    """Sum the triangles' areas, in an arbitrary unit. One with a non-finite corner has none."""
+    largest = 1e-300
+    for value in vertices.ravel():
+        if largest < abs(value) < np.inf:
+            largest = abs(value)
+    scale = 1 / largest  # Keeps fourth powers of lengths in range, at any size.
+
+    areas = np.empty(len(triangles))
+    total = 0.0
+    for t in range(len(triangles)):
+        a, b, c = triangles[t, 0], triangles[t, 1], triangles[t, 2]
+        ux, uy, uz = _edge(vertices, a, b, scale)
+        vx, vy, vz = _edge(vertices, a, c, scale)
+        area = math.sqrt(
+            (uy * vz - uz * vy) ** 2 + (uz * vx - ux * vz) ** 2 + (ux * vy - uy * vx) ** 2
+        )
+        if area < np.inf:
+            total += area
+        areas[t] = total
+    return areas
+
+
+@kernel
+def _edge(vertices: np.ndarray, start: int, end: int, scale: float) -> tuple[float, float, float]:
+    return (
+        (np.float64(vertices[end, 0]) - vertices[start, 0]) * scale,
+        (np.float64(vertices[end, 1]) - vertices[start, 1]) * scale,
+        (np.float64(vertices[end, 2]) - vertices[start, 2]) * scale,
+    )
+
+
+@kernel
+def draw_points(
+    vertices: np.ndarray, triangles: np.ndarray, areas: np.ndarray, draws: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Turn [N, 3] `draws` from [0, 1) into points, their triangles' corners and their weights."""
+    xyz = np.empty((len(draws), 3), vertices.dtype)
+    corners = np.empty((len(draws), 3), np.int64)
+    weights = np.empty((len(draws), 3))
+    # A target is above zero and at most the total, so it falls in a triangle with area.
+    targets = (1 - draws[:, 0]) * areas[-1]
+    # All the binary searches take each step together, so that none waits for its own last load.
+    found, span = np.zeros(len(draws), np.int64), len(areas)
+    while span > 1:
+        half = span // 2
+        for n in range(len(draws)):
+            found[n] += half * (areas[np.uint64(found[n] + half - 1)] < targets[n])
+        span -= half
+    for n in range(len(draws)):
+        low, folds = found[n], draws[n, 1] + draws[n, 2] > 1
+        u, v = abs(folds - draws[n, 1]), abs(folds - draws[n, 2])
+        a, b, c = triangles[low, 0], triangles[low, 1], triangles[low, 2]
+        corners[n, 0], corners[n, 1], corners[n, 2] = a, b, c
+        weights[n, 0], weights[n, 1], weights[n, 2] = 1 - u - v, u, v
+        for axis in range(3):
+            origin = np.float64(vertices[a, axis])
+            along_b, along_c = vertices[b, axis] - origin, vertices[c, axis] - origin
+            xyz[n, axis] = origin + u * along_b + v * along_c
+    return xyz, corners, weights
+
+
+@kernel
+def recut_concave(vertices: np.ndarray, fans: np.ndarray, sizes: np.ndarray, limit: int) -> int:
+    """Replace, in place, each fan that leaves its face. Faces have `sizes` corners, in order.
+
+    Returns 0, or the size of a concave face with more than `limit` corners, which stops the work.
+    """
+    first = 0
+    for size in sizes:
+        if size > 3:
+            fan = fans[first : first + size - 2]
+            corners = np.empty(size, np.int64)
+            corners[0], corners[1] = fan[0, 0], fan[0, 1]
+            for corner in range(2, size):
+                corners[corner] = fan[corner - 2, 2]
+            flat = _flatten(vertices, corners)
+            for corner in range(2, size):
+                if _turn(flat, 0, corner - 1, corner) < 0:
+                    if size > limit:
+                        return size
+                    _clip_ears(flat, corners, fan)
+                    break
+        first += max(size - 2, 0)
+    return 0
+
+
+@helper
+def _flatten(vertices: np.ndarray, corners: np.ndarray) -> np.ndarray:
+    """Project a face along the axis nearest its normal, so that it runs anticlockwise."""
+    local = np.empty((len(corners), 3))
+    for corner in range(len(corners)):
+        for axis in range(3):
+            local[corner, axis] = vertices[corners[corner], axis]
+            local[corner, axis] -= vertices[corners[0], axis]
+    largest, u, v = 0.0, 0, 1
+    for axis in range(3):
+        a, b, area = (axis + 1) % 3, (axis + 2) % 3, 0.0
+        for corner in range(1, len(corners)):
+            area += (
+                local[corner - 1, a] * local[corner, b] - local[corner - 1, b] * local[corner, a]
+            )
+        if abs(area) > largest:
+            largest = abs(area)
+            u, v = (a, b) if area > 0 else (b, a)
+    for corner in range(len(corners)):
+        local[corner, 0], local[corner, 1] = local[corner, u], local[corner, v]
+    return local
+
+
+@helper
+def _turn(flat: np.ndarray, a: int, b: int, c: int) -> float:
+    """Twice the area of a triangle, positive if it runs anticlockwise."""
+    x, y = flat[a, 0], flat[a, 1]
+    return (flat[b, 0] - x) * (flat[c, 1] - y) - (flat[b, 1] - y) * (flat[c, 0] - x)
+
+
+@helper
+def _clip_ears(flat: np.ndarray, corners: np.ndarray, triangles: np.ndarray) -> None:
+    """Cut off, one by one, corners whose triangle lies within the face."""
+    size = len(corners)
+    following = np.empty(size, np.int64)
+    for corner in range(size):
+        following[corner] = (corner + 1) % size
+    a, is_tangled = 0, False
+    for done in range(size - 2):
+        tried = 0
+        while not (is_tangled or _is_ear(flat, following, a)):
+            a, tried = following[a], tried + 1
+            is_tangled = tried == size - done  # A face that crosses itself has no inside.
+        b = following[a]
+        c = following[b]
+        triangles[done, 0], triangles[done, 1] = corners[a], corners[b]
+        triangles[done, 2] = corners[c]
+        following[a] = c
+        a = c
+
+
+@helper
+def _is_ear(flat: np.ndarray, following: np.ndarray, a: int) -> bool:
+    """Whether the corner after `a` is convex, with no reflex corner in its triangle."""
+    b = following[a]
+    c = following[b]
+    turn = _turn(flat, a, b, c)
+    if turn <= 0:
+        return turn == 0
+    before, other = c, following[c]
+    while other != a:
+        # The cut that joins a hole to the outline visits its ends twice.
+        is_copy = False
+        for own in (a, b, c):
+            is_copy |= flat[own, 0] == flat[other, 0] and flat[own, 1] == flat[other, 1]
+        sides = _turn(flat, a, b, other), _turn(flat, b, c, other), _turn(flat, c, a, other)
+        if min(sides) >= 0 and not is_copy and _turn(flat, before, other, following[other]) <= 0:
+            return False
+        before, other = other, following[other]
+    return True

@@ -7,12 +7,11 @@ import numpy as np
 from pcpipe.cloud import Cloud, Reject
 from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError
-from pcpipe.readers.colours import with_colour_depth
-from pcpipe.readers.formats import FORMATS, Contents, Format, format_of
+from pcpipe.fs import Location
+from pcpipe.readers.base import FORMATS, Contents, Format, Source, format_of
+from pcpipe.readers.columns import with_colour_depth
 from pcpipe.readers.mesh import Mesh
-from pcpipe.readers.source import Source
 from pcpipe.readers.tiles import cut_into_tiles
-from pcpipe.storage import Location
 
 
 def count_clouds(file: Location, options: ReadOptions) -> Contents:

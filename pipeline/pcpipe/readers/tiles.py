@@ -10,7 +10,7 @@ import numpy as np
 
 from pcpipe.cloud import Cloud, hash_points
 from pcpipe.errors import InputError
-from pcpipe.readers.limits import MAX_TILES
+from pcpipe.readers.base import MAX_TILES
 
 Cell = tuple[int, int]
 

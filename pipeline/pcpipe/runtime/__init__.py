@@ -5,8 +5,13 @@ unlike items are tasks (`cluster`), and `trainers` form a group under Ray Train.
 """
 
 from pcpipe.runtime.choice import Runtime
-from pcpipe.runtime.memory import available_memory, workers_within_memory
-from pcpipe.runtime.surroundings import available_cpus, check_lasting, chosen_address
+from pcpipe.runtime.resources import (
+    available_cpus,
+    available_memory,
+    check_lasting,
+    chosen_address,
+    workers_within_memory,
+)
 
 __all__ = [
     "Runtime",

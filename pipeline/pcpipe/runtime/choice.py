@@ -8,12 +8,23 @@ from typing import Any, TypeVar
 
 from pcpipe.runtime import cluster
 from pcpipe.runtime.checks import Check, check_nodes
-from pcpipe.runtime.gpus import gpus_for, is_gpu_here, names_a_card
-from pcpipe.runtime.inline import map_on_threads, stages_on_threads, torch_seeds_restored
-from pcpipe.runtime.memory import workers_within_memory
 from pcpipe.runtime.pool import MOST_SHARING_A_GPU, Pool
-from pcpipe.runtime.stages import Stage, Stages
-from pcpipe.runtime.surroundings import available_cpus, check_workers, chosen_address
+from pcpipe.runtime.resources import (
+    available_cpus,
+    check_workers,
+    chosen_address,
+    gpus_for,
+    is_gpu_here,
+    names_a_card,
+    workers_within_memory,
+)
+from pcpipe.runtime.threads import (
+    Stage,
+    Stages,
+    map_on_threads,
+    stages_on_threads,
+    torch_seeds_restored,
+)
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)

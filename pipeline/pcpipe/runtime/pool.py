@@ -20,7 +20,7 @@ from pcpipe.runtime.cluster import (
     memory_to_reserve,
     own_errors,
 )
-from pcpipe.runtime.stages import Line, Stages
+from pcpipe.runtime.threads import Line, Stages
 
 GROWTH = 2  # Workers asked for, over those that fit. An autoscaler sees the rest waiting.
 MOST_SHARING_A_GPU = 4

@@ -11,7 +11,7 @@ from typing import Any
 import psutil
 from torch import distributed
 
-from pcpipe.training.team import Team
+from pcpipe.training.distributed import Team
 
 TIMEOUT = timedelta(minutes=30)  # Each worker first reads the corpus, at its own pace.
 

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import torch
 
 from pcpipe.errors import PcpipeError, UsageError, memory_for
-from pcpipe.models import find_device
+from pcpipe.models.loading import find_device
 from pcpipe.runtime import rendezvous
-from pcpipe.runtime.foreman import Scale
-from pcpipe.runtime.gpus import names_a_card
+from pcpipe.runtime.controller import Scale
+from pcpipe.runtime.resources import names_a_card
+from pcpipe.training.distributed import Team
 from pcpipe.training.job import TrainingJob, run_training
-from pcpipe.training.team import Team
 
 MEMORY_REMEDY = "lower batch_size or points with --set"
 

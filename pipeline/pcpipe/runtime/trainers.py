@@ -10,12 +10,17 @@ from functools import partial
 from typing import Any
 
 from pcpipe.errors import PcpipeError, UsageError, memory_for
-from pcpipe.model_file import ModelFile
+from pcpipe.models.card import ModelFile
 from pcpipe.runtime import cluster
-from pcpipe.runtime.foreman import Ended, Foreman, Scale
-from pcpipe.runtime.gpus import gpus_for, names_a_card
-from pcpipe.runtime.inline import torch_seeds_restored, torch_threads_restored
-from pcpipe.runtime.surroundings import available_cpus, check_workers, chosen_address
+from pcpipe.runtime.controller import Ended, Foreman, Scale
+from pcpipe.runtime.resources import (
+    available_cpus,
+    check_workers,
+    chosen_address,
+    gpus_for,
+    names_a_card,
+)
+from pcpipe.runtime.threads import torch_seeds_restored, torch_threads_restored
 from pcpipe.runtime.train_worker import MEMORY_REMEDY, Placed, work
 from pcpipe.training.job import Event, TrainingJob, run_training
 from pcpipe.training.loop import Epoch

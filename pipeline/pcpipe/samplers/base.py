@@ -6,7 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcpipe.ops.cpu_fps import farthest_points
+from pcpipe.ops.cpu.fps import farthest_points
+
+
+def take_rows(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Take `rows` [B, M] of `values` [B, N, ...]. A flat `take` beats fancy indexing."""
+    batch, size = values.shape[:2]
+    flat = values.reshape(batch * size, *values.shape[2:])
+    return flat.take(rows + np.arange(0, batch * size, size)[:, None], axis=0)
 
 
 class Sample(NamedTuple):

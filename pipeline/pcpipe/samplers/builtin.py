@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcpipe.ops.cpu_filters import sphere_points, voxel_points
-from pcpipe.ops.cpu_fps import farthest_points
+from pcpipe.ops.cpu.filters import sphere_points, voxel_points
+from pcpipe.ops.cpu.fps import farthest_points
 from pcpipe.samplers.base import Sample, Sampler
 
 

@@ -9,15 +9,17 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from pcpipe.config.methods import GCDConfig
 from pcpipe.config.networks import GCDSettings
-from pcpipe.downsampling import Cache, Centres, Downsampler
 from pcpipe.errors import UsageError
 from pcpipe.layers import ConditionedLinear, CoordinateLayer, MaxPooledLayer
+from pcpipe.layers.downsampling import Cache, Centres, Downsampler
+from pcpipe.ops.backends import refuse_export
 from pcpipe.ops.distances import squared_gaps
 from pcpipe.ops.fps import farthest_points
 from pcpipe.ops.interpolation import Blend, inverse_distances
 from pcpipe.ops.neighbours import gather, padded_knn
-from pcpipe.ops.tracing import refuse_export
+from pcpipe.samplers.learned import Proposal, SamplerNetwork
 
 SLOTS = 16  # Of running statistics: one for each halving of the original cloud.
 MOMENTUM = 0.1
@@ -185,3 +187,27 @@ class _SlottedNorm(nn.Module):
         return functional.batch_norm(
             rows, means, variances, self.weight, self.bias, self.training, momentum
         )
+
+
+class GCDSampler(SamplerNetwork):
+    def __init__(self, config: GCDConfig) -> None:
+        super().__init__()
+        self.is_inside = config.placement == "inside"
+        self.layer = GCD.from_settings(config, near_fps=self.is_inside)
+
+    @property
+    def inside(self) -> GCD | None:
+        return self.layer if self.is_inside else None
+
+    def propose(self, clouds: Tensor, resolutions: Sequence[int]) -> Proposal:
+        cache = self.layer.cache(clouds)
+        levels = [self.layer.downsample(clouds, size, cache) for size in resolutions]
+        penalties = [level.penalty for level in levels if level.penalty is not None]
+        losses = {"chamfer": (1.0, torch.stack(penalties).mean())} if penalties else {}
+        return Proposal([level.points for level in levels], losses)
+
+    def generate(self, clouds: Tensor, resolutions: Sequence[int]) -> list[Tensor]:
+        """As it was trained: inside a backbone, each level came from the one above it."""
+        if self.is_inside:
+            return self.layer.cascade(clouds, resolutions[::-1])[::-1]
+        return self.propose(clouds, resolutions).samples

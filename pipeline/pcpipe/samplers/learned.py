@@ -1,23 +1,60 @@
 """Samplers that run a network: it moves points, which are then matched back to real ones."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from pcpipe.downsampling import Downsampler
 from pcpipe.errors import UsageError
+from pcpipe.layers.downsampling import Downsampler
 from pcpipe.ops.backends import backend
 from pcpipe.ops.distances import chamfer, gaps, hausdorff
 from pcpipe.ops.fps import farthest_points
 from pcpipe.ops.frames import enclosing_balls, normalise, to_unit_ball
+from pcpipe.ops.modes import standard_modes, within_memory
 from pcpipe.ops.neighbours import gather, knn
 from pcpipe.ops.tensor_frames import normalised
 from pcpipe.samplers.base import Request, Sample, Sampler
-from pcpipe.samplers.batches import Run, batch_size, in_fixed_batches, keep_freed_memory
+
+MOST_CLOUDS = 64
+MOST_POINTS = 1 << 17  # PCDNet's activations for these take about 400 MB.
+
+Run = Callable[[Tensor], Sequence[Tensor]]
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from returning activations to the system, only to fault them in for each cloud.
+
+    It keeps up to twice the largest block that it has freed, so one untouched block is enough.
+    """
+    np.empty(16 << 20, np.uint8)
+
+
+def batch_size(points: int) -> int:
+    """For a GPU, and clouds of this many points."""
+    return max(1, min(MOST_CLOUDS, MOST_POINTS // points))
+
+
+def in_fixed_batches(run: Run, clouds: Tensor, size: int, device: torch.device) -> list[Tensor]:
+    """Join what `run` gives on `device` for `clouds` [B, N, 3], `size` at a time.
+
+    Matrix products round differently for different shapes, so a short batch is filled with copies.
+    """
+
+    def padded(part: slice) -> Sequence[Tensor]:
+        batch = clouds[part].to(device)
+        count, wanted = len(batch), part.stop - part.start
+        if count == wanted:
+            return run(batch)
+        batch = torch.cat([batch, batch[-1:].expand(wanted - count, -1, -1)])
+        return [result[:count] for result in run(batch)]
+
+    with standard_modes(device):
+        parts = within_memory(padded, len(clouds), clouds.shape[1], device, size)
+        return [torch.cat(results) for results in zip(*parts, strict=True)]
 
 
 class Proposal(NamedTuple):

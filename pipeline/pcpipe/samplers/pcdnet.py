@@ -3,16 +3,39 @@
 from collections.abc import Iterator, Sequence
 from functools import reduce
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from pcpipe.config.methods import PCDNetConfig
 from pcpipe.layers import head, mlp
-from pcpipe.ops.dense import dense
+from pcpipe.ops.backends import refuse_export
+from pcpipe.ops.cpu.filters import sphere_points, voxel_points
+from pcpipe.ops.fps import farthest_points
+from pcpipe.ops.fused.dense import dense
 from pcpipe.ops.neighbours import gather
-from pcpipe.ops.seeds import NESTED, seed_rows
 from pcpipe.samplers.learned import Proposal, SamplerNetwork
 from pcpipe.samplers.projection import SoftProjection, simplification_loss
+
+NESTED = ("fps", "random")
+"""The strategies in which each resolution's seeds start with those of the one before."""
+
+
+def seed_rows(strategy: str, clouds: Tensor, resolutions: Sequence[int]) -> list[Tensor]:
+    """Rows [B, M] of finite `clouds` [B, N, 3], for each ascending resolution."""
+    if strategy == "fps":
+        order = farthest_points(clouds, resolutions[-1], known_finite=True)
+    elif strategy == "random":  # One fixed draw: training shuffles the points anyway.
+        drawn = np.random.default_rng(0).permutation(clouds.shape[1])
+        order = torch.from_numpy(drawn).to(clouds.device).expand(len(clouds), -1)
+    else:
+        refuse_export(f"a network with {strategy} seeds", "train one with fps seeds")
+        choose = voxel_points if strategy == "voxel" else sphere_points
+        arrays = clouds.numpy(force=True)
+        chosen = (np.stack([choose(cloud, size) for cloud in arrays]) for size in resolutions)
+        return [torch.from_numpy(rows).to(clouds.device) for rows in chosen]
+    return [order[:, :size] for size in resolutions]
+
 
 ENCODER = (3, 128, 256, 256)
 # Points encoded at once. This bounds a large cloud's memory, and on a CPU keeps it in the cache.

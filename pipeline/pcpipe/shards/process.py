@@ -1,25 +1,93 @@
 """Sample and commit one shard. Doing so twice, or twice at once, does no harm."""
 
+import math
 from collections import defaultdict
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from pcpipe.cloud import Reject
 from pcpipe.corpus import CorpusReader, Piece
-from pcpipe.corpus.stacks import stacked
-from pcpipe.evaluation.scoring import grouped, sample_stacks
-from pcpipe.shards.fetch import Fetched, fetch_shard
-from pcpipe.shards.job import DistillJob, Shard, unshared
-from pcpipe.shards.memory import naming_the_file
+from pcpipe.corpus.batches import Stack, stacked
+from pcpipe.dataset import tables
+from pcpipe.dataset.parts import Part
+from pcpipe.dataset.schema import (
+    NO_GRID,
+    NO_LABEL,
+    XYZ64,
+    Attribute,
+    Rows,
+    attribute_field,
+    from_float32,
+    joined,
+    merged,
+    presence_field,
+)
+from pcpipe.errors import InputError
+from pcpipe.evaluation.scoring import grouped, measure_sample, sample_stacks, truth_of
+from pcpipe.fs import Location
+from pcpipe.fs.remote import HeldLocation, RemoteLocation
+from pcpipe.readers import format_of
+from pcpipe.samplers.base import Sample, take_rows
+from pcpipe.shards.plan import DistillJob, Shard, naming_the_file, unshared
 from pcpipe.shards.receipt import Receipt
-from pcpipe.shards.samples import describe, score, to_rows
+from pcpipe.shards.swap import STAGED
 from pcpipe.shards.turns import Turns
-from pcpipe.store import tables
-from pcpipe.store.parts import Part
-from pcpipe.store.rows import Rows, joined
-from pcpipe.store.schema import merged
-from pcpipe.store.swap import STAGED
+
+AHEAD_BYTES = 128 << 20  # Of one shard's remote files. The others are read as they are sampled.
+
+
+class Fetched(NamedTuple):
+    shard: Shard
+    reader: CorpusReader
+    digests: dict[str, str]
+    """Of the readable sources that begin in this shard, by path."""
+
+
+def fetch_shard(job: DistillJob, shard: Shard) -> Fetched:
+    """Remote files are downloaded, many at once. Hashing local ones draws them into memory."""
+    reader, digests = job.reader, {}
+    pieces = [piece for piece in shard.pieces if not piece.source.fault]
+    with Turns(pieces).turn():
+        for source, rows in pieces:
+            if rows.start == 0:
+                with suppress(OSError, InputError):  # Reading it as a cloud reports the cause.
+                    digests[source.path] = reader.digest(source)
+    if not reader.root.is_local:
+        reader = replace(reader, held=_download(reader, pieces))
+    return Fetched(shard, reader, digests)
+
+
+def _download(reader: CorpusReader, pieces: list[Piece]) -> dict[str, Location]:
+    """The files that are now in memory, by path."""
+    held: dict[str, Location] = {}
+
+    def download(path: str) -> None:
+        with suppress(OSError, InputError):
+            file = reader.file(path)
+            if _is_read_from_disk(path):
+                with file.on_disk():
+                    pass  # The worker keeps its latest downloads.
+            elif isinstance(file, RemoteLocation):
+                held[path] = HeldLocation(file.url, file.read())
+
+    paths: list[str] = []
+    room = AHEAD_BYTES
+    for source, rows in pieces:
+        fits, is_whole = source.size <= room, len(rows) == source.clouds
+        if (fits or not paths) if _is_read_from_disk(source.path) else (fits and is_whole):
+            paths += source.paths
+            room -= source.size
+    reader.root.each(download, paths)
+    return held
+
+
+def _is_read_from_disk(path: str) -> bool:
+    return (format := format_of(path)) is not None and format.needs_disk
 
 
 class Sampled(NamedTuple):
@@ -143,3 +211,91 @@ def _sources_table(
 def _as_unicode(text: str) -> str:
     """A file's name need not be valid Unicode, but a table's text must."""
     return text.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
+if TYPE_CHECKING:
+    from pcpipe.tasks.task import Task
+
+
+def to_rows(
+    stack: Stack, resolutions: tuple[int, ...], samples: Sequence[Sample], are_real: bool
+) -> Rows:
+    clouds = stack.clouds
+    first = clouds[0].attributes
+    schema = merged(Attribute(name, name, v.dtype.name, v.shape[1:]) for name, v in first.items())
+    labels = [NO_LABEL if cloud.label is None else cloud.label for cloud in clouds]
+    arrays = {"origin": stack.origins, "label": np.array(labels)}
+    arrays |= {presence_field(attribute): np.ones(len(clouds), bool) for attribute in schema}
+    chosen = {}
+    for size, sample in zip(resolutions, samples, strict=True):
+        count = sample.rows.shape[1]
+        repeated = slice(None) if count == size else np.arange(size) % count
+        rows = chosen[size] = sample.rows[:, repeated]
+        arrays[f"r{size}/count"] = np.full(len(clouds), count)
+        arrays[f"r{size}/xyz"] = (
+            take_rows(stack.local, rows)
+            if sample.moved is None
+            else sample.moved[:, repeated] / stack.metres
+        )
+        index = arrays[f"r{size}/index"] = rows.astype(np.int32)
+        for i, cloud in enumerate(clouds):
+            if cloud.rows is not None:
+                index[i] = cloud.rows[rows[i]]
+        for attribute in schema:
+            values = [c.attributes[attribute.name][r] for c, r in zip(clouds, rows, strict=True)]
+            arrays[attribute_field(size, attribute)] = np.array(values)
+    if are_real and (exact := _xyz64(stack, chosen, arrays)):
+        return Rows(resolutions, (*schema, XYZ64), arrays | exact)
+    return Rows(resolutions, schema, arrays)
+
+
+def _xyz64(
+    stack: Stack, chosen: dict[int, np.ndarray], arrays: dict[str, np.ndarray]
+) -> dict[str, np.ndarray]:
+    """The float64 coordinates of the clouds that `arrays` cannot restore, if there are any."""
+    first = stack.clouds[0]
+    grid = first.georeference.scale, first.georeference.offset
+    if first.xyz.dtype == np.float32 and grid == NO_GRID:
+        return {}
+    exact, is_needed = {}, np.zeros(len(stack.clouds), bool)
+    for size, rows in chosen.items():
+        taken = [cloud.xyz.take(own, axis=0) for cloud, own in zip(stack.clouds, rows, strict=True)]
+        source = exact[attribute_field(size, XYZ64)] = np.array(taken, np.float64)
+        restored = from_float32(arrays[f"r{size}/xyz"], stack.origins[:, None], grid)
+        is_needed |= (restored != source).any(axis=(1, 2))
+    return exact | {presence_field(XYZ64): is_needed} if is_needed.any() else {}
+
+
+def describe(
+    stack: Stack, resolutions: tuple[int, ...], samples: Sequence[Sample]
+) -> dict[str, list[Any]]:
+    """The columns of the clouds table, but for the task's scores."""
+    clouds, (centres, radii) = stack.clouds, stack.balls
+    columns = {
+        name: [getattr(cloud, name) for cloud in clouds]
+        for name in ("id", "source", "split", "label", "class_name")
+    }
+    for name in ("crs", "geographic", "z_metres", "header", "scale", "offset"):
+        columns[name] = [getattr(clouds[0].georeference, name)] * len(clouds)
+    columns["points"] = [stack.points.shape[1]] * len(clouds)
+    columns["points_dropped"] = [cloud.dropped for cloud in clouds]
+    columns["fingerprint"] = [cloud.content_hash() for cloud in clouds]
+    columns["centre"] = (centres / stack.metres + stack.origins).tolist()
+    columns["radius"] = radii.tolist()
+    for size, sample in zip(resolutions, samples, strict=True):
+        columns[f"chamfer_{size}"] = sample.chamfer.tolist()
+        columns[f"hausdorff_{size}"] = sample.hausdorff.tolist()
+    return columns
+
+
+def score(
+    stack: Stack, resolutions: tuple[int, ...], samples: Sequence[Sample], task: "Task"
+) -> dict[str, list[Any]]:
+    """The task's columns of the clouds table: null where the right answer is unknown."""
+    truth = truth_of(stack, task)
+    measured = [task.measure(truth), *(measure_sample(stack, s, task, truth) for s in samples)]
+    return {
+        f"{name}_{size}": [None if math.isnan(value) else value for value in values.tolist()]
+        for size, measures in zip(("full", *resolutions), measured, strict=True)
+        for name, values in measures.items()
+    }

@@ -10,11 +10,11 @@ import pyarrow.compute as pc
 from pydantic import TypeAdapter
 
 from pcpipe.corpus.workers import batches
-from pcpipe.storage import Location
-from pcpipe.store import tables
-from pcpipe.store.parts import Part
-from pcpipe.store.stored import StoredDataset
-from pcpipe.store.swap import STAGED
+from pcpipe.dataset import tables
+from pcpipe.dataset.parts import Part
+from pcpipe.dataset.stored import StoredDataset
+from pcpipe.fs import Location
+from pcpipe.shards.swap import STAGED
 
 T = TypeVar("T")
 

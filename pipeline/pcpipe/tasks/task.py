@@ -11,13 +11,12 @@ from torch import Tensor
 from pcpipe.cloud import Cloud
 from pcpipe.config import TaskConfig
 from pcpipe.config.user import UserConfig
-from pcpipe.downsampling import Downsampler
-from pcpipe.ops.device_memory import within_memory
+from pcpipe.layers.downsampling import Downsampler
+from pcpipe.networks.base import Network
 from pcpipe.ops.frames import enclosing_balls, to_unit_ball
-from pcpipe.ops.modes import standard_modes
+from pcpipe.ops.modes import standard_modes, within_memory
 from pcpipe.tasks.channels import Attributes, Balls, channel_count, channels_of
 from pcpipe.tasks.classification import Classification
-from pcpipe.tasks.network import Network
 from pcpipe.tasks.objective import Objective, Truth
 from pcpipe.tasks.reconstruction import Reconstruction
 from pcpipe.tasks.segmentation import Segmentation

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pcpipe
+from pcpipe.config.loading import suggest
 from pcpipe.errors import UsageError
-from pcpipe.model_file import GUIDED, ModelFile, Role
+from pcpipe.models.card import GUIDED, ModelFile, Role
 from pcpipe.samplers.builtin import BUILT_IN
-from pcpipe.settings import suggest
-from pcpipe.tracking.model_uris import download
+from pcpipe.tracking.download import download
 from pcpipe.tracking.run import Run
 from pcpipe.tracking.tracker import Tracker
 

@@ -9,8 +9,8 @@ from functools import partial
 from pathlib import Path
 
 from pcpipe.errors import PcpipeError
-from pcpipe.model_file import ModelFile
-from pcpipe.storage import Location, locate
+from pcpipe.fs import Location, locate
+from pcpipe.models.card import ModelFile
 from pcpipe.tracking.registry import Model, register
 from pcpipe.tracking.run import Run
 

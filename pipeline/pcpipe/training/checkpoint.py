@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.optim import Optimizer
 
-from pcpipe.training.lesson import Lesson
+from pcpipe.training.modules import Lesson
 
 
 @dataclass

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from pcpipe.tasks.objective import Truth
-from pcpipe.training.team import ALONE, Team
+from pcpipe.training.distributed import ALONE, Team
 
 T = TypeVar("T")
 

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pcpipe.tasks.network import Network
+from pcpipe.networks.base import Network
 from pcpipe.tasks.objective import Metric, Objective, Truth
 from pcpipe.training.examples import Examples
 

@@ -8,22 +8,20 @@ from typing import NamedTuple
 import safetensors.torch
 import torch
 
-from pcpipe import models
 from pcpipe.cloud import Reject
 from pcpipe.config import SamplerConfig, TaskConfig
 from pcpipe.corpus import Corpus
 from pcpipe.errors import InputError, UsageError
-from pcpipe.evaluation.toolkit import with_attributes
-from pcpipe.model_file import Card, ModelFile, TrainingData
+from pcpipe.models import loading
+from pcpipe.models.card import Card, ModelFile, TrainingData
+from pcpipe.models.job import with_attributes
 from pcpipe.tasks.task import Task, make_objective
 from pcpipe.training.checkpoint import Checkpoint
+from pcpipe.training.data import Spooled, spool
+from pcpipe.training.distributed import ALONE, Team
 from pcpipe.training.imitation import Imitation, label_by_network
-from pcpipe.training.lesson import Lesson
 from pcpipe.training.loop import Epoch, train
-from pcpipe.training.sampler_lesson import SamplerLesson
-from pcpipe.training.spool import Spooled, spool
-from pcpipe.training.task_lesson import TaskLesson, new_lesson
-from pcpipe.training.team import ALONE, Team
+from pcpipe.training.modules import Lesson, SamplerLesson, TaskLesson, new_lesson
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,8 +52,8 @@ Event = Loaded | Epoch | ModelFile
 
 def run_training(job: TrainingJob, team: Team = ALONE) -> Iterator[Event]:
     """Yield what was read, then each epoch, then the model of the best one."""
-    config, device = job.config, models.find_device(job.device)
-    task = models.load_task(job.task, job.device) if job.task else None
+    config, device = job.config, loading.find_device(job.device)
+    task = loading.load_task(job.task, job.device) if job.task else None
     task_config = task.config if task else config
     assert isinstance(task_config, TaskConfig)
     data = spool(
@@ -79,7 +77,7 @@ def run_training(job: TrainingJob, team: Team = ALONE) -> Iterator[Event]:
     if task and isinstance(config, SamplerConfig):
         lesson = _sampler_lesson(job.architecture, config, task, data)
     else:
-        network = models.new_network(job.architecture, task_config, data.classes, data.parts)
+        network = loading.new_network(job.architecture, task_config, data.classes, data.parts)
         lesson = new_lesson(network, task_config, data.parts, data.validation)
     yield from train(lesson, data.training, config, checkpoint)
 
@@ -119,7 +117,7 @@ def _check_shares(data: Spooled, team: Team) -> None:
 
 
 def _sampler_lesson(method: str, config: SamplerConfig, task: Task, data: Spooled) -> Lesson:
-    sampler = models.new_sampler(method, config).to(data.training.device)
+    sampler = loading.new_sampler(method, config).to(data.training.device)
     kind, frozen = task.config.kind, task.network
     if sampler.inside is not None:
         # The backbone's own loss and augmentation, as when it was trained.

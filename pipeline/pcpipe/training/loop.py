@@ -15,10 +15,10 @@ from pcpipe.config import TrainingConfig
 from pcpipe.errors import PcpipeError
 from pcpipe.ops.modes import strict_float32
 from pcpipe.training.checkpoint import Checkpoint
+from pcpipe.training.distributed import WholeBatch
 from pcpipe.training.examples import Batch, Examples
-from pcpipe.training.lesson import Lesson
+from pcpipe.training.modules import Lesson
 from pcpipe.training.optimisers import learning_rate, make_optimisers
-from pcpipe.training.whole_batch import WholeBatch
 
 
 class Epoch(NamedTuple):

@@ -9,7 +9,6 @@ import numpy as np
 import safetensors.torch
 import torch
 
-from pcpipe import models
 from pcpipe.cloud import Reject, lot
 from pcpipe.config import TaskConfig
 from pcpipe.corpus import Piece
@@ -18,12 +17,13 @@ from pcpipe.evaluation.job import EvaluationJob
 from pcpipe.evaluation.plan import Case
 from pcpipe.evaluation.scores import Scores
 from pcpipe.evaluation.scoring import truth_of, unit_points
-from pcpipe.model_file import Card, ModelFile, cloud_keys, uses_of
+from pcpipe.models import loading
+from pcpipe.models.card import Card, ModelFile, cloud_keys, uses_of
 from pcpipe.training.checkpoint import Checkpoint
+from pcpipe.training.data import MIN_CLOUDS
 from pcpipe.training.examples import Examples
 from pcpipe.training.loop import train
-from pcpipe.training.spool import MIN_CLOUDS
-from pcpipe.training.task_lesson import new_lesson
+from pcpipe.training.modules import new_lesson
 
 _GENERATOR = threading.Lock()  # Torch has one for all threads.
 
@@ -92,7 +92,7 @@ def retrain(recipe: Recipe, item: tuple[Case, Sampled]) -> tuple[Case, ModelFile
     if len(data.lots) < MIN_CLOUDS:
         raise UsageError(f"{len(data.lots)} labelled training clouds are too few to retrain on")
     config = replace(recipe.config, points=max(2, data.points.shape[1]))
-    order, device = np.argsort(data.lots, kind="stable"), models.find_device(recipe.device)
+    order, device = np.argsort(data.lots, kind="stable"), loading.find_device(recipe.device)
     parts = data.parts if config.kind == "segment" else None
     validation, training = (
         Examples(data.points, data.labels, parts, np.sort(members), device)
@@ -102,7 +102,7 @@ def retrain(recipe: Recipe, item: tuple[Case, Sampled]) -> tuple[Case, ModelFile
     with _GENERATOR, torch.random.fork_rng(devices=[]):
         torch.set_num_threads(1)
         torch.manual_seed(config.seed)
-        network = models.new_network(recipe.architecture, config, task.classes, task.parts)
+        network = loading.new_network(recipe.architecture, config, task.classes, task.parts)
         lesson = new_lesson(network, config, task.parts, validation)
         for _ in train(lesson, training, config, checkpoint):
             pass

@@ -11,20 +11,20 @@ from typing import Any
 import torch
 
 from pcpipe.config import TaskConfig
+from pcpipe.config.loading import read_file, suggest, validate
 from pcpipe.config.user import USER_MODELS, UserConfig
-from pcpipe.corpus.notes import read_lines
+from pcpipe.corpus.listing import read_lines
 from pcpipe.errors import UsageError
-from pcpipe.model_file import CARD, Card, ModelFile
-from pcpipe.models import find_device
+from pcpipe.fs import locate
+from pcpipe.models.card import CARD, Card, ModelFile
+from pcpipe.models.loading import find_device
+from pcpipe.models.user import code
+from pcpipe.models.user.checks import examine
+from pcpipe.models.user.trial import exercise
+from pcpipe.models.user.weights import load_weights, saved_weights
 from pcpipe.ops.modes import cpu_by_default
-from pcpipe.settings import read_file, suggest, validate
-from pcpipe.storage import locate
 from pcpipe.tracking import Run, Tracker, check_name, register
-from pcpipe.tracking.foreign import fetch_pytorch_model
-from pcpipe.user_models import code
-from pcpipe.user_models.checks import examine
-from pcpipe.user_models.trial import exercise
-from pcpipe.user_models.weights import load_weights, saved_weights
+from pcpipe.tracking.download import fetch_pytorch_model
 from pcpipe.workflows.arguments import PathLike, given, lasting_tracker, names_in
 
 KINDS = [config.kind for config in USER_MODELS.values()]

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from pcpipe.config import DistillConfig, ReadOptions
+from pcpipe.config.loading import validate
 from pcpipe.errors import UsageError
-from pcpipe.evaluation.toolkit import SamplerFile
-from pcpipe.model_file import GUIDED, Guidance
+from pcpipe.models.card import GUIDED, Guidance
+from pcpipe.models.job import SamplerFile
 from pcpipe.runtime import check_lasting
 from pcpipe.samplers.builtin import BUILT_IN
-from pcpipe.settings import validate
 from pcpipe.tracking import Model, Tracker, find_model
 
 PathLike = str | os.PathLike[str]

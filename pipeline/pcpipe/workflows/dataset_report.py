@@ -10,13 +10,13 @@ import pyarrow.compute as pc
 
 from pcpipe.cloud import Cloud
 from pcpipe.corpus import Corpus, CorpusReader, Piece
-from pcpipe.corpus.stacks import usable
+from pcpipe.corpus.batches import usable
+from pcpipe.dataset import tables
+from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import PcpipeError, memory_for
-from pcpipe.evaluation.wording import OWN_NETWORK
+from pcpipe.evaluation.verdict import OWN_NETWORK
 from pcpipe.ops.frames import metres_per_unit
 from pcpipe.report.content import MOST_PANELS, Chart, Curve, Report, Table, View, figure
-from pcpipe.store import tables
-from pcpipe.store.stored import StoredDataset
 
 WORST = 6
 GEOMETRIC = ("chamfer", "hausdorff")

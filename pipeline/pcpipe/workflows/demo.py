@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from pcpipe import shapes
 from pcpipe.errors import UsageError
+from pcpipe.synthetic import shapes
 from pcpipe.workflows.arguments import PathLike
 from pcpipe.workflows.distill import distill
 from pcpipe.workflows.evaluate import evaluate
-from pcpipe.workflows.evaluate_report import Evaluation
+from pcpipe.workflows.evaluate.report import Evaluation
 from pcpipe.workflows.progress import log
 from pcpipe.workflows.train import train_sampler, train_task
 

@@ -12,14 +12,14 @@ from importlib import import_module
 
 from pcpipe import __version__
 from pcpipe.cloud import Cloud, distinct_id
-from pcpipe.corpus.splits import split_named
+from pcpipe.corpus.names import split_named
+from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import UsageError
+from pcpipe.fs import Location, locate
 from pcpipe.readers import format_of
 from pcpipe.runtime import available_cpus
-from pcpipe.runtime.inline import map_on_threads
-from pcpipe.storage import Location, locate
-from pcpipe.store.lock import LOCK, locked
-from pcpipe.store.stored import StoredDataset
+from pcpipe.runtime.threads import map_on_threads
+from pcpipe.shards.lock import LOCK, locked
 from pcpipe.workflows.arguments import PathLike
 from pcpipe.workflows.progress import bar
 

@@ -11,19 +11,17 @@ import numpy as np
 
 from pcpipe.config.data import ReadFlags
 from pcpipe.corpus import Corpus, Piece, Source
+from pcpipe.dataset.schema import XYZ64, fields_of, merged
+from pcpipe.fs import locate
 from pcpipe.readers import format_of
 from pcpipe.runtime import available_cpus
-from pcpipe.runtime.inline import torch_threads_restored
-from pcpipe.shards.job import DistillJob
-from pcpipe.shards.plan import cloud_bytes
+from pcpipe.runtime.threads import torch_threads_restored
+from pcpipe.shards.plan import DistillJob, cloud_bytes
 from pcpipe.shards.process import process_shard
 from pcpipe.shards.receipt import Receipt
-from pcpipe.storage import locate
-from pcpipe.store.rows import fields_of
-from pcpipe.store.schema import XYZ64, merged
 from pcpipe.tracking import Tracker
 from pcpipe.workflows.arguments import Names, PathLike, Resolutions, sampling_config
-from pcpipe.workflows.distill_request import choose_models, prepare, unsuitability
+from pcpipe.workflows.distill.request import choose_models, prepare, unsuitability
 from pcpipe.workflows.progress import log
 
 TRIAL_FILES = 24

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 import pyarrow.compute as pc
 
 from pcpipe.config import DistillConfig
+from pcpipe.config.loading import validate
 from pcpipe.corpus import CorpusReader
-from pcpipe.corpus.forms import root_of
+from pcpipe.corpus.corpus import root_of
+from pcpipe.dataset import tables
+from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import UsageError
+from pcpipe.fs import Location, locate
+from pcpipe.fs.archives import through_zip
 from pcpipe.report.page import is_report, to_html
 from pcpipe.report.picture import to_png
-from pcpipe.settings import validate
-from pcpipe.storage import Location, locate
-from pcpipe.storage.archives import through_zip
-from pcpipe.store import tables
-from pcpipe.store.stored import StoredDataset
 from pcpipe.workflows.arguments import PathLike, Resolutions
 from pcpipe.workflows.dataset_report import (
     WORST,

@@ -8,19 +8,19 @@ import numpy as np
 
 from pcpipe.cloud import Cloud
 from pcpipe.corpus import Corpus, Piece
-from pcpipe.corpus.stacks import usable
+from pcpipe.corpus.batches import usable
+from pcpipe.dataset import tables
+from pcpipe.dataset.first_release import widened_bytes
+from pcpipe.dataset.parts import StoredFile
+from pcpipe.dataset.schema import is_colour, rescaled
+from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import DatasetError, memory_for
-from pcpipe.model_file import UNKNOWN_CONTENT
+from pcpipe.fs import Location, locate
+from pcpipe.models.card import UNKNOWN_CONTENT
 from pcpipe.ops.frames import metres_per_unit
 from pcpipe.runtime import available_cpus
-from pcpipe.runtime.inline import map_on_threads
-from pcpipe.shards.changes import changed_inputs, find_source
-from pcpipe.storage import Location, locate
-from pcpipe.store import tables
-from pcpipe.store.colours import is_colour, rescaled
-from pcpipe.store.first_release import widened_bytes
-from pcpipe.store.parts import StoredFile
-from pcpipe.store.stored import StoredDataset
+from pcpipe.runtime.threads import map_on_threads
+from pcpipe.shards.resume import changed_inputs, find_source
 from pcpipe.workflows.arguments import PathLike
 from pcpipe.workflows.progress import bar
 

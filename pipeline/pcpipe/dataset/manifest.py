@@ -1,0 +1,129 @@
+"""`manifest.json`: what a dataset is, and how it was made."""
+
+import json
+from typing import Any
+
+import xxhash
+from pydantic import BaseModel, ValidationError
+
+from pcpipe.config import DistillConfig
+from pcpipe.dataset.parts import Layout, StoredFile
+from pcpipe.dataset.schema import XYZ64, Schema
+from pcpipe.dataset.table_layouts import ArrowLayout, ParquetLayout
+from pcpipe.dataset.tables import CHECKSUMS, CLOUDS
+from pcpipe.dataset.zarr_layout import ZarrLayout
+from pcpipe.errors import DatasetError
+from pcpipe.fs import Location
+
+FILE = "manifest.json"
+KIND = "pcpipe dataset"
+FORMAT_VERSION = 1
+LAYOUTS: dict[str, type[Layout]] = {
+    "zarr": ZarrLayout,
+    "arrow": ArrowLayout,
+    "parquet": ParquetLayout,
+}
+
+
+class Pin(BaseModel, frozen=True):
+    """The exact model behind a name."""
+
+    requested: str | None
+    """What the user asked for; null for the default."""
+    name: str
+    """A built-in sampler, `NAME:VERSION`, a model URI or a folder."""
+    hash: str | None = None
+    run_id: str | None = None
+    networks: tuple[str, ...] = ()
+    """The weights' hashes: of a task's networks, or of those that guided or trained a sampler."""
+
+    @property
+    def identity(self) -> str:
+        return self.hash or self.name
+
+
+class Manifest(BaseModel, frozen=True):
+    kind: str = KIND
+    format_version: int = FORMAT_VERSION
+    complete: bool = False
+    pcpipe_version: str
+    settings: DistillConfig
+    sampler: Pin
+    task: Pin | None = None
+    input_fingerprint: str | None = None
+    """A hash of the paths and contents of the accepted sources."""
+    mlflow_run: str | None = None
+    clouds: int = 0
+    rejects: int = 0
+    part_rows: int
+    classes: tuple[str, ...] = ()
+    """Label `i` is the `i`-th name."""
+    attributes: Schema = ()
+    has_xyz64: bool = False
+    """Whether any cloud needed its float64 coordinates stored."""
+    tables: tuple[StoredFile, ...] = ()
+    appended_to: tuple[str, ...] = ()
+    """The `revision` before each append. This dataset begins with the rows of every one."""
+
+    @property
+    def columns(self) -> Schema:
+        """All that the parts hold for each point, besides `xyz` and `index`."""
+        return (*self.attributes, XYZ64) if self.has_xyz64 else self.attributes
+
+    @property
+    def revision(self) -> str:
+        """A hash of all the rows and points."""
+        digests = [file.digest for file in self.tables if file.path in (CLOUDS, CHECKSUMS)]
+        return xxhash.xxh3_64_hexdigest("".join(digests).encode())
+
+    @property
+    def layout(self) -> Layout:
+        return LAYOUTS[self.settings.format](self.settings.res, self.part_rows)
+
+    @property
+    def is_scored_by_own_network(self) -> bool:
+        """Whether the task's scores come from a network that guided or trained the sampler."""
+        return self.task is not None and not {self.task.name, *self.task.networks[:1]}.isdisjoint(
+            self.sampler.networks
+        )
+
+    def save(self, file: Location) -> None:
+        file.write(self.model_dump_json(indent=2).encode(), b"\n")
+
+
+def is_manifest(file: Location) -> bool:
+    """Whether `file` exists and is pcpipe's, rather than another tool's of the same name."""
+    return _document(read_text(file)) is not None
+
+
+def load_manifest(file: Location) -> Manifest | None:
+    """Read a manifest, or return None unless `is_manifest`."""
+    return parse_manifest(read_text(file), file)
+
+
+def read_text(file: Location) -> bytes:
+    """A manifest as it is stored; empty if there is none."""
+    try:
+        return file.read()
+    except (FileNotFoundError, NotADirectoryError):
+        return b""
+
+
+def parse_manifest(text: bytes, file: Location) -> Manifest | None:
+    if (document := _document(text)) is None:
+        return None
+    if (version := document.get("format_version")) != FORMAT_VERSION:
+        raise DatasetError(f"{file} has format version {version}; upgrade pcpipe to read it")
+    try:
+        return Manifest.model_validate(document)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise DatasetError(f"{file} is damaged: {first['loc']}: {first['msg']}") from error
+
+
+def _document(text: bytes) -> dict[str, Any] | None:
+    try:
+        document = json.loads(text)
+    except ValueError:
+        return None
+    return document if isinstance(document, dict) and document.get("kind") == KIND else None

@@ -1,0 +1,218 @@
+"""Signs that a network is not given clouds as it learned them, which would void any verdict."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from pcpipe.evaluation.plan import FULL, GAIN, ON_FPS, ON_FULL
+from pcpipe.models.card import Card
+from pcpipe.report.content import Table, figure, is_share
+
+Row = Mapping[str, Any]
+
+OWN_NETWORK = (
+    "* This very network guided or trained the sampler, which flatters the score. Other networks "
+    "may gain less, or lose: check with --transfer NAME, and with --protocol retrain."
+)
+GUIDED_INPUTS = (
+    "A guide sees each cloud in full and writes its answer into the sample. So judge a network "
+    "that was retrained on guided samples by full clouds and FPS samples, not by its own samples."
+)
+_ORDINARY = {ON_FULL: "full clouds", ON_FPS: "FPS samples"}
+_HEADINGS = {
+    "frozen": "Frozen: {}, unchanged",
+    "transfer": "Transfer: {}, unseen by the samplers",
+    "retrain": "Retrained: {} for each case",
+}
+
+
+def sections(rows: Iterable[Row]) -> dict[str, list[Row]]:
+    """By heading: one for each network and protocol."""
+    found: dict[str, list[Row]] = {}
+    for row in rows:
+        found.setdefault(_HEADINGS[row["protocol"]].format(row["network"]), []).append(row)
+    return found
+
+
+def label(row: Row) -> str:
+    return row["sampler"] + " (inside)" * (row["placement"] == "inside") + "*" * row["own_network"]
+
+
+def score_tables(rows: Sequence[Row]) -> Iterator[Table]:
+    for heading, own in sections(rows).items():
+        lines: dict[tuple[str, int], dict[str, str]] = {}
+        for row in own:
+            key = label(row), row["res"]
+            line = lines.setdefault(key, {"sampler": label(row), "points": f"{row['res']:,}"})
+            line[_column(row, rows[0]["metric"])] = _with_interval(row)
+        # FPS has no gains, so the fullest line gives the order of the columns.
+        fullest = max(lines.values(), key=len)
+        blank = dict.fromkeys(fullest, "")
+        yield Table.of(heading, (blank | line for line in lines.values()))
+
+
+def _column(row: Row, main: str) -> str:
+    ending = row["metric"].removeprefix(main)
+    if row["protocol"] != "retrain":
+        return "against FPS" if ending == GAIN else row["metric"]
+    inputs = (_ORDINARY | {"": "own samples"}).get(ending.removesuffix(GAIN))
+    if inputs is None:
+        return f"{row['metric']} on own samples"
+    return f"gain on {inputs}" if ending.endswith(GAIN) else f"{main} on {inputs}"
+
+
+def _with_interval(row: Row) -> str:
+    value = figure(row["metric"], row["value"])
+    if row["low"] is None:
+        return value
+    return f"{value} ({figure(row['metric'], row['low'])} to {figure(row['metric'], row['high'])})"
+
+
+def footnotes(rows: Sequence[Row]) -> Iterator[str]:
+    if any(row["own_network"] for row in rows):
+        yield OWN_NETWORK
+    if any(map(_is_retrained_on_guided, rows)):
+        yield GUIDED_INPUTS
+
+
+def _is_retrained_on_guided(row: Row) -> bool:
+    return row["protocol"] == "retrain" and row["needs_task"]
+
+
+def cost_table(rows: Sequence[Row]) -> Table:
+    shown = {
+        "ms_per_cloud": ("CPU ms a cloud", ",.2f"),
+        "forward_passes": ("in full-cloud passes", ",.2f"),
+        "bytes_per_cloud": ("bytes a cloud", ",.0f"),
+        "chamfer": ("chamfer", ".4g"),
+        "hausdorff": ("hausdorff", ".4g"),
+    }
+    lines = {
+        (row["sampler"], row["res"]): {"sampler": row["sampler"], "points": f"{row['res']:,}"}
+        | {name: "" if row[k] is None else format(row[k], f) for k, (name, f) in shown.items()}
+        for row in main_rows(rows)
+        if row["placement"] == "before"
+    }
+    return Table.of("Cost and geometric error", lines.values())
+
+
+def class_tables(rows: Sequence[Row]) -> Iterator[Table]:
+    for heading, own in sections(main_rows(rows)).items():
+        lines = [
+            {"class": name}
+            | {f"{label(r)} {r['res']}": figure(r["metric"], r["by_class"][name]) for r in own}
+            for name in own[0]["by_class"]
+        ]
+        if lines:
+            yield Table.of(f"By class. {heading}", lines, is_folded=True)
+
+
+def main_rows(rows: Sequence[Row]) -> list[Row]:
+    """Those of the task's first metric."""
+    return [row for row in rows if row["metric"] == rows[0]["metric"]]
+
+
+def verdict(rows: Sequence[Row], tolerance: float, main: str) -> list[str]:
+    """A line for each sampler under each network, by the metric `main`."""
+    near = f"{100 * tolerance:g} point{'s' * (tolerance != 0.01)}"
+    near = f"within {near if is_share(main) else f'{100 * tolerance:g}%'} of the full cloud"
+    leading: list[str] = []
+    lines: list[str] = []
+    for own in sections(rows).values():
+        for name in dict.fromkeys(label(r) for r in own if r["sampler"] != FULL.sampler):
+            mine = sorted((row for row in own if label(row) == name), key=lambda row: row["res"])
+            start = f"{mine[0]['protocol']}, {mine[0]['network']}:"
+            if _is_retrained_on_guided(mine[0]):
+                said = list(_on_ordinary_inputs(mine, main, tolerance))
+                leading.append(f"{start} trained on {name}, {'; '.join(said)}.")
+                continue
+            scores = [row for row in mine if row["metric"] == main]
+            said = [*_enough(scores, near), *_against_fps(mine, main, tolerance)]
+            if said:
+                lines.append(f"{start} {name} {'; '.join(said)}.")
+    return leading + lines
+
+
+def _enough(rows: Sequence[Row], near: str) -> Iterator[str]:
+    """A resolution counts only if every larger one passes too, which luck alone seldom does."""
+    if rows[0]["placement"] == "inside":
+        return
+    failed = max((row["res"] for row in rows if not row["within_tolerance"]), default=0)
+    if passing := [row["res"] for row in rows if row["res"] > failed]:
+        yield f"is {near} from {passing[0]:,} points"
+    elif rows[-1]["within_tolerance"] is None:
+        yield f"needs more clouds to tell whether it is {near} at {failed:,} points"
+    else:
+        yield f"is not {near}, even at {failed:,} points"
+
+
+def _on_ordinary_inputs(rows: Sequence[Row], main: str, tolerance: float) -> Iterator[str]:
+    for ending, inputs in _ORDINARY.items():
+        scores = (row for row in rows if row["metric"] == main + ending)
+        listed = ", ".join(f"{figure(main, row['value'])} at {row['res']:,}" for row in scores)
+        outcomes = ", and ".join(_against_fps(rows, main + ending, tolerance))
+        yield f"on {inputs} it scores {listed} ({outcomes})"
+
+
+def _against_fps(rows: Sequence[Row], metric: str, tolerance: float) -> Iterator[str]:
+    """FPS is as good only if the whole interval of the gain lies within the tolerance."""
+    values = {row["res"]: row["value"] for row in rows if row["metric"] == metric}
+    outcomes: dict[str, list[str]] = {}
+    for row in (row for row in rows if row["metric"] == metric + GAIN):
+        if row["low"] is None:
+            low, high, limit = -math.inf, math.inf, 0.0
+        elif is_share(metric):
+            low, high, limit = row["low"], row["high"], tolerance
+        else:  # A lower error is better, and the tolerance is a share of FPS's.
+            low, high = -row["high"], -row["low"]
+            limit = tolerance * (values[row["res"]] - row["value"])
+        if low > 0:
+            outcome = "it beats FPS"
+        elif high < 0:
+            outcome = "FPS is better"
+        elif -limit <= low and high <= limit:
+            outcome = "FPS is as good"
+        else:
+            outcome = "no clear difference from FPS"
+        outcomes.setdefault(outcome, []).append(f"{row['res']:,}")
+    for outcome, sizes in outcomes.items():
+        yield f"{outcome} at {', '.join(sizes)}"
+
+
+# Skill runs from 0 for a guess to 1 for no mistake. People bring models that work, so a user's own
+# is held to more than one that pcpipe trained, whose validation score is known.
+LEAST_SKILL, LEAST_USERS_SKILL = 0.15, 0.4
+LEAST_OF_VALIDATION = 0.6
+
+
+def doubt(card: Card, full: Mapping[str, Any]) -> str | None:
+    """Why a network does far worse than it should, given its main row on the full clouds."""
+    metric, value = full["metric"], full["value"]
+    scored = f"its {metric} on the full clouds is {figure(metric, value)}"
+    if not card.is_users and _is_far_below(card.validation_score, full):
+        return (
+            f"{scored}, against {figure(metric, card.validation_score)} in validation. Check that "
+            "the clouds' up axis, density and labels are like those that it was trained on"
+        )
+    if not is_share(metric):
+        return None
+    chance = 1 / max(2, len(card.classes)) if metric == "accuracy" else 0.0
+    skill = (value - chance) / (1 - chance)
+    if skill >= (LEAST_USERS_SKILL if card.is_users else LEAST_SKILL):
+        return None
+    level = "hardly better than chance" if skill < LEAST_SKILL else "far below a working model's"
+    if not card.is_users:
+        return f"{scored}, {level}. Check the labels, and train it for longer"
+    order = "the order of its --classes" if metric == "accuracy" else "its --parts and --channels"
+    return (
+        f"{scored}, {level}. Check that the clouds' up axis is the one that it knows (many "
+        f"published models are y-up), {order}, and its --normalise"
+    )
+
+
+def _is_far_below(validation: float, full: Mapping[str, Any]) -> bool:
+    if full["low"] is None:
+        return False
+    if is_share(full["metric"]):
+        return bool(full["high"] < LEAST_OF_VALIDATION * validation)
+    return bool(LEAST_OF_VALIDATION * full["low"] > validation > 0)

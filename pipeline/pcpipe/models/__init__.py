@@ -1,0 +1,1 @@
+"""Stored models: their cards, loading them, and users' own."""

@@ -1,0 +1,90 @@
+"""The models of a job: small to send to a worker, which loads each of them once."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pcpipe.cloud import Cloud, Reject
+from pcpipe.errors import InputError
+from pcpipe.models.card import Guidance, ModelFile, Use, uses_of
+from pcpipe.models.point_labels import refuse_other_labels, refuse_scenes
+from pcpipe.samplers.base import Sampler
+from pcpipe.samplers.builtin import BUILT_IN
+from pcpipe.tasks.channels import attribute_count, wanted_attributes
+
+if TYPE_CHECKING:
+    from pcpipe.tasks.task import Task
+
+SamplerFile = str | ModelFile | Guidance
+"""The name of a built-in sampler stands for itself."""
+
+
+@dataclass(frozen=True)
+class Toolkit:
+    """Torch is imported only if one of the models needs it."""
+
+    sampler_files: tuple[SamplerFile, ...]
+    task_files: tuple[ModelFile, ...]
+    """Those that guide a sampler among them."""
+    device: str
+
+    @property
+    def needs_torch(self) -> bool:
+        return any(not isinstance(file, str) for file in (*self.sampler_files, *self.task_files))
+
+    def load(self) -> "tuple[list[Sampler], list[Task]]":
+        if not self.needs_torch:
+            return [BUILT_IN[str(name)] for name in self.sampler_files], []
+        from pcpipe.models import loading
+
+        samplers = [
+            BUILT_IN[file] if isinstance(file, str) else loading.load_sampler(file, self.device)
+            for file in self.sampler_files
+        ]
+        return samplers, [loading.load_task(file, self.device) for file in self.task_files]
+
+    def load_for_shard(self) -> "tuple[list[Sampler], list[Task]]":
+        """Shards are the unit of parallel work, and one thread's sums round alike everywhere."""
+        if self.needs_torch:
+            import torch
+
+            torch.set_num_threads(1)
+        return self.load()
+
+    def seen(self, clouds: Sequence[Cloud]) -> np.ndarray:
+        """[B] whether any of the models was trained or selected on each finite cloud."""
+        files = (*self.sampler_files, *self.task_files)
+        return uses_of(clouds, [f.card for f in files if isinstance(f, ModelFile)]) > Use.UNSEEN
+
+    def check_point_labels(self, clouds: Sequence[Cloud], must_score: bool = True) -> None:
+        """Raise `UsageError` if a segmenter cannot be scored on a corpus with clouds like these.
+
+        Without `must_score`, scenes that have no class pass: `truth_of` hides their labels.
+        """
+        for card in (file.card for file in self.task_files if file.card.parts):
+            refuse_other_labels(card, clouds)
+            scored = [cloud for cloud in clouds if must_score or cloud.category is not None]
+            refuse_scenes(scored, card.task_config().part_labels)
+
+    def readable(self, items: Iterable[Cloud | Reject]) -> Iterable[Cloud | Reject]:
+        return with_attributes(items, self.task_files)
+
+
+def with_attributes(
+    items: Iterable[Cloud | Reject], tasks: Iterable[ModelFile]
+) -> Iterable[Cloud | Reject]:
+    """Reject the clouds that lack an attribute that one of the task networks reads."""
+    configs = [config for file in tasks if attribute_count(config := file.card.task_config())]
+
+    def checked() -> Iterator[Cloud | Reject]:
+        for item in items:
+            try:
+                for config in configs if isinstance(item, Cloud) else ():
+                    wanted_attributes(config, item.attributes)  # type: ignore[union-attr]
+            except InputError as error:
+                item = Reject(item.source, str(error))
+            yield item
+
+    return checked() if configs else items

@@ -1,0 +1,166 @@
+"""A model's own source files, kept with it so that it loads on any machine and after any edit."""
+
+import importlib
+import io
+import tempfile
+import zipfile
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import cache, partial, reduce
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+from torch import nn
+
+from pcpipe.config.user import UserConfig
+from pcpipe.errors import UsageError
+from pcpipe.models.user.guard import guarded, seeded
+from pcpipe.models.user.imports import (
+    StoredImports,
+    afresh,
+    hidden_neighbours,
+    imports_in_functions,
+    source_files,
+)
+from pcpipe.models.user.process import as_a_script
+
+_MLFLOW_CODE = "code"
+_CPU = torch.device("cpu")
+
+
+class Built(NamedTuple):
+    model: nn.Module
+    imports: StoredImports | None = None
+    """What must be active in each call, if the model imports its own files as it runs."""
+    exported: Mapping[str, str] = {}
+    """The environment variables that its code set, and may read again in a call."""
+
+
+Exercise = Callable[[Built], None]
+"""Calls a model once, as some import more when they run."""
+
+
+def collect(
+    reference: str, config: UserConfig, include: Iterable[Path], exercise: Exercise
+) -> tuple[UserConfig, bytes]:
+    """Run `file.py:name` or `module:name`, and archive the files that it took."""
+    place, _, name = reference.rpartition(":")
+    if place == "__main__":
+        raise UsageError("a script cannot be stored as __main__; name its file, as in train.py:Net")
+    root, module = _locate(Path(place)) if place.endswith(".py") else (Path.cwd(), place)
+    config = replace(config, factory=f"{module}:{name}")
+    try:
+        with guarded(f"cannot build {reference}"), afresh(root, module.partition(".")[0]):
+            files, is_late = _files_taken(partial(_make, config, root, 0), exercise)
+    except UsageError as error:
+        if hidden := hidden_neighbours(root):
+            advice = f"Python's own {hidden[0]} hides the one in {root}; if you need it, rename it"
+            raise UsageError(f"{error}. {advice}") from error
+        raise
+    included = _included(include, root)
+    is_late |= any(name.endswith(".py") for name in included.keys() - files)
+    return replace(config, imports_late=is_late), _archive(files | included)
+
+
+def collect_folder(
+    folder: Path, config: UserConfig, exercise: Exercise
+) -> tuple[UserConfig, bytes]:
+    """Archive an MLflow model, with the files that its pickle names but that were not logged."""
+    folder = folder.resolve()
+    try:
+        with guarded("cannot load the MLflow model"), afresh(folder / _MLFLOW_CODE):
+            files, is_late = _files_taken(partial(_make, config, folder, 0), exercise)
+    except UsageError as error:
+        if isinstance(error.__cause__, ImportError):
+            advice = "Run add-task in the folder of its source, or log it with code_paths"
+            raise UsageError(f"{error}. {advice}") from error
+        raise
+    code = {f"{_MLFLOW_CODE}/{name}": file for name, file in files.items()}
+    return replace(config, imports_late=is_late), _archive(code | _included([folder], folder))
+
+
+def build(config: UserConfig, code: bytes, device: torch.device = _CPU, seed: int = 0) -> Built:
+    """Run the collected code. `seed` decides what it draws but does not save with its weights.
+
+    `device` is where the model will run, which an exported graph must be told as it is loaded.
+    """
+    with guarded(f"cannot build {config.factory or 'the MLflow model'}"):
+        folder = Path(_unpacked(code).name)
+        imports = StoredImports(folder if config.factory else folder / _MLFLOW_CODE)
+        with imports.active():
+            built = _make(config, folder, seed, device)
+    return built._replace(imports=imports if config.imports_late else None)
+
+
+def _make(config: UserConfig, folder: Path, seed: int, device: torch.device = _CPU) -> Built:
+    with as_a_script() as exported, seeded(seed):
+        factory = _find(config.factory) if config.factory else partial(_from_mlflow, folder, device)
+        with seeded(seed):  # Again, or a seed at the top of a file would hide random weights.
+            model = factory(**config.arguments)
+    if not isinstance(model, nn.Module):
+        raise UsageError(f"{config.factory} gave a {type(model).__name__}, not a torch.nn.Module")
+    return Built(model, exported=exported)
+
+
+def _files_taken(make: Callable[[], Built], exercise: Exercise) -> tuple[dict[str, Path], bool]:
+    """Also whether it may import some as it runs."""
+    exercise(make())
+    files = source_files()
+    return files, any(imports_in_functions(file, files) for file in files.values())
+
+
+def _locate(file: Path) -> tuple[Path, str]:
+    """The folder to import a file from, and its name there, which relative imports need."""
+    if not file.is_file():
+        raise UsageError(f"{file} does not exist; check --model")
+    file = file.resolve()
+    if "." in file.stem:
+        raise UsageError(f"Python cannot import {file.name}; take the dots out of its name")
+    root = next(folder for folder in file.parents if not (folder / "__init__.py").exists())
+    return root, ".".join(file.relative_to(root).with_suffix("").parts)
+
+
+def _find(factory: str) -> Callable[..., Any]:
+    module, _, name = factory.partition(":")
+    found: Any = reduce(getattr, name.split("."), importlib.import_module(module))
+    return (lambda: found) if isinstance(found, nn.Module) else found
+
+
+def _from_mlflow(folder: Path, device: torch.device) -> Any:
+    """The two forms of its PyTorch flavour. Workers need no MLflow to read them."""
+    if (exported := folder / "data" / "model.pt2").exists():
+        from torch.export.passes import move_to_device_pass
+
+        # The graph names the device that it was exported on, which `Module.to` does not change.
+        return move_to_device_pass(torch.export.load(exported), device).module()
+    return torch.load(folder / "data" / "model.pth", "cpu", weights_only=False)
+
+
+def _included(paths: Iterable[Path], root: Path) -> dict[str, Path]:
+    files = {}
+    for path in map(Path.resolve, paths):
+        if not (path.exists() and path.is_relative_to(root)):
+            raise UsageError(f"--include takes files and folders inside {root}, not {path}")
+        for file in (path, *path.rglob("*")):
+            if file.is_file() and "__pycache__" not in file.parts:
+                files[file.relative_to(root).as_posix()] = file
+    return files
+
+
+def _archive(files: Mapping[str, Path]) -> bytes:
+    """Without dates, so that the same files give the same hash."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name in sorted(files):
+            archive.writestr(zipfile.ZipInfo(name), files[name].read_bytes())
+    return buffer.getvalue()
+
+
+@cache
+def _unpacked(code: bytes) -> tempfile.TemporaryDirectory[str]:
+    """The folder lasts as long as the process."""
+    folder = tempfile.TemporaryDirectory(prefix="pcpipe-model-")
+    with guarded("the model's code is damaged"), zipfile.ZipFile(io.BytesIO(code)) as archive:
+        archive.extractall(folder.name)
+    return folder

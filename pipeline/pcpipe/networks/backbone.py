@@ -1,0 +1,113 @@
+"""What the hierarchical networks share: a descent through levels, and the way back up."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from pcpipe.config.networks import BackboneConfig
+from pcpipe.layers import normalised
+from pcpipe.layers.downsampling import Centres, Downsampler, FarthestPoints
+from pcpipe.networks.base import Network, Prediction
+from pcpipe.ops.fused.dense import dense
+from pcpipe.ops.interpolation import interpolate
+
+
+class Level(NamedTuple):
+    points: Tensor
+    """[B, n, 3] float32, and never detached: a sampling layer learns through them."""
+    features: Tensor
+    """[B, n, C], where C may be zero."""
+
+
+class Backbone(Network):
+    """Each of the `stages` maps a `Level` and its `Centres` to the centres' features."""
+
+    def __init__(
+        self, config: BackboneConfig, stages: Iterable[nn.Module], sampling: Downsampler | None
+    ) -> None:
+        super().__init__()
+        self.config = config
+        self.stages = nn.ModuleList(stages)
+        self.sampling = sampling or FarthestPoints()
+
+    @abstractmethod
+    def embed(self, points: Tensor) -> Tensor:
+        """The features of the input points."""
+
+    @abstractmethod
+    def decode(self, levels: list[Level], categories: Tensor | None) -> Tensor:
+        """The output, from the input's level and each stage's."""
+
+    def predict(
+        self, points: Tensor, categories: Tensor | None = None, sampling: Downsampler | None = None
+    ) -> Prediction:
+        sampling = sampling or self.sampling
+        cache = sampling.cache(points)
+        levels, penalties = [Level(points, self.embed(points))], []
+        for number, stage in enumerate(self.stages):
+            level, size = levels[-1], levels[-1].points.shape[1]
+            if (count := self.config.stage_size(number, size)) < size:
+                centres = sampling.downsample(level.points, count, cache, level.features, number)
+            else:
+                centres = every_point(level.points)
+            if centres.penalty is not None:
+                penalties.append(centres.penalty)
+            levels.append(Level(centres.points, stage(_revised(level, centres), centres)))
+        penalty = torch.stack(penalties).mean() if penalties else None
+        return Prediction(self.decode(levels, categories), penalty)
+
+
+def every_point(points: Tensor) -> Centres:
+    rows = torch.arange(points.shape[1], device=points.device)
+    return Centres(points, rows.expand(len(points), -1))
+
+
+def _revised(level: Level, centres: Centres) -> Level:
+    """Put a sampling layer's features in the seeds' rows, where every kind of stage reads them."""
+    if centres.seed_features is None:
+        return level
+    revised = centres.seed_features.to(level.features.dtype)
+    rows = centres.seeds[..., None].expand_as(revised)
+    return Level(level.points, level.features.scatter(1, rows, revised))
+
+
+class Propagation(nn.Module):
+    """Interpolates a coarse level's features at a fine one, joins its own, and applies layers."""
+
+    def __init__(self, coarse: int, fine: int, outputs: int, rest: nn.Module) -> None:
+        super().__init__()
+        self.linear = nn.Linear(coarse + fine, outputs, bias=False)
+        self.norm = nn.BatchNorm1d(outputs)
+        self.rest = rest
+
+    def forward(self, coarse: Level, fine: Level) -> Level:
+        # Interpolation commutes with the linear map, which so runs on the few coarse points.
+        split = coarse.features.shape[2]
+        own = dense(fine.features, self.linear.weight[:, split:])
+        mapped = dense(coarse.features, self.linear.weight[:, :split])
+        joined = own + interpolate(fine.points, coarse.points, mapped).to(own.dtype)
+        return Level(fine.points, self.rest(normalised(self.norm, joined).relu()))
+
+
+def ascend(steps: Iterable[nn.Module], coarse: Level, finer: Sequence[Level]) -> Level:
+    """Carry `coarse` through the `finer` levels, which are listed finest first."""
+    for step, fine in zip(steps, reversed(finer), strict=True):
+        coarse = step(coarse, fine)
+    return coarse
+
+
+def one_hot(categories: Tensor | None, classes: int, points: Tensor) -> Tensor:
+    """[B, classes], all zero where the category is unknown."""
+    if categories is None:
+        return points.new_zeros(len(points), classes)
+    return (categories[:, None] == torch.arange(classes, device=points.device)).to(points.dtype)
+
+
+def with_context(level: Level, *context: Tensor) -> Level:
+    """Append each cloud's `context` [B, C] to the features of all its points."""
+    shared = torch.cat(context, dim=1).to(level.features.dtype)[:, None]
+    spread = shared.expand(-1, level.points.shape[1], -1)
+    return Level(level.points, torch.cat([level.features, spread], dim=2))

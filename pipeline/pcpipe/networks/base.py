@@ -1,0 +1,32 @@
+"""What every task network offers."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+from torch import Tensor, nn
+
+from pcpipe.layers.downsampling import Downsampler
+
+
+class Prediction(NamedTuple):
+    output: Tensor
+    """Class logits [B, classes], part logits [B, N, parts] or a cloud [B, K, 3]."""
+    penalty: Tensor | None = None
+    """A loss term that the architecture itself asks for."""
+
+
+class Network(nn.Module, ABC):
+    """Takes clouds [B, N, 3] in the unit ball, at any N."""
+
+    @abstractmethod
+    def predict(
+        self, points: Tensor, categories: Tensor | None = None, sampling: Downsampler | None = None
+    ) -> Prediction:
+        """
+        Args:
+            categories: [B] each object's class, or -1 if unknown. Only segmenters read it.
+            sampling: stands in for the network's own downsampling, if it has any, in this call.
+        """
+
+    def forward(self, points: Tensor, categories: Tensor | None = None) -> Tensor:
+        return self.predict(points, categories).output

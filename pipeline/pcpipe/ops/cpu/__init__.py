@@ -1,0 +1,1 @@
+"""Numba kernels. They take numpy arrays, release the GIL and never import torch."""

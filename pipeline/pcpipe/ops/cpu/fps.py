@@ -1,0 +1,154 @@
+"""Exact farthest point sampling on the CPU."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pcpipe.errors import UsageError
+from pcpipe.ops.cpu.gaps import Gaps, catch_up, leaf_blocks_for, measure, note_row, open_gaps
+from pcpipe.ops.cpu.lanes import WIDTH, highest, load, maximum, overlap, splat
+from pcpipe.ops.cpu.morton import UNSORTED
+from pcpipe.ops.cpu.shortlist import Shortlist, draw_up, open_shortlist, pick_from
+from pcpipe.ops.cpu.tree import Tree, build_tree
+from pcpipe.ops.jit import as_kernel_input, helper, inlined, kernel
+
+# A small job measures every point for every pick. That wins while the cloud fits the cache, and
+# the passes cost less than sorting it and drawing up the first shortlists.
+CACHED_POINTS = 50_000
+SORT_PASSES = 64
+SHORTLIST_COST = 200_000  # In points measured.
+
+FEW_PICKS = 256
+SHORTLIST_AIM = 100
+
+_NO_ROWS = as_kernel_input(np.empty((1, 0)), np.int64)
+_NO_STOPS = np.empty(0, np.int64)
+
+
+def farthest_points(
+    clouds: np.ndarray, count: int, given: np.ndarray | None = None, stops: Sequence[int] = ()
+) -> tuple[np.ndarray, np.ndarray]:
+    """Pick `count` distinct rows of each cloud: first those `given`, then the farthest points.
+
+    Args:
+        clouds: [B, N, 3]. Non-finite rows are skipped; each cloud needs `count` finite ones.
+        given: [B, K] finite rows to start from, less their repeats. Default: the first finite row.
+        stops: ascending prefix lengths at which to measure the sample.
+
+    Returns:
+        The rows, [B, count] int64, and for each stop the mean and the largest distance from the
+        cloud to that prefix, [B, len(stops), 2].
+    """
+    picks, errors = np.empty((len(clouds), count), np.int64), np.empty((len(clouds), len(stops), 2))
+    _sample_batch(
+        as_kernel_input(clouds, np.float32),
+        _NO_ROWS if given is None else as_kernel_input(given, np.int64),
+        np.array(stops, np.int64) if len(stops) else _NO_STOPS,
+        picks,
+        errors,
+    )
+    return picks, errors
+
+
+@kernel
+def _sample_batch(
+    clouds: np.ndarray, given: np.ndarray, stops: np.ndarray, picks: np.ndarray, errors: np.ndarray
+) -> None:
+    size, count = clouds.shape[1], picks.shape[1]
+    is_small = size <= CACHED_POINTS and size * (count - SORT_PASSES) <= SHORTLIST_COST
+    leaf_blocks = leaf_blocks_for(size)
+    for b in range(len(clouds)):
+        cloud, rows = clouds[b], picks[b]
+        grain = UNSORTED if is_small else _grain(cloud, count, leaf_blocks * WIDTH)
+        tree = build_tree(cloud, count, leaf_blocks, grain)
+        gaps, taken = open_gaps(tree, count), np.zeros(size, np.bool_)
+        chosen, made = _take_given(cloud, given[b if given.size else 0], taken, rows), 0
+        for stage in range(len(stops) + 1):
+            stop = min(stops[stage], count) if stage < len(stops) else count
+            while made < min(chosen, stop):
+                note_row(tree, gaps, made, cloud, rows[made])
+                made += 1
+            if made < stop:
+                made = _take_farthest(tree, gaps, is_small, rows[:stop], made)
+            if made < stop:  # Only copies of earlier picks are left.
+                for row in rows[:made]:
+                    taken[row] = True
+                chosen, made = _take_lowest(cloud, taken, rows, made), stop
+            if stage < len(stops):
+                _catch_up_all(tree, gaps, made)
+                errors[b, stage, 0], errors[b, stage, 1] = measure(tree, gaps)
+
+
+@helper
+def _grain(cloud: np.ndarray, count: int, leaf_size: int) -> int:
+    """How finely to sort: no finer than a leaf, or than about the points that share a pick."""
+    is_sparse = len(cloud) > CACHED_POINTS and count <= FEW_PICKS
+    if is_sparse and count * overlap(cloud, leaf_size) <= SORT_PASSES / 4:
+        return UNSORTED  # A scanner's own order is often good enough.
+    return max(leaf_size, 2 * len(cloud) // max(count, 1))
+
+
+@inlined
+def _take_given(cloud: np.ndarray, given: np.ndarray, taken: np.ndarray, picks: np.ndarray) -> int:
+    """Begin `picks` with the given rows or else the first finite one, and return their number."""
+    made = 0
+    for row in given:
+        if not (0 <= row < len(cloud) and _is_finite(cloud, row)):
+            raise UsageError("a given row is outside the cloud, or is not finite")
+        if made < len(picks) and not taken[row]:
+            picks[made], taken[row] = row, True
+            made += 1
+    return made or _take_lowest(cloud, taken, picks[:1], 0)
+
+
+@inlined
+def _take_lowest(cloud: np.ndarray, taken: np.ndarray, picks: np.ndarray, made: int) -> int:
+    """Fill `picks` with the lowest finite rows that are not taken."""
+    row = 0
+    for step in range(made, len(picks)):
+        while taken[row] or not _is_finite(cloud, row):
+            row += 1
+        picks[step], taken[row] = row, True
+    return len(picks)
+
+
+@helper
+def _take_farthest(tree: Tree, gaps: Gaps, is_small: bool, picks: np.ndarray, made: int) -> int:
+    """Go on until `picks` is full or no gap is left, and return how many picks are then made."""
+    if is_small:
+        _catch_up_all(tree, gaps, made)
+        everything = Shortlist(tree.points, tree.rows, gaps.of_points, tree.rows[:0], True)
+        made = pick_from(everything, tree.size, (np.float32(0), 0), gaps, picks, made)
+        gaps.applied[:] = made
+        return made
+
+    # The bar is set a share below the widest gap, and the share steered by the list's length.
+    shortlist, widest, share = open_shortlist(tree), _widest(gaps), 0.25
+    while made < len(picks) and widest > 0:
+        wanted = np.float32(widest * (1 - share))
+        size, bar = draw_up(tree, gaps, made, (wanted, 0), shortlist)
+        made = pick_from(shortlist, size, bar, gaps, picks, made)
+        if bar[0] > wanted:
+            share = max(1 - bar[0] / widest, share / 8)
+        share = min(max(share * 2 * SHORTLIST_AIM / (size + SHORTLIST_AIM), 1e-6), 0.75)
+        widest = min(bar[0], _widest(gaps))
+    return made
+
+
+@helper
+def _catch_up_all(tree: Tree, gaps: Gaps, made: int) -> None:
+    for leaf in range(len(gaps.applied)):
+        catch_up(tree, gaps, leaf, made)
+
+
+@inlined
+def _widest(gaps: Gaps) -> np.float32:
+    widest = splat(np.float32(0))
+    for vector in range(len(gaps.widest) // WIDTH):
+        widest = maximum(widest, load(gaps.widest, vector))
+    return highest(widest)
+
+
+@inlined
+def _is_finite(cloud: np.ndarray, row: int) -> bool:
+    return np.isfinite(cloud[row, 0]) & np.isfinite(cloud[row, 1]) & np.isfinite(cloud[row, 2])

@@ -1,0 +1,184 @@
+"""The points that could be picked next, and FPS among them alone.
+
+Every point that ranks above some *bar* is listed. Gaps only shrink, so for as long as the best of
+the list clears the bar it is the best of the cloud, and the rest of the cloud can wait.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pcpipe.ops.cpu.gaps import (
+    GROUP,
+    GROUP_SIZE,
+    Gaps,
+    catch_up,
+    load_group,
+    may_reach,
+    narrowed,
+    store_group,
+)
+from pcpipe.ops.cpu.lanes import (
+    WIDTH,
+    aligned_floats,
+    append_set,
+    bits,
+    first_bit,
+    highest,
+    load,
+    lowest,
+    maximum,
+    minimum,
+    splat,
+    where,
+)
+from pcpipe.ops.cpu.morton import NO_ROW
+from pcpipe.ops.cpu.tree import Tree, coordinates, point_at, put_point
+from pcpipe.ops.jit import helper, inlined
+
+CAPACITY = 256
+
+Rank = tuple[np.float32, int | np.int64]
+"""A gap and a row. The wider gap ranks higher and then, as in a plain argmax, the lower row."""
+
+
+class Shortlist(NamedTuple):
+    """Laid out as a tree's points are."""
+
+    points: np.ndarray
+    rows: np.ndarray
+    gaps: np.ndarray
+    places: np.ndarray
+    """Where each is in the tree. There is room for one leaf too many."""
+    is_in_row_order: bool
+
+
+@helper
+def open_shortlist(tree: Tree) -> Shortlist:
+    memory = aligned_floats(5 * CAPACITY)
+    return Shortlist(
+        memory[: 3 * CAPACITY].reshape(-1, 3, WIDTH),
+        memory[3 * CAPACITY : 4 * CAPACITY].view(np.int32),
+        memory[4 * CAPACITY :],
+        np.empty(CAPACITY + (tree.leaf_blocks + 1) * WIDTH, np.int32),
+        False,
+    )
+
+
+@inlined
+def draw_up(tree: Tree, gaps: Gaps, noted: int, bar: Rank, shortlist: Shortlist) -> Any:
+    """List the points above `bar`, raising it if they are too many. Returns the size and bar."""
+    places, size = shortlist.places, 0
+    for vector in range(len(gaps.widest) // WIDTH):
+        widest = load(gaps.widest, vector)
+        leaves = bits(splat(np.float32(0)) < widest) & ~bits(widest < splat(bar[0]))
+        while leaves:
+            leaf = vector * WIDTH + first_bit(leaves)
+            leaves &= leaves - 1
+            if may_reach(tree, gaps, leaf, noted, bar[0]):
+                catch_up(tree, gaps, leaf, noted)
+            if gaps.widest[leaf] >= bar[0]:
+                size = _list_leaf(tree, gaps, leaf, bar, places, size)
+            while size > CAPACITY:
+                size, bar = _halve(tree, gaps, places, size)
+
+    for i in range(size):
+        place = np.uint32(places[i])
+        put_point(shortlist.points, i, coordinates(tree.points, places[i]))
+        shortlist.rows[i], shortlist.gaps[i] = tree.rows[place], gaps.of_points[place]
+    for i in range(size, -(-size // GROUP_SIZE) * GROUP_SIZE):
+        put_point(shortlist.points, i, (np.float32(0), np.float32(0), np.float32(0)))
+        shortlist.rows[np.uint64(i)], shortlist.gaps[np.uint64(i)] = NO_ROW, 0
+    return size, bar
+
+
+@inlined
+def _list_leaf(tree: Tree, gaps: Gaps, leaf: int, bar: Rank, places: np.ndarray, size: int) -> int:
+    for block in range(leaf * tree.leaf_blocks, (leaf + 1) * tree.leaf_blocks):
+        here = load(gaps.of_points, block)
+        above = bits(splat(bar[0]) < here)
+        if bar[1]:  # No row is lower than 0, and most bars have no other.
+            is_lower = load(tree.rows, block) < splat(np.int32(bar[1]))
+            above |= bits(here == splat(bar[0])) & bits(is_lower)
+        size = append_set(places, size, block * WIDTH, above)
+    return size
+
+
+@inlined
+def _halve(tree: Tree, gaps: Gaps, places: np.ndarray, size: int) -> Any:
+    """Raise the bar to the middle of three of the list, which drops some of it but never all."""
+    a, b = _rank(tree, gaps, places[size // 6]), _rank(tree, gaps, places[size // 2])
+    c = _rank(tree, gaps, places[size - size // 6])
+    bar = b if _beats(a, b) == _beats(b, c) else a if _beats(b, a) == _beats(a, c) else c
+    kept = 0
+    for i in range(size):
+        place = places[np.uint64(kept)] = places[i]
+        kept += _beats(_rank(tree, gaps, place), bar)
+    return kept, bar
+
+
+@inlined
+def _rank(tree: Tree, gaps: Gaps, place: int) -> Rank:
+    return gaps.of_points[np.uint32(place)], np.int64(tree.rows[np.uint32(place)])
+
+
+@inlined
+def _beats(a: Rank, b: Rank) -> bool:
+    return bool((a[0] > b[0]) | ((a[0] == b[0]) & (a[1] < b[1])))
+
+
+@inlined
+def pick_from(
+    shortlist: Shortlist, size: int, bar: Rank, gaps: Gaps, picks: np.ndarray, made: int
+) -> int:
+    """Add to the `made` picks while the best of the list clears the bar. Returns their number."""
+    blocks, far = -(-size // WIDTH), splat(np.float32(np.inf))
+    pick = far, far, far
+    while True:
+        widest = splat(np.float32(0))
+        for block in range(0, blocks, GROUP):
+            group = narrowed(load_group(shortlist.gaps, block), shortlist.points, block, pick)
+            widest = maximum(widest, store_group(shortlist.gaps, block, group))
+        gap = highest(widest)
+        if made == len(picks) or gap < bar[0] or gap == 0:
+            return made
+        place = _lowest_row_with(shortlist, blocks, gap)
+        row = shortlist.rows[np.uint64(place)]
+        if not _beats((gap, row), bar):
+            return made
+        pick = point_at(shortlist.points, place)
+        put_point(gaps.picks, made, coordinates(shortlist.points, place))
+        picks[np.uint64(made)] = row
+        made += 1
+
+
+@inlined
+def _lowest_row_with(shortlist: Shortlist, blocks: int, gap: np.float32) -> int:
+    """Its place. Where the gap lies cannot be predicted, but whether it is tied can."""
+    place = seen = again = 0
+    for block in range(0, blocks, GROUP):
+        found = _lanes_with(shortlist.gaps, block, gap)
+        place = block * WIDTH + first_bit(found) if found else place
+        if shortlist.is_in_row_order and found:
+            return place
+        again |= found if seen else found & found - 1
+        seen |= found
+    if again:
+        lowest_rows = no_row = splat(NO_ROW)
+        for block in range(blocks):
+            is_tied = load(shortlist.gaps, block) == splat(gap)
+            lowest_rows = minimum(lowest_rows, where(is_tied, load(shortlist.rows, block), no_row))
+        row = lowest(lowest_rows)
+        for block in range(0, blocks, GROUP):
+            found = _lanes_with(shortlist.rows, block, row)
+            place = block * WIDTH + first_bit(found) if found else place
+    return place
+
+
+@inlined
+def _lanes_with(values: np.ndarray, block: int, value: Any) -> int:
+    """A bit for each lane of a group."""
+    found = 0
+    for i in range(GROUP):
+        found |= bits(load(values, block + i) == splat(value)) << i * WIDTH
+    return found

@@ -1,0 +1,1 @@
+"""Network layers fused into single kernels, with their gradients."""

@@ -1,0 +1,263 @@
+"""LAS, LAZ and COPC, once the header's claims have been checked."""
+
+import ctypes
+import multiprocessing
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, BinaryIO
+
+import lazrs
+import numpy as np
+
+from pcpipe.cloud import Cloud, Georeference
+from pcpipe.config import ReadOptions
+from pcpipe.errors import InputError
+from pcpipe.las.header import BYTE_COLOURS, COMPRESSED, LASZIP, Block, Header, Record
+from pcpipe.las.points import COLOURS, PointLayout, standard_layout
+from pcpipe.ops.jit import kernel
+from pcpipe.readers.base import (
+    BLOCK_BYTES,
+    MAX_POINTS,
+    MAX_RECORD_BYTES,
+    MAX_TILED_POINTS,
+    Source,
+    check_claim,
+    check_points,
+)
+from pcpipe.readers.crs import las_georeference
+
+_CHUNK_BYTES = 4 * BLOCK_BYTES
+_UNCHUNKED, _LAYERED = 1, 3  # LASzip's compressors.
+
+
+def read(source: Source, options: ReadOptions) -> Cloud:
+    # In chunks, so that a LAZ header's count never decides the size of an allocation.
+    with _opened(source, MAX_POINTS) as (header, records):
+        georeference = las_georeference(header)
+        cloud, *rest = chunks = [_cloud(points, header, georeference) for points in records]
+    if rest:
+        attributes = {
+            name: np.concatenate([chunk.attributes.pop(name) for chunk in chunks])
+            for name in list(cloud.attributes)
+        }
+        cloud = replace(cloud, xyz=np.concatenate([c.xyz for c in chunks]), attributes=attributes)
+    has_bytes = 0 < _brightest(cloud.attributes, header) <= 255
+    return _with_byte_colours(cloud, header) if has_bytes else cloud
+
+
+def read_chunks(source: Source) -> Iterator[Cloud]:
+    with _opened(source, MAX_TILED_POINTS) as (header, records):
+        georeference, has_bytes = las_georeference(header), None
+        for points in records:
+            if has_bytes is None:
+                has_bytes = 0 < _brightest(points, header) <= 255
+                if has_bytes and len(points) != _claimed(header.block):
+                    with _opened(source, MAX_TILED_POINTS) as (_, again):
+                        has_bytes = all(_brightest(each, header) <= 255 for each in again)
+            cloud = _cloud(points, header, georeference)
+            yield _with_byte_colours(cloud, header) if has_bytes else cloud
+
+
+def _cloud(points: np.ndarray, header: Header, georeference: Georeference) -> Cloud:
+    layout, xyz = PointLayout.of(header), np.empty((len(points), 3))
+    scales, offsets = np.array(georeference.scale), np.array(georeference.offset)
+    _to_coordinates(layout.coordinates(points), scales, offsets, xyz)
+    attributes = {name: dimension.read(points) for name, dimension in layout.dimensions.items()}
+    return Cloud(xyz, attributes, georeference=georeference)
+
+
+@kernel
+def _to_coordinates(
+    raw: np.ndarray, scales: np.ndarray, offsets: np.ndarray, xyz: np.ndarray
+) -> None:
+    """One pass over the records, where numpy makes six."""
+    for row in range(len(raw)):
+        for axis in range(3):
+            xyz[row, axis] = raw[row, axis] * scales[axis] + offsets[axis]
+
+
+def _brightest(fields: np.ndarray | dict[str, np.ndarray], header: Header) -> int:
+    if "red" not in standard_layout(header.block.format).dimensions:
+        return 0
+    return max(int(fields[name].max()) for name in COLOURS)
+
+
+def _with_byte_colours(cloud: Cloud, header: Header) -> Cloud:
+    """LAS asks for 16-bit colours, but many files hold 8-bit ones. The dtype must tell which."""
+    cloud.attributes |= {name: cloud.attributes[name].astype(np.uint8) for name in COLOURS}
+    marked = replace(header, records=(*header.records, Record(BYTE_COLOURS, b"")))
+    return replace(cloud, georeference=replace(cloud.georeference, header=marked.to_bytes()))
+
+
+@contextmanager
+def _opened(source: Source, limit: int) -> Iterator[tuple[Header, Iterator[np.ndarray]]]:
+    """Give a file's header, and its point records some at a time."""
+    size = source.location.size()
+    with source.open() as stream, _rust_panics_as_errors():
+        block = Block.parse(stream.read(ctypes.sizeof(Block)))
+        check_claim("the header", block.points_start, size)
+        check_points(block.points_start, MAX_RECORD_BYTES, "bytes of header")
+        header = Header.read(stream, block, size)
+        read_points = _compressed_points if block.point_format & COMPRESSED else _plain_points
+        yield header, read_points(stream, header, size, limit)
+
+
+def _claimed(block: Block) -> int:
+    return block.count or block.legacy_count
+
+
+def _blanks(count: int, header: Header) -> Iterator[np.ndarray]:
+    """Arrays that have room for `count` records in all."""
+    dtype = PointLayout.of(header).dtype
+    step = max(_CHUNK_BYTES // dtype.itemsize, 1)
+    return (np.empty(min(step, count - start), dtype) for start in range(0, count, step))
+
+
+def _check_count(count: int, limit: int) -> None:
+    if not count:
+        raise InputError("holds no points")
+    check_points(count, limit)
+
+
+def _stale_count(claimed: int) -> InputError:
+    return InputError(
+        f"its header's count of {claimed:,} points is too small for the data that follow it; "
+        "write the file again, or repair its header"
+    )
+
+
+def _plain_points(stream: BinaryIO, header: Header, size: int, limit: int) -> Iterator[np.ndarray]:
+    count = _count_plain_points(stream, header, size)
+    _check_count(count, limit)
+    stream.seek(header.block.points_start)
+    for points in _blanks(count, header):
+        room = points.view(np.uint8).data
+        while room:
+            if not (length := stream.readinto(room)):  # type: ignore[attr-defined]
+                raise InputError("was cut short while it was being read")
+            room = room[length:]
+        yield points
+
+
+def _count_plain_points(stream: BinaryIO, header: Header, size: int) -> int:
+    """A writer that was stopped, or that appended, leaves more records than the header counts."""
+    block, claimed = header.block, _claimed(header.block)
+    start, length = block.points_start, PointLayout.of(header).dtype.itemsize
+    check_claim(f"{claimed:,} points", claimed * length, size - start)
+    end = start + claimed * length
+    later = (block.waveforms_start, block.evlrs_start, size)
+    surplus, spare = divmod(min(place for place in later if place >= end) - end, length)
+    if not surplus:
+        return claimed
+    first, last = (_bytes_at(stream, end + row * length, length) for row in (0, surplus - 1))
+    if not any(first + last):  # It is padding.
+        return claimed
+    xyz = np.frombuffer(first[:12] + last[:12], "<i4").reshape(2, 3) * block.scale + block.offset
+    high, low = np.reshape(block.bounds, (3, 2)).T
+    are_inside = ((low - block.scale <= xyz) & (xyz <= high + block.scale)).all()
+    if spare or not (are_inside or claimed == 0):
+        raise _stale_count(claimed)
+    return claimed + surplus
+
+
+def _compressed_points(
+    stream: BinaryIO, header: Header, size: int, limit: int
+) -> Iterator[np.ndarray]:
+    block, count = header.block, _claimed(header.block)
+    if not (description := header.find(LASZIP)):
+        raise InputError("is marked as compressed, but has no LASzip record")
+    if lazrs.LazVlr(description).item_size() != block.point_bytes:
+        raise InputError("its header and its LASzip record disagree on the size of a point")
+
+    def decompress(decompressor: Any, count: int) -> Iterator[np.ndarray]:
+        for points in _blanks(count, header):
+            decompressor.decompress_many(points.view(np.uint8))
+            yield points
+
+    (compressor,) = struct.unpack_from("<H", description)
+    if compressor == _UNCHUNKED:
+        _check_count(count, limit)
+        # LASzip 1 wrote no chunk size. lazrs then looks for a table of chunks, and panics.
+        description = description[:12] + struct.pack("<I", MAX_TILED_POINTS) + description[16:]
+        stream.seek(block.points_start)
+        yield from decompress(lazrs.LasZipDecompressor(stream, description), count)
+        return
+
+    table_head, listed = _read_chunk_table(stream, block.points_start, description, size)
+    chunks = [(points, length) for points, length in listed if length >= block.point_bytes]
+    if count > (held := sum(points for points, _ in chunks)):
+        raise InputError(f"claims {count:,} points, but holds at most {held:,}")
+    before_last = sum(points for points, _ in chunks[:-1])
+    if chunks and compressor == _LAYERED:  # Such a chunk has its count after its first point.
+        last = block.points_start + 8 + sum(length for _, length in chunks[:-1])
+        in_last = _integer_at(stream, last + block.point_bytes, 4)
+        if count > before_last + in_last:
+            raise InputError(f"claims {count:,} points, but holds {before_last + in_last:,}")
+        count = min(before_last + in_last, held)
+    if chunks and count <= before_last:
+        raise _stale_count(count)
+    _check_count(count, limit)
+
+    # Parallel decoding holds whole chunks, and its threads do not survive a fork.
+    is_small = max(points for points, _ in chunks) * block.point_bytes <= _CHUNK_BYTES
+    is_parallel = len(chunks) > 1 and is_small and multiprocessing.parent_process() is None
+    # Where chunks have no count, only a serial decoder shows whether the last has points to spare.
+    is_uncounted = (
+        compressor != _LAYERED and not lazrs.LazVlr(description).uses_variable_size_chunks()
+    )
+    done = 0
+    if is_parallel:
+        done = before_last if is_uncounted else count
+        stream.seek(block.points_start)
+        yield from decompress(lazrs.ParLasZipDecompressor(stream, description), done)
+    if done < count:
+        stream.seek(block.points_start)
+        serial = lazrs.LasZipDecompressor(stream, description)
+        if done:
+            serial.seek(done)
+        yield from decompress(serial, count - done)
+        if is_uncounted and chunks == listed:
+            serial.read_raw_bytes_into(following := bytearray(len(table_head) + 4))
+            if table_head not in following:
+                raise _stale_count(count)
+
+
+def _read_chunk_table(
+    stream: BinaryIO, start: int, description: bytes, size: int
+) -> tuple[bytes, list[tuple[int, int]]]:
+    """Return the table's first bytes, and the most points and the bytes of each chunk.
+
+    It is checked first because lazrs trusts it, and a failed allocation there ends the process.
+    """
+    table = _integer_at(stream, start, 8)
+    if table == -1:  # Written to a pipe, so the table's place comes last.
+        table = _integer_at(stream, size - 8, 8)
+    table = max(table, start)
+    check_claim("the compressed points", table + 8, size)
+    count = _integer_at(stream, table + 4, 4)
+    check_claim(f"{count:,} chunks", count * 8, size)
+    stream.seek(start)
+    chunks = lazrs.read_chunk_table(stream, lazrs.LazVlr(description))
+    check_claim("the chunks", sum(length for _, length in chunks), size)
+    return _bytes_at(stream, table, 8), chunks
+
+
+def _bytes_at(stream: BinaryIO, offset: int, length: int) -> bytes:
+    stream.seek(offset)
+    return stream.read(length)
+
+
+def _integer_at(stream: BinaryIO, offset: int, length: int) -> int:
+    return int.from_bytes(_bytes_at(stream, offset, length), "little", signed=True)
+
+
+@contextmanager
+def _rust_panics_as_errors() -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        if type(error).__name__ != "PanicException":  # It cannot be imported.
+            raise
+        raise InputError(f"its compressed points are damaged: {error}") from error

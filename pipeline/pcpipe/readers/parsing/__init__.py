@@ -1,0 +1,1 @@
+"""Parsing delimited text, and naming columns that a file leaves unnamed."""

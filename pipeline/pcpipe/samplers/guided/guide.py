@@ -1,0 +1,73 @@
+"""One guiding network, and what it makes of a full cloud."""
+
+import math
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from pcpipe.config.user import UserConfig
+from pcpipe.errors import UsageError
+from pcpipe.samplers.guided.closeness import CLOSENESS
+from pcpipe.samplers.guided.pooling import Features, Insight, look_inside
+from pcpipe.tasks.task import Task
+
+SURENESS_WEIGHT = 0.01
+
+
+class View(NamedTuple):
+    """A full cloud as one network sees it. Stacked, each field gains a batch axis."""
+
+    inputs: Tensor
+    """[N, 3 + C]"""
+    category: Tensor
+    target: Tensor
+    features: Tensor | None
+    """[N, D] what the network max-pools, if that can be seen."""
+
+
+class Guide:
+    def __init__(self, task: Task) -> None:
+        self.task, self.network = task, task.network
+        self.closeness = CLOSENESS[task.config.kind]
+        config = task.config
+        self.is_differentiable = not isinstance(config, UserConfig) or config.is_differentiable
+        self._fewest = config.fewest_points if isinstance(config, UserConfig) else 1
+        self.is_random = isinstance(config, UserConfig) and config.is_random
+        """Then it runs each cloud alone."""
+        is_opaque = self.is_random or (isinstance(config, UserConfig) and config.is_fixed_size)
+        # A segmenter's answers depend far more on where the points are than on what is pooled.
+        is_open = self.is_differentiable and not is_opaque and config.kind != "segment"
+        self.pooling, self.is_transparent = (
+            look_inside(task, self._fewest) if is_open else Insight()
+        )
+
+    def view(self, inputs: Tensor, anchors: Tensor) -> View:
+        """Each cloud goes alone, so that the sums round alike whatever its batch."""
+        category, features = self._category(inputs), None
+        if self.pooling:
+            with Features(max(len(inputs), self._fewest), self.pooling) as tap:
+                output = self.network(inputs[None], category[None])
+            if tap.features is None:
+                raise UsageError(
+                    f"the network pools {len(inputs):,} points in another way than a few hundred; "
+                    "add it again with --no-gradients"
+                )
+            features = tap.features[: len(inputs)]
+        else:
+            output = self.network(inputs[None], category[None])
+        return View(inputs, category, self.closeness.target(output, anchors[None])[0], features)
+
+    def _category(self, inputs: Tensor) -> Tensor:
+        """Labels are never read, so a segmenter gets the class whose parts it then finds most."""
+        if not self.task.reads_category:
+            return torch.tensor(-1, device=inputs.device)
+        some = inputs[:: math.ceil(len(inputs) / self.task.config.points)]
+        classes = torch.arange(len(self.task.classes), device=inputs.device)
+        output = self.network(some.expand(len(classes), -1, -1), classes)
+        shares = output.softmax(dim=2)
+        own = torch.stack(
+            [shares[i, :, list(self.task.parts[i])].sum(dim=1) for i in range(len(classes))]
+        )
+        # Where classes have the same parts, the surest answer breaks the tie.
+        return (own.log() + SURENESS_WEIGHT * shares.amax(dim=2)).mean(dim=1).argmax()

@@ -1,0 +1,141 @@
+"""Finding out, on random points, how much of a network the search can see."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+from torch.overrides import TorchFunctionMode
+
+from pcpipe.ops.fused.dense import dense
+from pcpipe.ops.fused.pooling import linear_max
+from pcpipe.tasks.channels import channel_count
+from pcpipe.tasks.task import Task
+
+_ATEN = torch.ops.aten
+_POOLS = {
+    linear_max,
+    *(torch.max, torch.amax, Tensor.max, Tensor.amax, _ATEN.max.dim, _ATEN.amax.default),
+    *(functional.max_pool1d, functional.adaptive_max_pool1d, torch.max_pool1d),
+    *(functional.max_pool2d, functional.adaptive_max_pool2d),
+}
+
+
+class Pooling(NamedTuple):
+    number: int
+    """Its place among a call's poolings, from 1."""
+    axis: int
+
+
+class PoolingTap(TorchFunctionMode):
+    """Counts the poolings that run in this thread while it is entered, and acts on one."""
+
+    def __init__(self, pooling: Pooling | None = None) -> None:
+        """Without a `pooling`, it acts on all."""
+        super().__init__()
+        self.pooling, self._count = pooling, 0
+
+    def __torch_function__(
+        self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        result = function(*args, **kwargs or {})
+        if function not in _POOLS:
+            return result
+        self._count += 1
+        pooled = result if isinstance(result, Tensor) else result[0]
+        if self.pooling is None or self.pooling.number == self._count:
+            pooled = self.tapped(function, args, pooled)
+        return pooled if isinstance(result, Tensor) else type(result)((pooled, *result[1:]))
+
+    def tapped(self, function: Callable[..., Any], args: Any, pooled: Tensor) -> Tensor:
+        raise NotImplementedError
+
+
+class Features(PoolingTap):
+    """Keeps what went into the last pooling over all of a cloud's `size` points."""
+
+    def __init__(self, size: int, pooling: Pooling | None = None) -> None:
+        super().__init__(pooling)
+        self._size = size
+        self.found: Pooling | None = None
+        self.features: Tensor | None = None
+        """[N, D], of the first cloud."""
+
+    def tapped(self, function: Callable[..., Any], args: Any, pooled: Tensor) -> Tensor:
+        if not (args and pooled.ndim > 1 and self._size in args[0].shape[1:]):
+            return pooled
+        features = dense(args[0][:1], args[1]) if function is linear_max else args[0][:1]
+        axis = self.pooling.axis if self.pooling else features.shape.index(self._size, 1)
+        is_over_points = features.shape[axis : axis + 1] == (self._size,)
+        if is_over_points and features.numel() == self._size * math.prod(pooled.shape[1:]):
+            self.found = Pooling(self._count, axis)
+            self.features = features[0].movedim(axis - 1, 0).flatten(1).float()
+        return pooled
+
+
+class Gradient(PoolingTap):
+    """Starts a graph at the pooled features, so that only the layers after them are recorded.
+
+    Enter it under `no_grad`, which also restores the mode afterwards.
+    """
+
+    pooled: Tensor
+
+    def tapped(self, function: Callable[..., Any], args: Any, pooled: Tensor) -> Tensor:
+        torch.set_grad_enabled(True)
+        self.pooled = pooled.detach().requires_grad_()
+        return self.pooled.clone()  # Which the network may change in place.
+
+
+PROBE_POINTS = 257  # No layer has this many channels.
+FEW_POINTS = 7
+
+
+class Insight(NamedTuple):
+    pooling: Pooling | None = None
+    """The last max-pooling over all points, if it is there at any size and feeds the output."""
+    is_transparent: bool = False
+    """Whether, as in a plain PointNet, each point's features are its own and all else is pooled."""
+
+
+@torch.no_grad()
+def look_inside(task: Task, fewest: int) -> Insight:
+    """`fewest` is the size up to which the network repeats a smaller cloud."""
+    size, generator = PROBE_POINTS + fewest, torch.Generator().manual_seed(0)
+    shape = (2, size, 3 + channel_count(task.config))
+    first, second = torch.rand(shape, generator=generator, dtype=torch.float32).to(task.device)
+    second[0], second[1:] = first[0], -second[1:]  # The same first point, in other company.
+    pooling, here = _pooled(task, first)
+    if pooling is None or here is None:
+        return Insight()
+    # A loop over the points would run another number of poolings before that one.
+    _, there = _pooled(task, second, pooling)
+    _, of_few = _pooled(task, first[: max(fewest, FEW_POINTS)], pooling)
+    if there is None or of_few is None or of_few.shape[1] != here.shape[1]:
+        return Insight()
+    feeds_output, is_bypassed = _routes(task, first[: max(fewest, FEW_POINTS)], pooling)
+    if not feeds_output:
+        return Insight()
+    return Insight(pooling, not is_bypassed and torch.allclose(here[0], there[0], 1e-3, 1e-4))
+
+
+def _pooled(
+    task: Task, cloud: Tensor, pooling: Pooling | None = None
+) -> tuple[Pooling | None, Tensor | None]:
+    with Features(len(cloud), pooling) as tap:
+        task.network(cloud[None])
+    return tap.found, tap.features
+
+
+@torch.enable_grad()
+def _routes(task: Task, cloud: Tensor, pooling: Pooling) -> tuple[bool, bool]:
+    """Whether the output depends on the pooled features, and on the points in another way too."""
+    cloud = cloud.clone().requires_grad_()
+    with Gradient(pooling) as tap:
+        total = task.network(cloud[None]).sin().sum()
+    if not total.requires_grad:
+        return False, False
+    to_pooled, to_cloud = torch.autograd.grad(total, [tap.pooled, cloud], allow_unused=True)
+    return to_pooled is not None, to_cloud is not None and bool(to_cloud[:, :3].any())

@@ -1,0 +1,207 @@
+"""From a stream of clouds to training and validation examples, in bounded memory."""
+
+import math
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import IO
+
+import numpy as np
+import torch
+
+from pcpipe.cloud import Cloud, Reject, lot
+from pcpipe.config import TaskConfig, TrainingConfig
+from pcpipe.corpus.batches import Stack, stacked
+from pcpipe.errors import InputError, StorageError, UsageError
+from pcpipe.models.card import UNKNOWN_CONTENT, CloudSet, TrainingData, Use, cloud_keys
+from pcpipe.ops.frames import to_unit_ball
+from pcpipe.samplers.base import take_rows
+from pcpipe.tasks.channels import channel_count, channels_of
+from pcpipe.training.distributed import ALONE, Team
+from pcpipe.training.examples import Examples
+
+TEST_SHARE = 0.1  # Of a corpus that has no splits, left for `evaluate`.
+MIN_CLOUDS = 4
+MAX_PART = 4095
+
+
+@dataclass(frozen=True)
+class Spooled:
+    training: Examples
+    validation: Examples
+    classes: list[str]
+    parts: list[list[int]]
+    """Those of each class, and last those of all classes."""
+    trained: CloudSet
+    selected: CloudSet
+    rejects: list[Reject]
+    unlabelled: int
+    """Clouds left out because they lack the labels that the task needs."""
+    needs_labelling: bool
+    """Too few clouds had such labels, so all were kept, for a frozen network to label."""
+
+
+def spool(
+    clouds: Iterable[Cloud | Reject],
+    config: TrainingConfig,
+    task: TaskConfig,
+    device: torch.device,
+    classes: Sequence[str],
+    add_classes: bool,
+    hold_out_test: bool,
+    known_parts: Sequence[int] = (),
+    team: Team = ALONE,
+    task_data: TrainingData | None = None,
+) -> Spooled:
+    """Write each cloud, normalised and drawn to `config.points`, to a mapped temporary file.
+
+    Without `add_classes`, a frozen network knows only `classes` and `known_parts`. It
+    learned from `task_data`.
+    """
+    rejects: list[Reject] = []
+    with tempfile.TemporaryFile() as file:
+        table = _Table(file, config.points, task, frozenset(known_parts), task_data)
+        for stack in stacked(clouds, rejects):
+            table.add(stack)
+        if len(table.lots) < MIN_CLOUDS:
+            cause = f" ({rejects[0]})" if rejects else ""
+            raise InputError(f"{len(table.lots)} readable training clouds are too few{cause}")
+        records = np.asarray(np.memmap(file, table.record, "r+"))
+
+    if add_classes:
+        others = set(filter(None, table.categories)) - set(classes)
+        classes = [*classes, *sorted(others, key=lambda name: (not name.isdigit(), name.zfill(20)))]
+    numbers = {name: label for label, name in enumerate(classes)}
+    labels = np.array([numbers.get(category or "", -1) for category in table.categories])
+    members = np.flatnonzero(labels >= 0 if task.kind == "classify" else table.is_usable)
+    if needs_labelling := len(members) < MIN_CLOUDS and not add_classes:
+        members = np.arange(len(labels))
+    if len(members) < MIN_CLOUDS or (task.kind == "classify" and len(classes) < 2):
+        raise UsageError(f"training needs {MIN_CLOUDS} labelled clouds, of at least two classes")
+
+    keys = np.concatenate(table.keys)
+    subsets = _divide(members, table, keys[:, 0], config.validation_share, hold_out_test)
+    trained, selected = (CloudSet.of(keys[subset]) for subset in subsets)
+    per_point = records["parts"] if task.kind == "segment" else None
+    channels = records["channels"] if channel_count(task) else None
+    training, validation = (
+        Examples(records["xyz"], labels, per_point, subset, device, team, channels)
+        for subset in subsets
+    )
+    parts = [sorted(table.parts[name]) for name in classes]
+    parts = [*parts, sorted(set().union(*table.parts.values()))] if task.kind == "segment" else []
+    unlabelled = len(labels) - len(members)
+    return Spooled(
+        training,
+        validation,
+        list(classes),
+        parts,
+        trained,
+        selected,
+        rejects,
+        unlabelled,
+        needs_labelling,
+    )
+
+
+@dataclass
+class _Table:
+    file: IO[bytes]
+    size: int
+    task: TaskConfig
+    known_parts: frozenset[int]
+    task_data: TrainingData | None
+    keys: list[np.ndarray] = field(default_factory=list)
+    task_uses: list[int] = field(default_factory=list)
+    categories: list[str | None] = field(default_factory=list)
+    lots: list[float] = field(default_factory=list)
+    is_validation: list[bool] = field(default_factory=list)
+    is_usable: list[bool] = field(default_factory=list)
+    parts: dict[str | None, set[int]] = field(default_factory=lambda: defaultdict(set))
+
+    @property
+    def record(self) -> np.dtype:
+        parts = self.size if self.task.kind == "segment" else 0
+        channels = ("channels", "f4", (self.size, channel_count(self.task)))
+        return np.dtype([("xyz", "f4", (self.size, 3)), ("parts", "i4", (parts,)), channels])
+
+    def add(self, stack: Stack) -> None:
+        rows = np.array([_draw(stack.points.shape[1], self.size, seed) for seed in stack.seeds(0)])
+        records = np.zeros(len(rows), self.record)
+        records["xyz"] = to_unit_ball(take_rows(stack.points, rows), *stack.balls)
+        if channel_count(self.task):
+            unit = to_unit_ball(stack.points, *stack.balls)
+            named = [cloud.attributes for cloud in stack.clouds]
+            channels = channels_of(self.task, unit, stack.balls, named)
+            records["channels"] = np.take_along_axis(channels, rows[..., None], axis=1)
+        self.keys.append(keys := cloud_keys(stack.clouds))
+        if self.task_data:
+            self.task_uses += self.task_data.uses(stack.clouds, keys).tolist()
+        else:
+            self.task_uses += [Use.UNSEEN] * len(keys)
+        for i, cloud in enumerate(stack.clouds):
+            self.categories.append(cloud.category)
+            self.lots.append(lot(cloud.id))
+            self.is_validation.append(cloud.split == "val")
+            parts = self._parts_of(cloud) if self.task.kind == "segment" else None
+            self.is_usable.append(parts is not None or self.task.kind != "segment")
+            if parts is not None:
+                records["parts"][i] = parts[rows[i]]
+        try:
+            self.file.write(records.tobytes())
+            self.file.flush()
+        except OSError as error:
+            advice = "set TMPDIR to a disk with room"
+            raise StorageError(f"cannot keep the training clouds: {error}; {advice}") from error
+
+    def _parts_of(self, cloud: Cloud) -> np.ndarray | None:
+        parts = cloud.point_labels(self.task.part_labels)
+        if parts is None or parts.max() < 0:
+            return None
+        present = np.unique(parts[parts >= 0]).tolist()
+        if self.known_parts and self.known_parts.isdisjoint(present):
+            return None
+        if parts.max() > MAX_PART:
+            raise InputError(f"{cloud.source} has the part {parts.max()}; the limit is {MAX_PART}")
+        self.parts[cloud.category].update(present)
+        return parts
+
+
+def _draw(size: int, wanted: int, seed: int) -> np.ndarray:
+    """Distinct random rows; all of them over again where there are too few."""
+    if size <= wanted:
+        return np.arange(wanted) % size
+    return np.random.default_rng(seed).choice(size, wanted, replace=False)
+
+
+def without_test_share(uses: np.ndarray, lots: np.ndarray, hold_out_test: bool) -> np.ndarray:
+    """The places of the clouds to learn from, with those that suit validation first.
+
+    What earlier models made least `Use` of is held out, and lots settle the rest. So a network, its
+    samplers and retrained networks leave the same clouds for testing, even in a renamed copy.
+    """
+    order = np.lexsort((lots, uses))
+    return order[math.ceil(TEST_SHARE * len(order)) :] if hold_out_test else order
+
+
+def _divide(
+    members: np.ndarray,
+    table: _Table,
+    contents: np.ndarray,
+    validation_share: float,
+    hold_out_test: bool,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Training rows and validation rows."""
+    uses, lots = np.array(table.task_uses)[members], np.array(table.lots)[members]
+    usable = members[without_test_share(uses, lots, hold_out_test)]
+    validates = np.array(table.is_validation)[usable]
+    if not validates.any():
+        validates[: max(1, int(validation_share * len(usable)))] = True
+    training, validation = np.sort(usable[~validates]), np.sort(usable[validates])
+    if len(training) < 2:
+        raise UsageError("training needs at least two clouds besides the validation split")
+    # A copy of a training cloud would reward the epoch that learned it by heart.
+    own = contents[validation]
+    is_new = (own == UNKNOWN_CONTENT) | ~np.isin(own, contents[training])
+    return training, validation[is_new] if is_new.any() else validation

@@ -1,0 +1,268 @@
+"""Teaching a sampler to serve a frozen task network that is given only its samples."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from statistics import fmean
+
+import torch
+from torch import Tensor, nn
+
+from pcpipe.config import SamplerConfig, TaskConfig
+from pcpipe.networks.base import Network, Prediction
+from pcpipe.ops.fps import farthest_points
+from pcpipe.ops.neighbours import gather, match
+from pcpipe.samplers.learned import SamplerNetwork
+from pcpipe.tasks.objective import Objective, Truth
+from pcpipe.tasks.task import make_objective
+from pcpipe.training.distributed import ALONE, Team
+from pcpipe.training.examples import Batch, Examples
+from pcpipe.training.imitation import Imitation
+
+Losses = dict[str, tuple[float, Tensor]]
+"""Loss terms by name, each with its weight."""
+
+
+class Lesson(nn.Module, ABC):
+    """What is learned, and from which losses. Its state is what a checkpoint saves."""
+
+    def __init__(self, network: nn.Module, objective: Objective, validation: Examples) -> None:
+        super().__init__()
+        self.network = network
+        self.objective = objective
+        self.validation = validation
+        self.metric = objective.metrics[0]
+        self.team = validation.team
+        self.is_imitating = isinstance(objective, Imitation)
+
+    @abstractmethod
+    def losses(self, batch: Batch, step: int) -> Losses:
+        """Means over this worker's share of `batch`."""
+
+    @abstractmethod
+    def validate(self) -> dict[str, float]:
+        """Figures to record. The epoch with the best `validation/score` is kept."""
+
+    def score(self, output: Tensor, points: Tensor, truth: Truth) -> Tensor:
+        return self.objective.measure(output, points, truth)[self.metric.measure].cpu()
+
+    @staticmethod
+    def mean(scores: Iterable[Tensor]) -> float:
+        return float(torch.cat(list(scores)).nanmean())
+
+
+Predict = Callable[[Tensor, Tensor], Prediction]
+
+
+class TaskLesson(Lesson):
+    """Trains `network`, which `predict` runs. A `baseline` is scored beside it."""
+
+    def __init__(
+        self,
+        network: nn.Module,
+        predict: Predict,
+        objective: Objective,
+        config: TaskConfig,
+        validation: Examples,
+        baseline: Predict | None = None,
+    ) -> None:
+        super().__init__(network, objective, validation)
+        self.predict = predict
+        self.config = config
+        self.baselines = {f"fps_{self.metric.name}": self._score(baseline)} if baseline else {}
+
+    def losses(self, batch: Batch, step: int) -> Losses:
+        # Before sharing out, so that a cloud's luck does not depend on the number of workers.
+        augmented = batch.truth._replace(points=augment(batch.truth.points, self.config))
+        truth = batch._replace(truth=augmented).share(self.team).truth
+        output, penalty = self.predict(truth.points, truth.labels)
+        name = "distillation" if self.is_imitating else "task"
+        losses = {name: (1.0, self.objective.loss(output, truth.points, truth).mean())}
+        return losses if penalty is None else losses | {"penalty": (1.0, penalty)}
+
+    def validate(self) -> dict[str, float]:
+        score = self._score(self.predict)
+        figures = {"score": score, self.metric.name: score} | self.baselines
+        return {f"validation/{name}": value for name, value in figures.items()}
+
+    @torch.no_grad()
+    def _score(self, predict: Predict) -> float:
+        def score(truth: Truth) -> Tensor:
+            return self.score(predict(truth.points, truth.labels).output, truth.points, truth)
+
+        return self.mean(self.validation.map(score))
+
+
+def new_lesson(
+    network: Network, config: TaskConfig, parts: Sequence[Sequence[int]], validation: Examples
+) -> TaskLesson:
+    """For a task network that learns from scratch."""
+    objective = make_objective(config.kind, parts, config.label_smoothing, squared=True)
+    network.to(validation.device)
+    return TaskLesson(network, network.predict, objective, config, validation)
+
+
+def augment(points: Tensor, config: TaskConfig) -> Tensor:
+    """Rotate, stretch, shift and jitter each cloud at random. No point is ever dropped."""
+
+    def uniform(channels: int, bound: float) -> Tensor:
+        return points.new_empty(len(points), 1, channels).uniform_(-bound, bound)
+
+    if config.rotate:
+        up = "xyz".index(config.rotate)
+        height, a, b = points.roll(-up, dims=2).split(1, dim=2)
+        angle = uniform(1, math.pi)
+        turned = [height, a * angle.cos() - b * angle.sin(), a * angle.sin() + b * angle.cos()]
+        points = torch.cat(turned, dim=2).roll(up, dims=2)
+    points = points * uniform(3, math.log(config.stretch)).exp() + uniform(3, config.shift)
+    return points + config.jitter * torch.randn_like(points) if config.jitter else points
+
+
+RECORDS_PER_PERIOD = 2
+
+
+class ResolutionSchedule(nn.Module):
+    """Draws each step's resolution, favouring those whose task loss is still changing."""
+
+    probabilities: Tensor
+    records: Tensor
+    """[records in a period, resolutions] the losses so far, then NaN."""
+
+    def __init__(self, resolutions: tuple[int, ...]) -> None:
+        super().__init__()
+        self.resolutions = resolutions
+        self.register_buffer("probabilities", torch.ones(len(resolutions)) / len(resolutions))
+        self.register_buffer(
+            "records", torch.full((RECORDS_PER_PERIOD, len(resolutions)), torch.nan)
+        )
+
+    def draw(self, team: Team = ALONE) -> int:
+        choice = torch.multinomial(self.probabilities, 1)
+        team.follow_leader([choice])  # A task network may have used the generators unequally.
+        return self.resolutions[int(choice)]
+
+    def record(self, losses: Tensor) -> None:
+        """Take the loss at each resolution. A period's last record updates the probabilities."""
+        self.records.copy_(torch.cat([losses.cpu()[None], self.records[:-1]]))
+        if not self.records[-1].isnan().all():
+            low, high = self.records.aminmax(dim=0)
+            self.probabilities.copy_(((high - low) / high).nan_to_num().softmax(dim=0))
+            self.records.fill_(torch.nan)
+
+
+PROBE_CLOUDS = 64  # The fixed training clouds on which each resolution's loss is tracked.
+MIN_STEPS_PER_RECORD = 20  # Short runs would otherwise spend longer measuring than training.
+
+
+class SamplerLesson(Lesson):
+    network: SamplerNetwork
+
+    def __init__(
+        self,
+        network: SamplerNetwork,
+        task: Network,
+        objective: Objective,
+        config: SamplerConfig,
+        training: Examples,
+        validation: Examples,
+    ) -> None:
+        super().__init__(network, objective, validation)
+        # A bound method rather than a submodule, which keeps the task out of checkpoints.
+        self.predict = task.predict
+        self.config = config
+        self.schedule = ResolutionSchedule(config.res)
+        steps = config.epochs * training.steps(config.batch_size)
+        self.steps_per_record = max(
+            MIN_STEPS_PER_RECORD, round(config.selection_period * steps / RECORDS_PER_PERIOD)
+        )
+        probed = max(PROBE_CLOUDS, self.team.size)
+        spread = torch.linspace(0, len(training) - 1, probed).long().unique()
+        self.probe = training.batch(spread.numpy()).share(self.team).truth
+        self.probe_weight = len(self.probe.points) / len(spread)
+        with torch.no_grad():
+            is_taught = config.distillation_weight or self.is_imitating
+            self.teachers = self._teachers(training) if is_taught else None
+            self.baseline = self._scores(baseline=True)
+
+    def losses(self, batch: Batch, step: int) -> Losses:
+        config, (truth, rows) = self.config, batch.share(self.team)
+        is_dynamic = config.dynamic_resolutions and not config.progressive
+        if is_dynamic and step and step % self.steps_per_record == 0:
+            self.schedule.record(self._probe_losses())
+        resolutions = config.res if config.progressive else (self.schedule.draw(self.team),)
+        proposal = self.network.propose(truth.points, resolutions)
+        tasks, distillations = [], []
+        for points in proposal.samples:
+            output, penalty = self.predict(truth.inputs(points), truth.labels)
+            loss = self.objective.loss(output, points, truth)
+            tasks.append(loss.mean() if penalty is None else loss.mean() + penalty)
+            if self.teachers is not None:
+                teacher, temperature = self.teachers[rows], config.distillation_temperature
+                distillations.append(
+                    self.objective.distillation(output, loss, teacher, temperature)
+                )
+        if self.is_imitating:  # A segmenter's teacher is in the truth: its answer for each point.
+            imitation = torch.stack(distillations or tasks).mean()
+            return {"distillation": (1.0, imitation), **proposal.losses}
+        losses = {"task": (1.0, torch.stack(tasks).mean()), **proposal.losses}
+        if distillations:
+            losses["distillation"] = config.distillation_weight, torch.stack(distillations).mean()
+        return losses
+
+    def validate(self) -> dict[str, float]:
+        scores, name = self._scores(baseline=False), self.metric.name
+        metrics = {"validation/score": fmean(scores)}
+        for i, size in enumerate(self.config.res):
+            metrics[f"validation/{name}_{size}"] = scores[i]
+            metrics[f"validation/fps_{name}_{size}"] = self.baseline[i]
+            if not self.config.progressive:
+                metrics[f"selection/probability_{size}"] = float(self.schedule.probabilities[i])
+        return metrics
+
+    def _teachers(self, training: Examples) -> Tensor | None:
+        """The network is frozen and the clouds are only shuffled, so one pass serves all epochs."""
+
+        def teach(truth: Truth) -> Tensor | None:
+            teacher = self.objective.teacher(self._output(truth.points, truth), truth)
+            return None if teacher is None else teacher.cpu()
+
+        teachers = []
+        for teacher in training.map(teach):
+            if teacher is None:
+                return None
+            teachers.append(teacher)
+        return torch.cat(teachers).to(training.device)
+
+    @torch.no_grad()
+    def _probe_losses(self) -> Tensor:
+        truth = self.probe
+        self.network.eval()
+        samples = self.network.propose(truth.points, self.config.res).samples
+        self.network.train()
+        losses = [self.objective.loss(self._output(s, truth), s, truth).mean() for s in samples]
+        # Autocast would hand the training pass the weights that it cast here, without a gradient.
+        torch.clear_autocast_cache()
+        means = torch.stack(losses) * self.probe_weight
+        self.team.add_up([means])
+        return means
+
+    def _scores(self, baseline: bool) -> list[float]:
+        """The task's score at each resolution, on real points: the sampler's, or those of FPS."""
+        resolutions = self.config.res
+
+        def scores(truth: Truth) -> list[Tensor]:
+            if baseline:
+                order = farthest_points(truth.points, resolutions[-1])
+                chosen = [order[:, :size] for size in resolutions]
+            else:
+                moved = self.network.generate(truth.points, resolutions)
+                chosen = [
+                    match(m, truth.points, n) for m, n in zip(moved, resolutions, strict=True)
+                ]
+            samples = (gather(truth.points, rows) for rows in chosen)
+            return [self.score(self._output(sample, truth), sample, truth) for sample in samples]
+
+        return [self.mean(each) for each in zip(*self.validation.map(scores), strict=True)]
+
+    def _output(self, points: Tensor, truth: Truth) -> Tensor:
+        return self.predict(truth.inputs(points), truth.labels).output

@@ -1,0 +1,147 @@
+"""From `distill`'s arguments to a job, with every check that needs no long work."""
+
+import os
+from dataclasses import dataclass, replace
+
+import pcpipe
+from pcpipe.config import DistillConfig
+from pcpipe.corpus import Corpus
+from pcpipe.corpus.batches import kind_of
+from pcpipe.corpus.workers import Workers, each, spaced
+from pcpipe.dataset.manifest import Manifest, Pin
+from pcpipe.errors import UsageError
+from pcpipe.models.card import GUIDED, ModelFile
+from pcpipe.models.job import Toolkit
+from pcpipe.shards.plan import choose_part_rows
+from pcpipe.tracking import Model, Tracker, newest_version
+from pcpipe.workflows.arguments import (
+    DEFAULT_SAMPLER,
+    Named,
+    Names,
+    PathLike,
+    find_sampler,
+    find_tasks,
+    names_in,
+)
+from pcpipe.workflows.progress import log
+
+PROBED_SOURCES = 3000  # Enough that each third of them has one that can be read.
+
+
+def _choose_sampler(
+    tracker: Tracker, requested: PathLike | None, earlier: Manifest | None
+) -> tuple[PathLike, str]:
+    """The sampler, and why it is that one."""
+    if pinned := _pinned(requested, earlier.sampler if earlier else None):
+        return pinned, "as this output was begun with"
+    if requested is not None:
+        return requested, "as asked"
+    if newest_version(tracker, DEFAULT_SAMPLER):
+        return DEFAULT_SAMPLER, "the newest in the store"
+    return "fps", f"as the store has no {DEFAULT_SAMPLER!r}"
+
+
+@dataclass(frozen=True)
+class Models:
+    toolkit: Toolkit
+    sampler: Pin
+    task: Pin | None
+    reason: str
+    """Why it is that sampler."""
+
+    def toolkit_for(self, corpus: Corpus) -> Toolkit:
+        tasks = (file.for_classes(corpus.reader.classes) for file in self.toolkit.task_files)
+        return replace(self.toolkit, task_files=tuple(tasks))
+
+
+def choose_models(
+    sampler: PathLike | None,
+    task: Names | None,
+    device: str,
+    tracker: Tracker,
+    earlier: Manifest | None,
+    effort: float = 1.0,
+) -> Models:
+    """`earlier` is the job to go on with, whose models' versions are kept."""
+    name, reason = _choose_sampler(tracker, sampler, earlier)
+    requested = ",".join(os.fspath(each) for each in names_in(task or ()))
+    pinned = requested and _pinned(requested, earlier.task if earlier else None)
+    networks = find_tasks(tracker, pinned or task or ())
+    chosen = find_sampler(tracker, name, networks, effort)
+    if chosen.name != GUIDED and (len(networks) > 1 or effort != 1):
+        raise UsageError("--effort, and several networks in --task, are for --sampler guided")
+    toolkit = Toolkit((chosen.file,), tuple(network.file for network in networks), device)
+    task_pin = _task_pin(requested, networks) if networks else None
+    return Models(toolkit, _sampler_pin(sampler, chosen), task_pin, reason)
+
+
+def prepare(
+    source: PathLike, config: DistillConfig, models: Models, workers: Workers | None = None
+) -> tuple[Corpus, Manifest]:
+    corpus = Corpus.open(source, config, workers)
+    if config.split is not None:
+        corpus = corpus.only(config.split)
+    log.info("Sampler: %s, %s.", models.sampler.name, models.reason)
+    if any(file.card.parts for file in models.toolkit.task_files):
+        some = replace(corpus, sources=spaced(corpus.sources, PROBED_SOURCES))
+        list(each(workers, _check_point_labels, some, [models]))
+    manifest = Manifest(
+        pcpipe_version=pcpipe.__version__,
+        settings=config,
+        sampler=models.sampler,
+        task=models.task,
+        part_rows=choose_part_rows(
+            corpus.sources, config.res, models.toolkit.needs_torch, bool(config.tile)
+        ),
+        classes=corpus.reader.classes,
+    )
+    return corpus, manifest
+
+
+def unsuitability(corpus: Corpus, models: Models, workers: Workers | None = None) -> str | None:
+    """Why a sampler that was chosen by default should not be used on this corpus, if so."""
+    sampler, (file,) = models.sampler, models.toolkit.sampler_files
+    if sampler.requested is not None or not isinstance(file, ModelFile):
+        return None
+    some = replace(corpus, sources=spaced(corpus.sources, PROBED_SOURCES))
+    assert file.card.data
+    trained_on, (found,) = file.card.data.kind, each(workers, _kind, some, [3])
+    if trained_on == found:
+        return None
+    return (
+        f"{sampler.name} was trained on {trained_on}, and these look like {found}; pass "
+        f"--sampler fps, or --sampler {sampler.name} to use it anyway"
+    )
+
+
+def _check_point_labels(corpus: Corpus, models: Models) -> None:
+    models.toolkit.check_point_labels(corpus.probe(), must_score=models.sampler.name != GUIDED)
+
+
+def _kind(corpus: Corpus, clouds: int) -> str:
+    return kind_of(corpus.probe(clouds))
+
+
+def _pinned(requested: PathLike | None, pin: Pin | None) -> str | None:
+    is_same_request = pin and (requested is None or os.fspath(requested) == pin.requested)
+    return pin.name if pin and is_same_request else None
+
+
+def _task_pin(requested: str, networks: list[Model]) -> Pin:
+    return Pin(
+        requested=requested,
+        name=",".join(network.name for network in networks),
+        hash=",".join(network.file.hash for network in networks),
+        run_id=networks[0].run_id,
+        networks=tuple(network.file.identity for network in networks),
+    )
+
+
+def _sampler_pin(requested: PathLike | None, model: Named) -> Pin:
+    return Pin(
+        requested=None if requested is None else os.fspath(requested),
+        name=model.name,
+        hash=model.file.hash if isinstance(model.file, ModelFile) else None,
+        run_id=model.run_id,
+        networks=model.made_for,
+    )

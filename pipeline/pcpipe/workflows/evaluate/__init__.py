@@ -1,0 +1,177 @@
+"""`evaluate`: how few points a task network needs, and whether a sampler does better than FPS."""
+
+from collections.abc import Iterator, Sequence
+from typing import Unpack
+
+from pcpipe.config.data import ReadFlags
+from pcpipe.config.networks import BackboneConfig
+from pcpipe.corpus import Corpus
+from pcpipe.errors import InputError, UsageError
+from pcpipe.evaluation.job import evaluate_part, evaluate_shard
+from pcpipe.evaluation.plan import FULL, Judge, Plan
+from pcpipe.evaluation.scores import Scores
+from pcpipe.evaluation.summary import Summary
+from pcpipe.evaluation.verdict import Row, doubt, main_rows, verdict
+from pcpipe.runtime import Runtime
+from pcpipe.tasks.task import make_objective
+from pcpipe.tracking import Tracker
+from pcpipe.workflows.arguments import (
+    Names,
+    PathLike,
+    Resolutions,
+    lasting_tracker,
+)
+from pcpipe.workflows.evaluate.report import Evaluation, record
+from pcpipe.workflows.evaluate.request import Request, chosen_protocols, fresh_recipe
+from pcpipe.workflows.evaluate.run import Runner, check_classes, to_retrain_on, unseen, unsure
+from pcpipe.workflows.progress import log, report_rejects
+
+SCORE_TOLERANCE, ERROR_TOLERANCE = 0.01, 0.1
+
+
+def evaluate(
+    data: PathLike,
+    task: Names,
+    sampler: Names | None = None,
+    res: Resolutions | None = None,
+    *,
+    protocol: Names | None = None,
+    transfer: Names = (),
+    retrain_net: str | None = None,
+    epochs: int | None = None,
+    tolerance: float | None = None,
+    effort: float | None = None,
+    split: str | None = None,
+    points: int | None = None,
+    seed: int = 0,
+    mesh_points: int | None = None,
+    report: bool = True,
+    device: str = "auto",
+    workers: int | None = None,
+    address: str | None = None,
+    tracking_uri: str | Tracker | None = None,
+    **reading: Unpack[ReadFlags],
+) -> Evaluation:
+    """Score samplers, FPS and the full cloud, with 95% intervals and a `.verdict`.
+
+    The defaults are `random`, `fps` and the newest `sampler`, on clouds that were not trained on.
+    A sampler may be a dataset made from `data`. If `data` is a dataset, the default is to score
+    it as it is. `transfer` names other networks to score with; the protocol `retrain` trains fresh
+    ones. `split` may also be `all`. `points` draws each larger cloud down to that many first.
+    """
+    tracker = lasting_tracker(tracking_uri)
+    settings = {"res": res, "seed": seed, "mesh_points": mesh_points, **reading}
+    request = Request.find(tracker, data, task, transfer, sampler, effort=effort, **settings)
+    protocols = chosen_protocols(protocol, bool(request.others))
+    _check(request, data, protocols, points, tolerance)
+
+    with Runtime(address, workers, device) as runtime:
+        corpus = Corpus.open(data, request.config, runtime if runtime.is_cluster else None)
+        plan, runner = request.plan(corpus, device), Runner(runtime, points)
+        scored = unseen(corpus, split)
+        if plan.judges[0].file.card.parts:
+            plan.toolkit.check_point_labels(scored.corpus.probe())
+        check_classes(scored.corpus, plan)
+        if not runtime.has_address:
+            plan.toolkit.load()
+        if "retrain" in protocols and plan.sampled:
+            recipe = fresh_recipe(plan.judges[0], retrain_net, epochs, seed, device)
+            plan = runner.with_retrained(plan, to_retrain_on(corpus, scored, plan), recipe)
+        function = evaluate_part if request.is_alone else evaluate_shard
+        scores = Scores.joined(runner.over_shards(function, plan, scored, "evaluate"))
+
+    rows = _summarise(plan, scores, tolerance, data)
+    if request.is_alone:
+        rows.verdict = [f"To compare with FPS and the full clouds: --data CORPUS --sampler {data}"]
+    params = {"protocols": protocols, "split": split or "unseen", "points": points, "seed": seed}
+    views = [example.view for example in scores.worst] if report else None
+    rows.run_id = record(tracker, request, params, scored.corpus, rows, views)
+    return rows
+
+
+def _check(
+    request: Request,
+    data: PathLike,
+    protocols: Sequence[str],
+    points: int | None,
+    tolerance: float | None,
+) -> None:
+    is_classifier = request.guides[0].file.card.task_config().kind == "classify"
+    if request.is_alone and ("retrain" in protocols or not is_classifier):
+        raise UsageError(f"this needs the full clouds too; pass --data CORPUS --sampler {data}")
+    if points is not None and (points < 1 or request.has_datasets):
+        raise UsageError("--points must be at least 1, and cannot be used with a dataset")
+    if tolerance is not None and not 0 <= tolerance < 1:
+        raise UsageError(f"--tolerance is a share, as in 0.01 for one point, not {tolerance}")
+
+
+def _summarise(plan: Plan, scores: Scores, tolerance: float | None, data: PathLike) -> Evaluation:
+    report_rejects(scores.rejects)
+    card = plan.judges[0].file.card
+    objective = make_objective(card.task_config().kind, card.parts)
+    if tolerance is None:
+        tolerance = SCORE_TOLERANCE if objective.higher_is_better else ERROR_TOLERANCE
+    rows = Evaluation(Summary(plan, scores, objective, tolerance).rows())
+    if scores.left_out and not scores.categories:
+        raise InputError(
+            f"the models were trained or selected on all {scores.left_out:,} clouds to score in "
+            f"{data}; use other clouds, or pass --split all for scores that are marked as flattered"
+        )
+    if not rows:
+        raise InputError(f"no cloud in {data} has the labels to be scored; try another --split")
+    if unknown := len(scores.categories) - rows[0]["clouds"]:
+        log.warning(f"Left out {unknown:,} clouds whose labels a network does not know.")
+    rows.rejected, rows.notes = len(scores.rejects), list(_notes(plan, rows, scores.left_out))
+    refusals = _withhold(plan, rows)
+    for warning in (*rows.notes, *refusals.values()):
+        log.warning(warning)
+    judged = [row for row in rows if _judged_by(row, rows) not in refusals]
+    rows.verdict = [*refusals.values(), *verdict(judged, tolerance, rows[0]["metric"])]
+    return rows
+
+
+def _judged_by(row: Row, rows: Evaluation) -> str:
+    """A retrained network is held against the first one, and so stands or falls with it."""
+    return rows[0]["network"] if row["protocol"] == "retrain" else row["network"]
+
+
+def _full_rows(plan: Plan, rows: Evaluation) -> Iterator[tuple[Judge, Row]]:
+    full = {row["network"]: row for row in main_rows(rows) if row["sampler"] == FULL.sampler}
+    return ((judge, full[judge.name]) for judge in plan.judges if judge.name in full)
+
+
+def _withhold(plan: Plan, rows: Evaluation) -> dict[str, str]:
+    """For each network that fails on the full clouds, the line that replaces its verdict."""
+    refusals = {
+        judge.name: f"No verdict from {judge.name}: {cause}."
+        for judge, row in _full_rows(plan, rows)
+        if (cause := doubt(judge.file.card, row))
+    }
+    for row in rows:
+        if "within_tolerance" in row and _judged_by(row, rows) in refusals:
+            row["within_tolerance"] = None
+    return refusals
+
+
+def _notes(plan: Plan, rows: Evaluation, left_out: int) -> Iterator[str]:
+    """What a reader must know about the clouds that were scored."""
+    clouds, trained, selected = (
+        rows[0][k] for k in ("clouds", "trained_clouds", "selected_clouds")
+    )
+    if left_out:
+        yield f"Left out {left_out:,} clouds that a model was trained or selected on."
+    if trained:
+        yield f"A model was trained on {trained:,} of the {clouds:,} clouds, which flatters it."
+    if selected:
+        yield (
+            f"{selected:,} of the {clouds:,} clouds are validation clouds (val) that chose a "
+            "model's best epoch, which flatters it a little. A test split would be unseen."
+        )
+    yield from unsure(plan)
+    for judge, row in _full_rows(plan, rows):
+        config = judge.file.card.task_config()
+        if isinstance(config, BackboneConfig) and row["res"] > 1.5 * config.points:
+            yield (
+                f"{judge.name} was trained on {config.points:,} points, and its neighbourhoods "
+                f"are smaller in denser clouds. --points {config.points} scores it as trained."
+            )

@@ -1,0 +1,206 @@
+"""From `evaluate`'s arguments to what is compared, with every check that needs no long work."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pcpipe.config import NETWORKS, DistillConfig
+from pcpipe.config.loading import kind_of_preset, resolve, suggest
+from pcpipe.corpus import Corpus
+from pcpipe.dataset import manifest
+from pcpipe.dataset.stored import StoredDataset
+from pcpipe.errors import UsageError
+from pcpipe.evaluation.plan import BASELINE, PROTOCOLS, Entrant, Judge, Plan, Protocol
+from pcpipe.fs import locate
+from pcpipe.models.card import GUIDED, Guidance, ModelFile
+from pcpipe.samplers.builtin import BUILT_IN
+from pcpipe.tracking import Model, Tracker, find_model, newest_version
+from pcpipe.tracking.registry import NAME
+from pcpipe.training.retraining import Recipe
+from pcpipe.workflows.arguments import (
+    DEFAULT_SAMPLER,
+    Named,
+    Names,
+    PathLike,
+    find_sampler,
+    find_tasks,
+    given,
+    names_in,
+    sampling_config,
+)
+from pcpipe.workflows.progress import log
+
+RESOLUTIONS = (32, 64, 128, 256)
+_FRESH = {"classify": "pointnet", "segment": "pointnet2-seg-narrow", "reconstruct": "ae-narrow"}
+_READING = ("mesh_points", "seed", "columns", "organised", "vertices", "tile")
+
+
+@dataclass(frozen=True)
+class Request:
+    guides: list[Model]
+    """The networks of `--task`."""
+    others: list[Model]
+    samplers: dict[str, Named | StoredDataset]
+    config: DistillConfig
+    is_alone: bool
+    """Whether a dataset is scored as it is, without its corpus."""
+    makers: dict[str, tuple[ModelFile, ...]]
+    """The models that sampled each dataset, where they can still be found."""
+
+    @classmethod
+    def find(
+        cls,
+        tracker: Tracker,
+        data: PathLike,
+        task: Names,
+        transfer: Names,
+        sampler: Names | None,
+        **settings: Any,
+    ) -> "Request":
+        guides, others = find_tasks(tracker, task), find_tasks(tracker, transfer)
+        if not guides:
+            raise UsageError("name a network to score with: --task NAME")
+        alone = _dataset_at(data) if sampler is None else None
+        names = [data] if alone else _sampler_names(sampler, tracker)
+        datasets = {data: alone} if alone else _datasets_among(names, tracker)
+        usual = next((each.manifest.settings.res for each in datasets.values()), RESOLUTIONS)
+        config = sampling_config(**{"res": usual} | given(**settings))
+        config = config if alone else _read_as(config, datasets.values())
+        samplers = {
+            str(name): datasets.get(name) or find_sampler(tracker, name, guides, config.effort)
+            for name in names
+        }
+        networks = [model.file for model in (*guides, *others)]
+        makers = {
+            str(name): tuple(_makers(tracker, each, networks)) for name, each in datasets.items()
+        }
+        return cls(guides, others, samplers, config, alone is not None, makers)
+
+    @property
+    def has_datasets(self) -> bool:
+        return any(isinstance(each, StoredDataset) for each in self.samplers.values())
+
+    def plan(self, corpus: Corpus, device: str) -> Plan:
+        """Every sampler is compared with FPS, asked for or not."""
+        entrants = [self._entrant(name, found) for name, found in self.samplers.items()]
+        has_samples = any(entrant.resolutions for entrant in entrants)
+        if has_samples and BASELINE not in self.samplers and not self.is_alone:
+            entrants.append(Entrant(BASELINE, BASELINE, self.config.res))
+        return Plan(tuple(entrants), tuple(self._judges(corpus)), device)
+
+    def _entrant(self, name: str, found: Named | StoredDataset) -> Entrant:
+        if isinstance(found, StoredDataset):
+            sizes = tuple(found.resolution(size) for size in self.config.res)
+            pin = found.manifest.sampler
+            return Entrant(
+                name, found.root, sizes, pin.networks, pin.name == GUIDED, self.makers[name]
+            )
+        is_layer = isinstance(found.file, ModelFile) and found.file.card.is_layer
+        is_inside = is_layer and self.guides[0].file.card.has_levels
+        sizes = () if is_inside else self.config.res
+        return Entrant(name, found.file, sizes, found.made_for, isinstance(found.file, Guidance))
+
+    def _judges(self, corpus: Corpus) -> Iterator[Judge]:
+        first, seen = self.guides[0], set()
+        kind = first.file.card.task_config().kind
+        for number, (name, file, _) in enumerate([*self.guides, *self.others]):
+            if file.identity in seen:
+                raise UsageError(f"{name} is given twice; --transfer takes other networks")
+            if (own := file.card.task_config().kind) != kind:
+                raise UsageError(
+                    f"{name} is made to {own}, and {first.name} to {kind}; evaluate them apart"
+                )
+            seen.add(file.identity)
+            protocol: Protocol = "frozen" if number < len(self.guides) else "transfer"
+            yield Judge(name, file.for_classes(corpus.reader.classes), protocol)
+
+
+def chosen_protocols(protocol: Names | None, has_others: bool) -> list[str]:
+    """`frozen` is always among them: its full cloud is what the others are held against."""
+    names = [str(name) for name in names_in(protocol or ())]
+    for name in names:
+        if name not in PROTOCOLS:
+            raise UsageError(f"there is no protocol {name!r}; {suggest(name, PROTOCOLS)}")
+    if "transfer" in names and not has_others:
+        raise UsageError("name the other networks to score with: --transfer NAME[,NAME...]")
+    return [p for p in PROTOCOLS if p in (*names, "frozen") or (p == "transfer" and has_others)]
+
+
+def fresh_recipe(
+    task: Judge, preset: str | None, epochs: int | None, seed: int, device: str
+) -> Recipe:
+    """The task network's own architecture and settings or, for a user's model, a built-in one's."""
+    card, config = task.file.card, task.file.card.task_config()
+    architecture = card.architecture
+    if preset or architecture not in NETWORKS:
+        preset = preset or _FRESH[config.kind]
+        architecture = kind_of_preset(preset, NETWORKS) or preset
+        fresh = resolve(NETWORKS, architecture, preset, None, {})
+        if fresh.kind != config.kind:
+            raise UsageError(f"{preset} cannot {config.kind}; check --retrain-net")
+        config = replace(fresh, part_labels=config.part_labels)
+    # Never the first network's seed, which would start this one from the same weights.
+    config = replace(config, **given(epochs=epochs, seed=(config.seed + seed + 1) % 2**32))
+    return Recipe(architecture, config, card, device)
+
+
+def _sampler_names(sampler: Names | None, tracker: Tracker) -> list[PathLike]:
+    if sampler is None:
+        has_trained = newest_version(tracker, DEFAULT_SAMPLER) is not None
+        return ["random", BASELINE, *[DEFAULT_SAMPLER] * has_trained]
+    return [name for name in dict.fromkeys(names_in(sampler)) if name != "full"]
+
+
+def _datasets_among(names: Sequence[PathLike], tracker: Tracker) -> dict[PathLike, StoredDataset]:
+    """A sampler's name wins over a folder's, as `--out fps` is likely. `fps/` is the folder."""
+
+    def is_sampler(name: PathLike) -> bool:
+        if not (isinstance(name, str) and re.fullmatch(NAME, name)):
+            return False
+        return name in (*BUILT_IN, GUIDED) or newest_version(tracker, name) is not None
+
+    return {name: found for name in names if not is_sampler(name) and (found := _dataset_at(name))}
+
+
+def _makers(
+    tracker: Tracker, dataset: StoredDataset, networks: Sequence[ModelFile]
+) -> Iterator[ModelFile]:
+    """The trained sampler that made a dataset, or those of its guides that are not at hand."""
+    is_guided = dataset.manifest.sampler.name == GUIDED
+    pin = dataset.manifest.task if is_guided else dataset.manifest.sampler
+    if pin is None or pin.hash is None:
+        return
+    hashes = pin.hash.split(",")
+    for name, digest in zip(pin.name.split(",", len(hashes) - 1), hashes, strict=True):
+        if any(network.hash == digest for network in networks):
+            continue
+        file = None
+        # A manifest is data, so a URI in it is never followed.
+        if os.path.isdir(name) or re.fullmatch(rf"{NAME}:\d+", name):
+            with suppress(UsageError):
+                file = find_model(tracker, name, "task" if is_guided else "sampler").file
+        if file and file.hash == digest:
+            yield file
+        else:
+            log.warning(
+                f"{dataset.root} was sampled with {name}, which is not in this store, so any "
+                "clouds that only it was trained on cannot be left out."
+            )
+
+
+def _dataset_at(name: PathLike) -> StoredDataset | None:
+    is_model_uri = str(name).startswith(("models:", "runs:", "mlflow-artifacts:"))
+    if not is_model_uri and manifest.is_manifest(locate(name) / manifest.FILE):
+        return StoredDataset(locate(name))
+    return None
+
+
+def _read_as(config: DistillConfig, datasets: Iterable[StoredDataset]) -> DistillConfig:
+    """The corpus must be read as it was for the datasets, or their rows would be other points."""
+    ways = {tuple(getattr(each.manifest.settings, name) for name in _READING) for each in datasets}
+    if len(ways) > 1:
+        raise UsageError(f"the datasets differ in {', '.join(_READING)}; score them one at a time")
+    return replace(config, **dict(zip(_READING, ways.pop(), strict=True))) if ways else config

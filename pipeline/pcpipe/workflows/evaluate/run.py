@@ -1,0 +1,148 @@
+"""Running an evaluation's shards, and first any retraining."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pcpipe.corpus import Corpus
+from pcpipe.errors import UsageError
+from pcpipe.evaluation.job import EvaluationJob
+from pcpipe.evaluation.plan import Case, Judge, Plan
+from pcpipe.models.card import CloudSet, Use
+from pcpipe.runtime import Runtime
+from pcpipe.shards.plan import choose_part_rows, peak_bytes, plan_shards
+from pcpipe.training.data import without_test_share
+from pcpipe.training.retraining import Recipe, Sampled, collect_shard, retrain
+from pcpipe.workflows.progress import bar, report_rejects
+
+MOST_RETRAINING_POINTS = 1 << 28  # All cases' samples are held in memory: 3 GiB.
+
+
+class Subset(NamedTuple):
+    corpus: Corpus
+    allowed: Use
+    """Only the clouds that no model made more use of than this."""
+
+
+def unseen(corpus: Corpus, split: str | None) -> Subset:
+    """A given split, or else the test clouds. Seen clouds count only where they are asked for."""
+    if split is None and corpus.splits != {None}:
+        has_only_validation = "test" not in corpus.splits and "val" in corpus.splits
+        split = "val" if has_only_validation else "test"
+    allowed = {"all": Use.TRAINED, "train": Use.TRAINED, "val": Use.SELECTED}
+    chosen = corpus if split in (None, "all") else corpus.only(split)
+    return Subset(chosen, allowed.get(split or "", Use.UNSEEN))
+
+
+def unsure(plan: Plan) -> Iterator[str]:
+    """A note for each model whose training clouds cannot be told by their content."""
+    for name, card in plan.cards:
+        if card.data and card.data.trained is None:
+            yield (
+                f"{name} is too old to record its training clouds, so they are presumed from "
+                "splits and ids. Train it again to have them known by content."
+            )
+        elif card.data and card.data.trained and card.data.trained.ids_without_content:
+            yield (
+                f"{name} learned from a dataset that is too old to record its sources' content, so "
+                "those clouds are known by id, and would be missed if renamed."
+            )
+
+
+def to_retrain_on(whole: Corpus, scored: Subset, plan: Plan) -> Subset:
+    """The clouds that fresh networks may learn from. Those that they do are never scored."""
+    training = Subset(whole, Use.TRAINED)
+    if whole.splits != {None}:
+        name = whole.training_split
+        if name in (scored.corpus.reader.splits or whole.splits):
+            raise UsageError("retraining uses the train split, so --split must name another")
+        training = Subset(whole.only(name), Use.TRAINED)
+    points = training.corpus.size * sum(case.res or 0 for case in plan.sampled)
+    if points > MOST_RETRAINING_POINTS:
+        raise UsageError(
+            f"retraining would hold {points:,} sampled points, and the limit is "
+            f"{MOST_RETRAINING_POINTS:,}; ask for fewer samplers or resolutions at a time"
+        )
+    return training
+
+
+def check_classes(corpus: Corpus, plan: Plan) -> None:
+    """Of the networks that name a cloud's class, or that a user says must be told it."""
+    cards = ((judge, judge.file.card) for judge in plan.judges)
+    judges = [
+        judge
+        for judge, card in cards
+        if card.task_config().kind == "classify" or card.settings.get("categories")
+    ]
+    if not judges:
+        return
+    found = {cloud.category for cloud in corpus.probe()} | set(corpus.reader.classes)
+    for judge in judges:
+        known = judge.file.card.classes
+        if found.isdisjoint(known):
+            has = ", ".join(sorted(filter(None, found))[:3]) or "no labels"
+            raise UsageError(
+                f"{judge.name} knows {len(known)} classes, {', '.join(known[:3])}, ..., but the "
+                f"corpus has {has}; classes are matched by name, from folders, shape_names.txt or "
+                "a CSV, and `add-task` takes them with --classes"
+            )
+
+
+# Threads train one network at a time. From this many clouds times epochs, Ray is worth starting.
+PARALLEL_FROM = 50_000
+
+
+@dataclass(frozen=True)
+class Runner:
+    runtime: Runtime
+    points: int | None
+
+    def over_shards(
+        self, function: Callable[[EvaluationJob, Any], Any], plan: Plan, clouds: Subset, title: str
+    ) -> Iterator[Any]:
+        corpus, sizes = clouds.corpus, [case.res or 1 for case in plan.sampled] or [1]
+        job = EvaluationJob(corpus.reader, plan, clouds.allowed, self.points)
+        rows = choose_part_rows(corpus.sources, sizes, runs_network=True)
+        shards = list(enumerate(plan_shards(corpus.sources, rows)))
+        memory = peak_bytes(corpus.sources, corpus.reader.options)
+        with bar(title, corpus.size, "clouds") as progress:
+            for result in self.runtime.map(
+                function, job, shards, len(corpus.sources), memory=memory
+            ):
+                progress.update(result.inputs)
+                yield result
+
+    def with_retrained(self, plan: Plan, clouds: Subset, recipe: Recipe) -> Plan:
+        """`plan` with one more judge for each sampler and resolution.
+
+        Without splits, they leave a share of the clouds to be scored.
+        """
+        shards = self.over_shards(collect_shard, plan, clouds, "sample for training")
+        collected = sorted(shards, key=lambda shard: shard.number)
+        report_rejects([reject for shard in collected for reject in shard.rejects])
+        if not any(runs for shard in collected for runs in shard.samples.values()):
+            raise UsageError("there are no clouds to retrain on; a dataset needs its train split")
+        first = Sampled.joined(
+            [run for shard in collected for run in shard.samples[plan.sampled[0]]]
+        )
+        rows = np.sort(without_test_share(first.uses, first.lots, clouds.corpus.splits == {None}))
+        retrained_on = CloudSet.of(first.keys[rows])
+        del first
+
+        def samples_of(case: Case) -> Sampled:
+            runs = [run for shard in collected for run in shard.samples.pop(case)]
+            return Sampled.joined(runs).take(rows)
+
+        items = ((case, samples_of(case)) for case in plan.sampled)
+        if len(plan.sampled) > 1 and clouds.corpus.size * recipe.config.epochs >= PARALLEL_FROM:
+            self.runtime.prefer_processes()
+        files = {}
+        with bar("retrain", len(plan.sampled), "networks") as progress:
+            for case, file in self.runtime.each(retrain, recipe, items, on_device=True):
+                files[case] = file
+                progress.update()
+        name = f"a fresh {recipe.architecture}"
+        fresh = (Judge(name, files[case], "retrain", case) for case in plan.sampled)
+        return replace(plan, judges=(*plan.judges, *fresh), retrained_on=retrained_on)

@@ -1,0 +1,163 @@
+"""`train-task` and `train-sampler`."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Unpack
+
+from pcpipe.config import METHODS, NETWORKS, SamplerConfig, TaskConfig, TrainingConfig
+from pcpipe.config.data import ReadFlags
+from pcpipe.config.loading import presets_of, read_file, resolve
+from pcpipe.config.methods import GCDConfig
+from pcpipe.config.networks import BackboneConfig
+from pcpipe.config.user import UserConfig
+from pcpipe.errors import UsageError
+from pcpipe.runtime.trainers import Trainers
+from pcpipe.tracking import Tracker, check_name, find_model
+from pcpipe.workflows.arguments import (
+    DEFAULT_SAMPLER,
+    PathLike,
+    Resolutions,
+    given,
+    lasting_tracker,
+)
+from pcpipe.workflows.progress import log
+from pcpipe.workflows.train.session import Inputs, Session, Trained
+
+
+def train_task(
+    data: PathLike,
+    net: str = "pointnet",
+    name: str | None = None,
+    *,
+    epochs: int | None = None,
+    seed: int | None = None,
+    preset: str | None = None,
+    config: PathLike | None = None,
+    settings: Mapping[str, Any] | None = None,
+    resume: bool = False,
+    device: str = "auto",
+    workers: int = 1,
+    address: str | None = None,
+    tracking_uri: str | Tracker | None = None,
+    **reading: Unpack[ReadFlags],
+) -> Trained:
+    """Train a task network on a corpus's training split, and register it as `name` or `net`."""
+    overrides = dict(settings or {}) | given(epochs=epochs, seed=seed)
+    resolved = resolve(NETWORKS, net, preset, config, overrides)
+    tracker = lasting_tracker(tracking_uri)
+    check_name(tracker, name or net, "task")
+    inputs = Inputs.open(data, reading, resolved.points)
+    inputs.check_labels(resolved)
+    if not _is_set("points", overrides, config):
+        resolved = replace(resolved, points=inputs.most_points(resolved.points))
+    with _trainers(address, workers, device, resolved) as trainers:
+        return Session(tracker, trainers, inputs, device, resume).train(name or net, net, resolved)
+
+
+def train_sampler(
+    data: PathLike,
+    task: PathLike | None = None,
+    method: str = "pcdnet",
+    name: str = DEFAULT_SAMPLER,
+    *,
+    res: Resolutions | None = None,
+    epochs: int | None = None,
+    seed: int | None = None,
+    preset: str | None = None,
+    config: PathLike | None = None,
+    settings: Mapping[str, Any] | None = None,
+    resume: bool = False,
+    device: str = "auto",
+    workers: int = 1,
+    address: str | None = None,
+    tracking_uri: str | Tracker | None = None,
+    **reading: Unpack[ReadFlags],
+) -> Trained:
+    """Train a sampler against a frozen task network, and register it as `name`.
+
+    Without `task`, one is trained first, for the same `epochs`, as `<name>-task`: a classifier or,
+    if the corpus has no classes, an autoencoder. Without the labels that `task` needs, the sampler
+    learns to keep its predictions as they are on the full clouds.
+    """
+    overrides = dict(settings or {}) | given(res=res, epochs=epochs, seed=seed)
+    wanted = resolve(METHODS, method, preset, config, overrides)
+    tracker = lasting_tracker(tracking_uri)
+    check_name(tracker, name, "sampler")
+    network = None if task is None else find_model(tracker, task, "task")
+    inputs = Inputs.open(data, reading, wanted.points)
+    keeps_points = _is_set("points", overrides, config)
+    if network:
+        network = network._replace(file=network.file.for_classes(inputs.corpus.reader.classes))
+        task_config = network.file.card.task_config()
+        if isinstance(task_config, UserConfig) and not task_config.is_differentiable:
+            raise UsageError(f"{network.name} has no gradients to train with; use `guided`")
+        if task_config.kind == "segment":
+            inputs.check_point_labels(network.file.card)
+    else:
+        check_name(tracker, f"{name}-task", "task")
+        net, net_preset = ("pointnet", None) if inputs.has_classes else ("ae", "ae-narrow")
+        points = wanted.points if keeps_points else inputs.most_points(wanted.points)
+        shared = given(epochs=epochs, seed=wanted.seed, points=points)
+        task_config = resolve(NETWORKS, net, net_preset, None, shared)
+    preset = preset or _preset_for(method, task_config, wanted)
+    resolved = resolve(METHODS, method, preset, config, overrides, {"points": task_config.points})
+    points = inputs.most_points(resolved.points)
+    resolved = _placed(_fitted(resolved, points, _is_set("res", overrides, config)), task_config)
+    if not keeps_points:
+        resolved = replace(resolved, points=points)
+
+    configs = (resolved,) if network else (resolved, task_config)
+    with _trainers(address, workers, device, *configs) as trainers:
+        session = Session(tracker, trainers, inputs, device, resume)
+        if not network and (interrupted := session.interrupted("train-sampler", name)):
+            network = find_model(tracker, interrupted.params["task"], "task")
+        if not network:
+            log.info(f"No --task given, so first training the network {net}, as {name}-task.")
+            trained = session.train(f"{name}-task", net, task_config)
+            network = tracker.patiently(lambda: find_model(tracker, trained.model, "task"))
+        return session.train(name, method, resolved, network)
+
+
+def _is_set(name: str, overrides: Mapping[str, Any], file: PathLike | None) -> bool:
+    """Whether the user chose a setting, which must then not be fitted to the corpus."""
+    return name in overrides or (file is not None and name in read_file(Path(file)))
+
+
+def _trainers(address: str | None, workers: int, device: str, *configs: TrainingConfig) -> Trainers:
+    if workers > (batch_size := min(config.batch_size for config in configs)):
+        raise UsageError(
+            f"{workers} workers cannot share a batch of {batch_size} clouds; lower --workers or "
+            "raise batch_size with --set"
+        )
+    return Trainers(address, workers, device)
+
+
+def _preset_for(method: str, task: TaskConfig, wanted: SamplerConfig) -> str:
+    """A method may have a default recipe for a placement, or for a kind of task."""
+    placed = _placed(wanted, task)
+    candidates = (getattr(placed, "placement", None), task.kind)
+    presets = presets_of(method, METHODS)
+    return next(
+        (f"{method}-{each}" for each in candidates if f"{method}-{each}" in presets), method
+    )
+
+
+def _placed(config: SamplerConfig, task: TaskConfig) -> SamplerConfig:
+    if not isinstance(config, GCDConfig):
+        return config
+    has_levels = isinstance(task, BackboneConfig)
+    if config.placement == "inside" and not has_levels:
+        raise UsageError("this task network has no FPS layers to replace; use placement=before")
+    return replace(config, placement=config.placement or ("inside" if has_levels else "before"))
+
+
+def _fitted(config: SamplerConfig, points: int, is_explicit: bool) -> SamplerConfig:
+    """Without the preset's resolutions that the clouds are too small for."""
+    fitting = tuple(size for size in config.res if size <= points)
+    if not fitting or (is_explicit and fitting != config.res):
+        raise UsageError(
+            f"cannot train to pick {config.res[-1]} of {points} points; lower --res or, if the "
+            "clouds have more, raise `points` with --set"
+        )
+    return replace(config, res=fitting)

@@ -1,0 +1,193 @@
+"""One training run: started or resumed, followed into MLflow, and registered."""
+
+from contextlib import closing
+from dataclasses import asdict, dataclass, field
+from itertools import chain
+
+import numpy as np
+
+from pcpipe.cloud import POINT_LABEL_NAMES, Cloud
+from pcpipe.config import ReadOptions, SamplerConfig, TaskConfig
+from pcpipe.config.data import ReadFlags
+from pcpipe.config.loading import validate
+from pcpipe.corpus import Corpus
+from pcpipe.corpus.batches import kind_of, usable
+from pcpipe.errors import UsageError
+from pcpipe.models.card import Card, ModelFile, TrainingData
+from pcpipe.models.loading import find_device
+from pcpipe.models.point_labels import refuse_other_labels, refuse_scenes
+from pcpipe.runtime.trainers import Trainers
+from pcpipe.tracking import Model, Run, Tracker
+from pcpipe.tracking.rescue import register_or_rescue
+from pcpipe.training.job import Loaded, TrainingJob
+from pcpipe.training.loop import Epoch
+from pcpipe.workflows.arguments import PathLike, given
+from pcpipe.workflows.progress import bar, log, report_rejects
+
+
+@dataclass(frozen=True)
+class Inputs:
+    corpus: Corpus
+    """Only what is trained and validated on."""
+    data: TrainingData
+    has_splits: bool
+    probe: list[Cloud]
+    _sizes: dict[int, int] = field(default_factory=dict)
+
+    @classmethod
+    def open(cls, path: PathLike, reading: ReadFlags, points: int) -> "Inputs":
+        options = given(mesh_points=max(points, ReadOptions.mesh_points), **reading)
+        whole = Corpus.open(path, validate(ReadOptions, options))
+        training_split = whole.training_split
+        corpus = whole.only(training_split, "val")
+        if training_split is not None and None in whole.splits:
+            log.warning("Leaving out %d files that are in no split.", len(whole.only(None).sources))
+        probe = corpus.probe()
+        data = TrainingData(fingerprint=whole.fingerprint(), kind=kind_of(probe))
+        return cls(corpus, data, whole.splits != {None}, probe)
+
+    def most_points(self, limit: int) -> int:
+        """The size of the largest cloud, up to `limit`. Reading stops at one that reaches it."""
+        if limit not in self._sizes:
+            largest = 2
+            for item in chain(self.probe, usable(self.corpus.read())):
+                if isinstance(item, Cloud) and (largest := max(largest, len(item.xyz))) >= limit:
+                    break
+            self._sizes[limit] = min(largest, limit)
+        return self._sizes[limit]
+
+    @property
+    def has_classes(self) -> bool:
+        """At least two. Numeric labels that no list names are taken to be several."""
+        is_labelled = any(cloud.category is not None for cloud in self.probe)
+        return is_labelled and len(self.corpus.reader.classes) != 1
+
+    def check_labels(self, task: TaskConfig) -> None:
+        if task.kind == "classify" and all(cloud.category is None for cloud in self.probe):
+            raise UsageError(
+                f"{self.corpus.reader.root} has no class labels; put the files in a folder for "
+                "each class, list them in a CSV of path, label and split, or use an autoencoder"
+            )
+        if task.kind == "segment" and all(
+            c.point_labels(task.part_labels) is None for c in self.probe
+        ):
+            wanted = task.part_labels or " or ".join(POINT_LABEL_NAMES)
+            raise UsageError(
+                f"{self.corpus.reader.root} has no whole-number attribute called {wanted}; name "
+                "the per-point labels with --set part_labels=NAME"
+            )
+        if task.kind == "segment":
+            refuse_scenes(self.probe, task.part_labels)
+
+    def check_point_labels(self, task: Card) -> None:
+        """For a frozen segmenter. Where it knows no label at all, a sampler imitates it instead."""
+        attribute = task.task_config().part_labels
+        found = (cloud.point_labels(attribute) for cloud in self.probe)
+        if any(own is not None and np.isin(own, task.parts[-1]).any() for own in found):
+            refuse_other_labels(task, self.probe)
+            refuse_scenes(self.probe, attribute)
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: str
+    """`NAME:VERSION` in the registry."""
+    run_id: str
+    best_epoch: int
+    validation_metric: str
+    validation_score: float
+    rejected: int
+
+
+@dataclass(frozen=True)
+class Session:
+    tracker: Tracker
+    trainers: Trainers
+    inputs: Inputs
+    device: str
+    resume: bool
+
+    def train(
+        self,
+        name: str,
+        architecture: str,
+        config: TaskConfig | SamplerConfig,
+        task: Model | None = None,
+    ) -> Trained:
+        inputs, command = self.inputs, "train-sampler" if task else "train-task"
+        if self.trainers.is_inline:
+            find_device(self.device)
+        params = {"architecture": architecture, **asdict(config)}
+        params |= given(task=task and task.name, data_fingerprint=inputs.data.fingerprint)
+        run = self.interrupted(command, name)
+        if run and (changes := run.changed_params(params)):
+            raise UsageError(
+                f"cannot resume: {'; '.join(changes)}. Repeat the interrupted command, or leave "
+                "out --resume"
+            )
+        if self.resume and not run:
+            log.info("No run of %r was interrupted, so starting from the first epoch.", name)
+        run = run or Run.start(self.tracker, command, name, params)
+        job = TrainingJob(
+            architecture=architecture,
+            config=config,
+            corpus=inputs.corpus,
+            data=inputs.data,
+            hold_out_test=not inputs.has_splits,
+            device=self.device,
+            task=task and task.file,
+            task_name=task and task.name,
+            checkpoint=run.fetch("checkpoint"),
+        )
+        with run:
+            run.log_input(str(inputs.corpus.reader.root), inputs.data.fingerprint)
+            run.link({"task": task and task.run_id})
+            file, rejected = self._follow(job, run, name)
+            card = file.card
+            run.log({"best_epoch": card.best_epoch, "best_validation_score": card.validation_score})
+            model = register_or_rescue(run, name, file)
+        return Trained(
+            model.name,
+            run.id,
+            card.best_epoch,
+            card.validation_metric,
+            card.validation_score,
+            rejected,
+        )
+
+    def interrupted(self, command: str, name: str) -> Run | None:
+        run = Run.latest(self.tracker, command, name) if self.resume else None
+        return run if run and not run.is_finished else None
+
+    def _follow(self, job: TrainingJob, run: Run, name: str) -> tuple[ModelFile, int]:
+        """Record each epoch as it arrives. Return the model, and how many inputs were rejected."""
+        with closing(self.trainers.run(job)) as events:
+            loaded = next(events)
+            assert isinstance(loaded, Loaded)
+            _announce(loaded, self.trainers.workers)
+            with bar(name, job.config.epochs, "epochs", loaded.epochs_done) as progress:
+                while not isinstance(event := next(events), ModelFile):
+                    if isinstance(event, Epoch):  # Restarted workers say again what they loaded.
+                        run.log(event.metrics, event.number)
+                        run.save_checkpoint(event.checkpoint)
+                        score = event.metrics["validation/score"]
+                        progress.set_postfix(validation=f"{score:.4g}", refresh=False)
+                        progress.update()
+        return event, len(loaded.rejects)
+
+
+def _announce(loaded: Loaded, workers: int) -> None:
+    report_rejects(loaded.rejects)
+    if loaded.unlabelled:
+        log.warning(
+            f"Leaving out {loaded.unlabelled:,} clouds without the labels that the task needs."
+        )
+    if loaded.is_imitating:
+        log.info(
+            "The clouds lack labels that the task network knows, so training by distillation "
+            "alone, and validating by agreement with its predictions on the full clouds."
+        )
+    team = f", with {workers} workers" if workers > 1 else ""
+    log.info(
+        f"Training on {loaded.training:,} clouds, and validating on {loaded.validation:,}{team}."
+    )

@@ -1,0 +1,164 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import pcpipe
+from pcpipe.errors import DatasetError, UsageError
+from pcpipe.ops.fused.cover import refill, refill_reference
+from pcpipe.samplers.base import Request
+from pcpipe.samplers.guided import sampler
+from support import TINY_NET, blob, content, items, save, save_blobs
+
+QUICK = 0.25
+
+
+@pytest.fixture(scope="module")
+def clouds(labelled):
+    return np.array([cloud.xyz for cloud in pcpipe.read(labelled) if cloud.split == "test"])
+
+
+@pytest.fixture(scope="module")
+def guided(net):
+    return pcpipe.load_sampler("guided", task="net", effort=QUICK)
+
+
+@settings(max_examples=25)
+@given(st.integers(0, 99), st.integers(1, 40), st.integers(1, 5))
+def test_refill_is_its_reference(seed, channels, count):
+    random = torch.Generator().manual_seed(seed)
+    features = torch.randint(-9, 9, (2, 12, channels), generator=random).float()
+    weights = torch.randint(-4, 4 if count == 1 else 1, (2, channels), generator=random).float()
+    held, barred = torch.tensor([[0, 1], [5, 2]]), torch.arange(12).expand(2, -1) % 5 == 3
+    arguments = features, weights, held, barred, count
+    assert refill(*arguments).equal(refill_reference(*arguments))
+
+
+def test_it_keeps_the_networks_answers_where_fps_loses_them(clouds, guided):
+    task, chosen = guided.guides[0].task, pcpipe.sample(clouds, 4, guided)
+    unit = pcpipe.ops.frames.normalise(clouds)
+
+    def agreement(rows):
+        sample = torch.from_numpy(np.take_along_axis(unit, rows[..., None], axis=1))
+        return (task.network(sample).argmax(1) == task.predict(clouds).argmax(1)).float().mean()
+
+    assert agreement(chosen) > 0.9
+    assert agreement(pcpipe.sample(clouds, 4)) < agreement(chosen) - 0.1
+
+
+@pytest.mark.parametrize("size", [1, 5, 33])
+def test_a_cloud_gets_the_same_rows_in_any_company(clouds, guided, size):
+    def rows(*batches):
+        requests = [Request(b, [size], [7] * len(b), [{}] * len(b)) for b in batches]
+        return np.concatenate([sample.rows for (sample,) in guided.select_many(requests)])
+
+    together = rows(clouds[:19])
+    assert all(len(set(own)) == size for own in together)
+    assert np.array_equal(rows(clouds[18::-1].copy())[::-1], together)
+    assert np.array_equal(rows(blob(0, 40)[None], clouds[3:4], blob(1, 900)[None])[1], together[3])
+
+
+@pytest.mark.parametrize(
+    "cloud",
+    [blob(0, 7), blob(0, 6), np.zeros((40, 3)), np.tile(blob(0, 3), (9, 1)), blob(0, 9000) + 5e6],
+    ids=["one spare", "no spare", "one place", "three places", "large and far"],
+)
+def test_awkward_clouds_give_distinct_rows(guided, cloud):
+    rows = pcpipe.sample(cloud, 6, guided)
+    assert len(set(rows)) == 6
+    assert 0 <= rows.min() <= rows.max() < len(cloud)
+
+
+def test_a_large_sample_starts_with_fps(guided):
+    rows = pcpipe.sample(blob(0, 1000), 300, guided)
+    assert len(set(rows)) == 300
+    assert np.array_equal(rows[:44], pcpipe.sample(blob(0, 1000), 44))
+
+
+def test_more_effort_never_does_worse(clouds, net):
+    from pcpipe.samplers.guided.problem import Problem, Subject
+    from pcpipe.samplers.guided.search import search
+
+    guides = pcpipe.load_sampler("guided", task="net").guides
+    unit = torch.from_numpy(pcpipe.ops.frames.normalise(clouds[:16]))
+    with torch.no_grad():
+        problem = Problem.of(guides, [Subject.of([cloud], guides, 6) for cloud in unit])
+        found = problem.batch.start, search(problem, 1), search(problem, 3)
+        fps, once, thrice = map(problem.loss, found)
+    assert (once <= fps).all()
+    assert once.mean() < fps.mean()
+    assert (thrice <= once).all()
+    assert (thrice < once).any()
+
+
+def test_distill_reads_no_labels_and_labels_its_scores(labelled, net, raw, out, tmp_path):
+    for cloud in pcpipe.read(labelled / "mug" / "test"):
+        save(raw / cloud.id, cloud.xyz)
+    result = pcpipe.distill(labelled, out, [4, 8], "guided", "net", split="test", effort=QUICK)
+    pcpipe.distill(raw, tmp_path / "plain", 8, "guided", "net", effort=QUICK)
+    assert result.own_network
+    assert not pcpipe.verify(out, labelled).problems
+    with_labels = items(out, 8)
+    for id, item in items(tmp_path / "plain").items():
+        assert np.array_equal(item["index"], with_labels[f"mug/test/{id}"]["index"])
+
+
+def test_shards_do_not_matter_and_the_guides_are_pinned(labelled, net, raw, tmp_path, request):
+    for seed in range(9):
+        save(raw / f"{seed}.npy", blob(seed, 60 + seed))
+    pcpipe.train_task(labelled, name="helper", epochs=1, seed=1, settings=TINY_NET)
+    a, b = tmp_path / "a", tmp_path / "b"
+    pcpipe.distill(raw, a, 8, "guided", "net,helper", effort=QUICK)
+    request.getfixturevalue("small_shards")
+    pcpipe.distill(raw, b, 8, "guided", ["net", "helper"], effort=QUICK, workers=1)
+    assert all(
+        np.array_equal(item["index"], items(b)[id]["index"]) for id, item in items(a).items()
+    )
+
+    before = content(a)
+    with pytest.raises(DatasetError, match=r"task was net:\d+,helper:\d+ and is now net"):
+        pcpipe.distill(raw, a, 8, "guided", "net", effort=QUICK)
+    with pytest.raises(DatasetError, match=r"effort was 0\.25"):
+        pcpipe.distill(raw, a, 8, "guided", "net,helper")
+    assert content(a) == before
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"sampler": "guided"}, "needs a network"),
+        ({"sampler": "fps", "task": "net,net"}, "for --sampler guided"),
+        ({"sampler": "guided", "task": "net", "effort": 0}, "effort must be"),
+    ],
+)
+def test_wrong_usage(net, raw, out, options, message):
+    with pytest.raises(UsageError, match=message):
+        pcpipe.distill(save_blobs(raw, 2), out, 8, **options)
+    assert not out.exists()
+
+
+def test_it_serves_an_autoencoder(labelled):
+    settings = {"widths": [16, 32], "output_points": 64, "batch_size": 8}
+    pcpipe.train_task(labelled, "ae", "drawer", preset="ae-narrow", epochs=6, settings=settings)
+    rows = pcpipe.evaluate(labelled, "drawer", "guided", 4, effort=QUICK, report=False)
+    (gain,) = (row for row in rows if row["metric"] == "reconstruction_chamfer_gain")
+    assert gain["high"] < 0
+    assert "beats FPS at 4" in rows.verdict[0]
+
+
+def test_a_search_that_does_not_fit_is_split(clouds, guided, monkeypatch):
+    search, batches = sampler.search, []
+
+    def cramped(problem, effort):
+        batches.append(len(problem.batch.points))
+        if batches[-1] > 4:
+            raise torch.OutOfMemoryError
+        return search(problem, effort)
+
+    monkeypatch.setattr(sampler, "search", cramped)
+    with pytest.warns(UserWarning, match="out of memory"):
+        split = pcpipe.sample(clouds[:6], 4, guided)
+    assert batches == [16, 8, 4, 4]
+    monkeypatch.setattr(sampler, "BATCH", 4)
+    assert np.array_equal(split, pcpipe.sample(clouds[:6], 4, guided))
