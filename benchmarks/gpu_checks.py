@@ -44,7 +44,7 @@ TINY = Sizes("cpu", (14, 141), ("duplicates",), picks=14, queries=3, neighbours=
 
 def tiny_thresholds() -> ExitStack:
     """Lowers every threshold, so that a hundred points take the paths that a scan does."""
-    stack = ExitStack()
+    batch = ExitStack()
     for module, constants in {
         "ops.gpu_fps": {"MOST_POINTS": 64},
         "ops.gpu_fps_scans": {
@@ -62,8 +62,8 @@ def tiny_thresholds() -> ExitStack:
         },
         "samplers.batches": {"MOST_CLOUDS": 2},
     }.items():
-        stack.enter_context(mock.patch.multiple(f"pcpipe.{module}", **constants))
-    return stack
+        batch.enter_context(mock.patch.multiple(f"pcpipe.{module}", **constants))
+    return batch
 
 
 def ragged_batches(sizes: Sizes):

@@ -9,7 +9,7 @@ from pcpipe.networks.pointnet import PointNet
 from pcpipe.samplers.pcdnet import PCDNet
 from pcpipe.tasks.classification import Classification
 from pcpipe.training.examples import Examples
-from pcpipe.training.modules import SamplerLesson
+from pcpipe.training.modules import SamplerModule
 
 
 def plain_fps(clouds, count, gaps=None):
@@ -101,7 +101,7 @@ def training_steps(config, clouds, precision, device="cpu"):
     network = PCDNet(config).to(device)
     task = PointNet(PointNetConfig(), 40).to(device).eval().requires_grad_(False)
     examples = Examples(clouds, np.zeros_like(rows), None, rows, device)
-    lesson = SamplerLesson(network, task, Classification(), config, examples, examples)
+    module = SamplerModule(network, task, Classification(), config, examples, examples)
     batch = examples.batch(rows)
 
     def step(loss):
@@ -114,9 +114,9 @@ def training_steps(config, clouds, precision, device="cpu"):
         return total.detach()
 
     def ours():
-        return sum(weight * term for weight, term in lesson.losses(batch, 0).values())
+        return sum(weight * term for weight, term in module.losses(batch, 0).values())
 
     def plain():
-        return plain_loss(network, task, *batch.truth[:2], lesson.teachers, config.res[0])
+        return plain_loss(network, task, *batch.targets[:2], module.teachers, config.res[0])
 
     return network, lambda: step(ours), lambda: step(plain)

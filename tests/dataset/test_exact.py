@@ -170,9 +170,9 @@ def test_the_first_releases_bytes_in_a_wider_dtype_keep_their_meaning(raw, out, 
     for seed in range(5):
         save(raw / f"{seed}.npz", {"xyz": blob(seed), "red": red})
 
-    def widened(items, rejects, most, stacked=process.stacked):
+    def widened(items, rejects, most, batched=process.batched):
         clouds = (replace(cloud, attributes={"red": red.astype(dtype)}) for cloud in items)
-        return stacked(clouds, rejects, most)
+        return batched(clouds, rejects, most)
 
     def without_fingerprints(writer, table, add=tables.TableWriter.add):
         add(writer, table.select([name for name in table.column_names if name != "fingerprint"]))

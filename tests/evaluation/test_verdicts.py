@@ -12,7 +12,7 @@ from pcpipe.evaluation.verdict import doubt, verdict
 from pcpipe.models.card import Card
 from pcpipe.models.point_labels import is_scene, refuse_other_labels
 from pcpipe.synthetic import shapes
-from pcpipe.tasks.objective import Truth
+from pcpipe.tasks.objective import Targets
 from pcpipe.tasks.segmentation import Segmentation
 from pcpipe.tracking import Tracker, find_model
 from support import CLASSES, blob, save
@@ -73,9 +73,9 @@ def test_a_users_classifier_must_do_far_better_than_chance():
 
 @pytest.mark.parametrize(("parts", "label"), [([range(50)], -1), ([range(50)] * 3, 0)])
 def test_absent_parts_earn_nothing_unless_they_are_the_classes_own(parts, label):
-    truth = Truth(torch.rand(1, 4, 3), torch.tensor([label]), torch.tensor([[0, 0, 1, 1]]))
+    targets = Targets(torch.rand(1, 4, 3), torch.tensor([label]), torch.tensor([[0, 0, 1, 1]]))
     always_zero = torch.eye(50)[[0] * 4][None]
-    assert Segmentation(parts).measure(always_zero, truth.points, truth)["miou"].item() == 0.25
+    assert Segmentation(parts).measure(always_zero, targets.points, targets)["miou"].item() == 0.25
 
 
 def test_the_file_type_does_not_make_a_scene():

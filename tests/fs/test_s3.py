@@ -23,7 +23,7 @@ import pcpipe
 from pcpipe.corpus.workers import walk_on
 from pcpipe.errors import DatasetError, StorageError, UsageError
 from pcpipe.fs import downloads, locate, remote
-from pcpipe.fs.landmarks import Landmarks
+from pcpipe.fs.landmarks import SharedPath
 from pcpipe.runtime import Runtime
 from pcpipe.shards import lock
 from pcpipe.workflows.distill import write
@@ -187,7 +187,7 @@ def test_listing_in_pieces_finds_what_one_listing_does(bucket, raw, folders):
 
 def test_a_store_that_a_worker_cannot_reach_is_explained(server, bucket):
     (bucket / "a.xyz").write(b"1 2 3\n")
-    check = Landmarks.of(bucket, "the input", [bucket / "a.xyz"])
+    check = SharedPath.of(bucket, "the input", [bucket / "a.xyz"])
     check()
     server.fails = lambda request: True
     with pytest.raises(UsageError, match=r"the input s3://.* is out of reach.*credentials"):

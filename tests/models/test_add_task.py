@@ -175,8 +175,8 @@ def test_a_class_that_is_ruled_out_does_not_stop_the_search(weights, data):
 
 def test_nan_is_a_wrong_answer_and_not_the_first_class(weights):
     task, points = load(add("Standardised", weights)), blob(0)[None]
-    truth = task.truth(points, [Cloud(points[0], class_name="0")], enclosing_balls(points))
-    assert task.measure(truth, np.zeros((1, 4, 3), "f4"))["accuracy"] == 0
+    targets = task.targets(points, [Cloud(points[0], class_name="0")], enclosing_balls(points))
+    assert task.measure(targets, np.zeros((1, 4, 3), "f4"))["accuracy"] == 0
 
 
 def test_a_reconstruction_of_nan_is_scored_as_a_poor_one():

@@ -40,7 +40,7 @@ def compiled(monkeypatch, tmp_path):
         yield kernels.values()
 
 
-def stack_bytes(kernel, folder):
+def batch_bytes(kernel, folder):
     """What each thread spills from its registers."""
     (binary := folder / "kernel.cubin").write_bytes(kernel.asm["cubin"])
     command = [triton.knobs.nvidia.cuobjdump.path, "--dump-resource-usage", binary]
@@ -79,7 +79,7 @@ def test_unlike_sizes_share_kernels_that_neither_spill_nor_fuse(name, compiled, 
     assert len(compiled) == variants
     for kernel in compiled:
         assert ".target sm_90" in kernel.asm["ptx"]
-        assert stack_bytes(kernel, tmp_path) == 0
+        assert batch_bytes(kernel, tmp_path) == 0
         # Without a stated rounding, the assembler would be free to fuse these itself.
         assert "mul.rn.f32" in kernel.asm["ptx"]
         assert not re.search(r"\b(fma\.\S*|mul\.|add\.|sub\.)f32|\.ftz", kernel.asm["ptx"])

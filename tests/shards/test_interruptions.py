@@ -139,7 +139,7 @@ def test_a_dead_jobs_workers_do_not_harm_the_rerun(raw, out, tmp_path, monkeypat
 
     def wake_then_swap(root, swap, swap_in=write.swap_in):
         for job, shard in leftovers:
-            job = replace(job, toolkit=replace(job.toolkit, sampler_files=("random",)))
+            job = replace(job, job_models=replace(job.job_models, sampler_files=("random",)))
             if is_fenced:
                 with pytest.raises(DatasetError, match="taken over"):
                     process.process_shard(job, shard)

@@ -6,7 +6,7 @@ from pcpipe.config.loading import resolve
 from pcpipe.config.methods import SampleNetConfig, SNetConfig
 from pcpipe.evaluation.intervals import mean_of_groups, mean_of_seeds
 from pcpipe.samplers.snet import SampleNet
-from pcpipe.tasks.objective import Truth
+from pcpipe.tasks.objective import Targets
 from pcpipe.tasks.reconstruction import Reconstruction
 from pcpipe.tasks.segmentation import Segmentation
 from pcpipe.training.optimisers import learning_rate
@@ -17,25 +17,27 @@ def on_a_line(*xs):
 
 
 def test_miou_counts_only_the_classes_own_parts():
-    truth = Truth(on_a_line(0, 1, 2, 3, 4), torch.tensor([0]), torch.tensor([[0, 0, 1, 1, -1]]))
+    targets = Targets(on_a_line(0, 1, 2, 3, 4), torch.tensor([0]), torch.tensor([[0, 0, 1, 1, -1]]))
     logits = torch.eye(4)[[0, 1, 1, 1, 0]][None] + torch.tensor([0, 0, 0, 9])
-    miou = Segmentation([[0, 1, 2], [3], [0, 1, 2, 3]]).measure(logits, truth.points, truth)["miou"]
+    miou = Segmentation([[0, 1, 2], [3], [0, 1, 2, 3]]).measure(logits, targets.points, targets)[
+        "miou"
+    ]
     assert miou.item() == pytest.approx((1 / 2 + 2 / 3 + 1) / 3)
 
 
 def test_a_samples_parts_spread_to_every_point():
-    truth = Truth(on_a_line(0, 1, 2, 8, 9), torch.tensor([-1]), torch.tensor([[0, 0, 1, 1, 1]]))
-    miou = Segmentation([[0, 1]]).measure(torch.eye(2)[None], on_a_line(0, 9), truth)["miou"]
+    targets = Targets(on_a_line(0, 1, 2, 8, 9), torch.tensor([-1]), torch.tensor([[0, 0, 1, 1, 1]]))
+    miou = Segmentation([[0, 1]]).measure(torch.eye(2)[None], on_a_line(0, 9), targets)["miou"]
     assert miou.item() == pytest.approx((2 / 3 + 2 / 3) / 2)
 
 
 def test_reconstruction_errors_and_the_gate_of_each_cloud():
-    truth, drawn = Truth(on_a_line(0, 1, 5), torch.tensor([-1])), on_a_line(0, 2)
-    measured = Reconstruction().measure(drawn, truth.points, truth)
+    targets, drawn = Targets(on_a_line(0, 1, 5), torch.tensor([-1])), on_a_line(0, 2)
+    measured = Reconstruction().measure(drawn, targets.points, targets)
     assert [m.item() for m in measured.values()] == pytest.approx(
         [(1 / 2 + 4 / 3) / 2, (1 + 3) / 2]
     )
-    assert Reconstruction(squared=True).loss(drawn, drawn, truth).item() == pytest.approx(
+    assert Reconstruction(squared=True).loss(drawn, drawn, targets).item() == pytest.approx(
         1 / 2 + 10 / 3
     )
     losses, teachers = torch.tensor([1.0, 2.0, 4.0]), torch.tensor([1.5, 2.05, 3.0])

@@ -12,9 +12,9 @@ from pcpipe.training.checkpoint import Checkpoint
     ("merits", "best"), [([1, 3, 2], 2), ([2, 2, 1], 2), ([1, nan], 1), ([nan, 2, 1], 2)]
 )
 def test_the_best_epoch_is_the_last_of_equals_and_has_a_score(sign, merits, best):
-    lesson = nn.ModuleDict({"network": nn.Linear(1, 1)})
-    lesson.objective = SimpleNamespace(higher_is_better=sign > 0)
+    module = nn.ModuleDict({"network": nn.Linear(1, 1)})
+    module.objective = SimpleNamespace(higher_is_better=sign > 0)
     checkpoint = Checkpoint()
     for merit in merits:
-        checkpoint.record(lesson, [], sign * merit)
+        checkpoint.record(module, [], sign * merit)
     assert (checkpoint.best_epoch, checkpoint.best_score) == (best, sign * merits[best - 1])

@@ -13,7 +13,7 @@ from pcpipe.config import METHODS, NETWORKS
 from pcpipe.config.loading import resolve
 from pcpipe.synthetic import shapes
 from pcpipe.training.checkpoint import Checkpoint
-from pcpipe.training.distributed import Team
+from pcpipe.training.distributed import ProcessGroup
 from pcpipe.training.job import TrainingJob, run_training
 from pcpipe.workflows.train.session import Inputs
 from support import CLASSES, TINY_NET, save
@@ -43,9 +43,9 @@ def outcome(job):
 torch.set_num_threads(1)
 team = Team(int(sys.argv[1]), 2)
 rendezvous.join(team, "127.0.0.1", from_leader, with_gpus=False)
-jobs = pickle.loads(Path(f"jobs-{team.rank}").read_bytes())
+jobs = pickle.loads(Path(f"jobs-{group.rank}").read_bytes())
 outcomes = {case: outcome(job) for case, job in jobs.items()}
-Path(f"outcomes-{team.rank}").write_bytes(pickle.dumps(outcomes))
+Path(f"outcomes-{group.rank}").write_bytes(pickle.dumps(outcomes))
 torch.distributed.destroy_process_group()
 """
 
@@ -148,7 +148,7 @@ def test_two_workers_match_one(outcomes, case):
         expected = theirs.metrics | {"epoch_seconds": ours.metrics["epoch_seconds"]}
         assert ours.metrics == pytest.approx(expected, rel=1e-3, abs=1e-6)
     close = {"rtol": 1e-3, "atol": 1e-4, "equal_nan": True}
-    torch.testing.assert_close(last_state(first).lesson, last_state(alone).lesson, **close)
+    torch.testing.assert_close(last_state(first).module, last_state(alone).module, **close)
     ours, theirs = gradients(first), gradients(alone)
     # A rounding error can tip a ReLU or a maximum, and so move a few of the gradients.
     # SampleNet's move by up to 2% when one process merely reorders its batches.
@@ -163,7 +163,7 @@ def test_two_workers_in_bfloat16_stay_near_one_in_float32(outcomes):
 
 
 def test_the_workers_agree_on_the_selection_probabilities(outcomes):
-    first, second = (last_state(each["pcdnet"]).lesson for each in outcomes[1:])
+    first, second = (last_state(each["pcdnet"]).module for each in outcomes[1:])
     probabilities = first["schedule.probabilities"]
     assert len(probabilities.unique()) == 3
     assert torch.equal(probabilities, second["schedule.probabilities"])
@@ -176,6 +176,6 @@ def test_workers_that_read_different_clouds_stop(outcomes):
 
 @pytest.mark.parametrize(("count", "size"), [(7, 2), (5, 5), (64, 3), (9, 8)])
 def test_shares_cover_a_batch_evenly(count, size):
-    shares = [range(count)[Team(rank, size).share(count)] for rank in range(size)]
+    shares = [range(count)[ProcessGroup(rank, size).share(count)] for rank in range(size)]
     assert [row for share in shares for row in share] == list(range(count))
     assert {len(share) for share in shares} <= {count // size, -(-count // size)}

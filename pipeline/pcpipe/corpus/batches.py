@@ -10,13 +10,13 @@ import xxhash
 from pcpipe.cloud import Cloud, Reject
 from pcpipe.ops import frames
 
-STACK_POINTS = 1 << 17
+BATCH_POINTS = 1 << 17
 MAX_COORDINATE = 1e30
 SCAN_POINTS = 1 << 15
 
 
 @dataclass(frozen=True)
-class Stack:
+class CloudBatch:
     """Finite clouds with the same size, dtypes, attributes and georeference."""
 
     clouds: list[Cloud]
@@ -27,7 +27,7 @@ class Stack:
     """What scales each axis of `local` to give `points`."""
 
     @classmethod
-    def of(cls, clouds: list[Cloud]) -> "Stack":
+    def of(cls, clouds: list[Cloud]) -> "CloudBatch":
         xyz = clouds[0].xyz[None] if len(clouds) == 1 else np.array([c.xyz for c in clouds])
         local, origins = frames.localise(xyz)
         georeference = clouds[0].georeference
@@ -46,11 +46,11 @@ class Stack:
         """The centres and radii of `points`."""
         return frames.enclosing_balls(self.points)
 
-    def within(self, centres: np.ndarray, radii: np.ndarray) -> "Stack":
+    def within(self, centres: np.ndarray, radii: np.ndarray) -> "CloudBatch":
         """These samples in the balls of their full clouds, given in source coordinates."""
-        stack = replace(self)
-        vars(stack)["balls"] = (centres - self.origins) * self.metres, radii
-        return stack
+        batch = replace(self)
+        vars(batch)["balls"] = (centres - self.origins) * self.metres, radii
+        return batch
 
     def seeds(self, seed: int) -> list[int]:
         """Each cloud's own, so that its result does not depend on where it is processed."""
@@ -83,9 +83,9 @@ def usable(
             yield cloud
 
 
-def stacked(
+def batched(
     items: Iterable[Cloud | Reject], rejects: list[Reject], most: int = 256
-) -> Iterator[Stack]:
+) -> Iterator[CloudBatch]:
     """Stack the usable clouds in order, `most` at a time, and add the others to `rejects`."""
     run: list[Cloud] = []
     run_kind = None
@@ -98,16 +98,16 @@ def stacked(
         ]
         kind = (len(cloud.xyz), cloud.xyz.dtype, cloud.georeference, attributes)
         if run and kind != run_kind:
-            yield Stack.of(run)
+            yield CloudBatch.of(run)
             run = []
         run.append(cloud)
         run_kind = kind
-        is_full = len(run) == most or len(run) * len(cloud.xyz) >= STACK_POINTS
+        is_full = len(run) == most or len(run) * len(cloud.xyz) >= BATCH_POINTS
         if is_full or cloud.georeference.geographic:  # Each has a metric frame of its own.
-            yield Stack.of(run)
+            yield CloudBatch.of(run)
             run = []
     if run:
-        yield Stack.of(run)
+        yield CloudBatch.of(run)
 
 
 def kind_of(clouds: list[Cloud]) -> str:

@@ -54,8 +54,8 @@ class Attributes:
                     continue
             values = _per_point(companion, values, len(cloud.xyz))
             if companion.encoding == Encoding.KITTI and values.dtype == np.uint32:
-                is_truth = companion.attribute == "label"
-                name = "instance" if is_truth else f"{companion.attribute}_instance"
+                is_targets = companion.attribute == "label"
+                name = "instance" if is_targets else f"{companion.attribute}_instance"
                 _add(cloud, name, (values >> 16).astype(np.uint16))
                 values = values.astype(np.uint16)
             _add(cloud, companion.attribute, values)

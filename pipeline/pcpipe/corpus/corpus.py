@@ -35,7 +35,7 @@ from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import InputError, UsageError
 from pcpipe.fs import Location, locate
 from pcpipe.fs.archives import archive_around, is_zip, through_zip
-from pcpipe.fs.landmarks import Landmarks
+from pcpipe.fs.landmarks import SharedPath
 from pcpipe.readers import count_clouds, format_of
 from pcpipe.readers.base import FORMATS, Contents
 
@@ -61,8 +61,8 @@ class Corpus:
             raise UsageError(f"{location} {_why_empty(location, listing.passed_over)}")
         reader = CorpusReader(root, options, ())
         if workers:
-            files = (reader.stored(source.path) for source in spaced(listing.sources, LANDMARKS))
-            workers.require(Landmarks.of(location, "the input", files))
+            files = (reader.stored(source.path) for source in spaced(listing.sources, SHARED_PATH))
+            workers.require(SharedPath.of(location, "the input", files))
         in_files, numbers = survey(reader, listing.sources, workers)
         in_folders = {source.class_name for source in listing.sources if source.class_name}
         reader = replace(reader, classes=class_order(classes, in_files | in_folders, numbers))
@@ -189,7 +189,7 @@ def read(
         yield item
 
 
-LANDMARKS = 16  # Files by which a worker shows that it sees the driver's input.
+SHARED_PATH = 16  # Files by which a worker shows that it sees the driver's input.
 # Beside a single file, these give its class names.
 _NAME_FILES = ("shape_names.txt", "classes.txt", "all_object_categories.txt")
 _FOUND_AT_ONCE = 4096
@@ -224,7 +224,7 @@ def _list_tree(
     if workers and root.exists() and not archive_around(root):
         first = root.walk() if root.is_local else ()  # A bucket is listed all at once.
         files = (root / entry.path for entry in first if format_of(entry.path))
-        workers.require(Landmarks.of(root, "the input", islice(files, LANDMARKS)))
+        workers.require(SharedPath.of(root, "the input", islice(files, SHARED_PATH)))
     listing = list_folder(root, workers)
     classes = annotate(root, listing, pair(Folders(root, listing, True), listing, options))
     for note in listing.notes:

@@ -10,10 +10,10 @@ import numpy as np
 
 from pcpipe.cloud import Cloud, Reject
 from pcpipe.corpus import CorpusReader, Piece
-from pcpipe.corpus.batches import STACK_POINTS, Stack, seed_for, stacked, usable
+from pcpipe.corpus.batches import BATCH_POINTS, CloudBatch, batched, seed_for, usable
 from pcpipe.evaluation.plan import FULL, Case, Plan
 from pcpipe.evaluation.scores import COSTS, Scores, examples_of
-from pcpipe.evaluation.scoring import grouped, measure_sample, sample_stacks, truth_of
+from pcpipe.evaluation.scoring import grouped, measure_sample, sample_batches, targets_of
 from pcpipe.evaluation.stored_samples import StoredSamples
 from pcpipe.fs import Location
 from pcpipe.models.card import Use, cloud_keys, uses_of
@@ -36,22 +36,26 @@ class EvaluationJob:
 
     @cached_property
     def datasets(self) -> dict[str, StoredSamples]:
-        entrants = self.plan.entrants
-        return {e.name: StoredSamples(e.source) for e in entrants if isinstance(e.source, Location)}
+        candidates = self.plan.candidates
+        return {
+            e.name: StoredSamples(e.source) for e in candidates if isinstance(e.source, Location)
+        }
 
     def samplers(self) -> dict[str, Sampler]:
         names = [
-            entrant.name for entrant in self.plan.entrants if entrant.name not in self.datasets
+            candidate.name
+            for candidate in self.plan.candidates
+            if candidate.name not in self.datasets
         ]
-        return dict(zip(names, self.plan.toolkit.load_for_shard()[0], strict=True))
+        return dict(zip(names, self.plan.job_models.load_for_shard()[0], strict=True))
 
-    def groups(self, pieces: list[Piece], scores: Scores) -> Iterator[list[Stack]]:
+    def groups(self, pieces: list[Piece], scores: Scores) -> Iterator[list[CloudBatch]]:
         """The clouds to work on. `scores` is told of rejects, and of what the models saw."""
         together = max((sampler.together for sampler in self.samplers().values()), default=1)
-        items = self.plan.toolkit.readable(usable(self.reader.read(pieces)))
+        items = self.plan.job_models.readable(usable(self.reader.read(pieces)))
         stored = (item for item in items if isinstance(item, Reject) or self._is_stored(item))
         return grouped(
-            stacked(map(self._drawn, self.screened(stored, scores)), scores.rejects), together
+            batched(map(self._drawn, self.screened(stored, scores)), scores.rejects), together
         )
 
     def screened(self, items: Iterable[Cloud | Reject], scores: Scores) -> Iterator[Cloud]:
@@ -68,18 +72,18 @@ class EvaluationJob:
             scores.left_out += int((~is_kept).sum())
             yield from compress(clouds, is_kept)
 
-    def sample(self, stacks: list[Stack]) -> tuple[list[Samples], dict[Case, float]]:
+    def sample(self, batches: list[CloudBatch]) -> tuple[list[Samples], dict[Case, float]]:
         """Each stack's samples, and the CPU seconds that each case took."""
         samplers, seed, by_case, seconds = self.samplers(), self.reader.options.seed, {}, {}
         for case in self.plan.sampled:
             assert case.res
             if stored := self.datasets.get(case.sampler):
-                by_case[case] = [stored.sample(stack, case.res) for stack in stacks]
+                by_case[case] = [stored.sample(batch, case.res) for batch in batches]
                 continue
             started = time.thread_time()
-            found = sample_stacks(stacks, samplers[case.sampler], [case.res], seed)
+            found = sample_batches(batches, samplers[case.sampler], [case.res], seed)
             by_case[case], seconds[case] = [s for (s,) in found], time.thread_time() - started
-        return [{case: by_case[case][i] for case in by_case} for i in range(len(stacks))], seconds
+        return [{case: by_case[case][i] for case in by_case} for i in range(len(batches))], seconds
 
     def _drawn(self, cloud: Cloud) -> Cloud:
         if not self.points or len(cloud.xyz) <= self.points:
@@ -100,7 +104,7 @@ def _batches(items: Iterable[Cloud | Reject], rejects: list[Reject]) -> Iterator
             continue
         batch.append(item)
         points += len(item.xyz)
-        if points >= STACK_POINTS:
+        if points >= BATCH_POINTS:
             yield batch
             batch, points = [], 0
     if batch:
@@ -110,49 +114,49 @@ def _batches(items: Iterable[Cloud | Reject], rejects: list[Reject]) -> Iterator
 def evaluate_shard(job: EvaluationJob, shard: tuple[int, list[Piece]]) -> Scores:
     number, pieces = shard
     scores = Scores(number, sum(len(piece.rows) for piece in pieces))
-    for stacks in job.groups(pieces, scores):
+    for batches in job.groups(pieces, scores):
         # A first call loads kernels, which is no part of a cloud's cost.
         if hash(job.plan) not in _warm:
             _warm.add(hash(job.plan))
-            _score(job, [Stack.of(stacks[0].clouds[:1])], Scores(number, 0))
-        _score(job, stacks, scores)
+            _score(job, [CloudBatch.of(batches[0].clouds[:1])], Scores(number, 0))
+        _score(job, batches, scores)
     return scores
 
 
-def _score(job: EvaluationJob, stacks: list[Stack], scores: Scores) -> None:
-    samples, seconds = job.sample(stacks)
+def _score(job: EvaluationJob, batches: list[CloudBatch], scores: Scores) -> None:
+    samples, seconds = job.sample(batches)
     scores.spend(seconds)
-    for stack, own in zip(stacks, samples, strict=True):
-        scores.describe(stack)
-        scores.add_bytes(FULL, stack, stack.points.shape[1])
+    for batch, own in zip(batches, samples, strict=True):
+        scores.describe(batch)
+        scores.add_bytes(FULL, batch, batch.points.shape[1])
         for case, sample in own.items():
             scores.add(COSTS, case, {"chamfer": sample.chamfer, "hausdorff": sample.hausdorff})
-            scores.add_bytes(case, stack, sample.rows.shape[1])
-        _judge(job, stack, own, scores)
-        scores.keep(examples_of(job.plan, stack, own, scores))
+            scores.add_bytes(case, batch, sample.rows.shape[1])
+        _scorer(job, batch, own, scores)
+        scores.keep(examples_of(job.plan, batch, own, scores))
 
 
-def _judge(job: EvaluationJob, stack: Stack, samples: Samples, scores: Scores) -> None:
-    samplers, tasks = job.samplers(), job.plan.toolkit.load()[1]
-    for number, (judge, task) in enumerate(zip(job.plan.judges, tasks, strict=True)):
-        truth = truth_of(stack, task)
-        if judge.scores(FULL):
+def _scorer(job: EvaluationJob, batch: CloudBatch, samples: Samples, scores: Scores) -> None:
+    samplers, tasks = job.samplers(), job.plan.job_models.load()[1]
+    for number, (scorer, task) in enumerate(zip(job.plan.scorers, tasks, strict=True)):
+        targets = targets_of(batch, task)
+        if scorer.scores(FULL):
             started = time.thread_time()
-            scores.add(number, FULL, task.measure(truth))
+            scores.add(number, FULL, task.measure(targets))
             scores.spend({FULL: time.thread_time() - started} if number == 0 else {})
-        for case in filter(judge.scores, (c for e in job.plan.entrants for c in e.cases)):
+        for case in filter(scorer.scores, (c for e in job.plan.candidates for c in e.cases)):
             if case in samples:
-                scores.add(number, case, measure_sample(stack, samples[case], task, truth))
+                scores.add(number, case, measure_sample(batch, samples[case], task, targets))
             else:
                 layer = samplers[case.sampler]
                 assert isinstance(layer, LearnedSampler)
-                scores.add(number, case, task.measure(truth, sampling=layer.network.inside))
+                scores.add(number, case, task.measure(targets, sampling=layer.network.inside))
 
 
 def evaluate_part(job: EvaluationJob, part: tuple[int, list[Piece]]) -> Scores:
     """For a dataset without its corpus: each sample stands alone, in its full cloud's ball."""
     (number, pieces), (stored,) = part, job.datasets.values()
-    tasks, splits = job.plan.toolkit.load_for_shard()[1], job.reader.splits
+    tasks, splits = job.plan.job_models.load_for_shard()[1], job.reader.splits
     scores = Scores(number, sum(len(piece.rows) for piece in pieces))
     for case in job.plan.sampled:
         assert case.res
@@ -165,13 +169,13 @@ def evaluate_part(job: EvaluationJob, part: tuple[int, list[Piece]]) -> Scores:
         )
         # Every resolution has the same clouds, so only the first counts them.
         counts = scores if is_first else Scores(number, 0)
-        chosen = job.screened(job.plan.toolkit.readable(usable(clouds)), counts)
-        for stack in stacked(chosen, counts.rejects):
-            stack, errors = stored.alone(stack, case.res)
+        chosen = job.screened(job.plan.job_models.readable(usable(clouds)), counts)
+        for batch in batched(chosen, counts.rejects):
+            batch, errors = stored.alone(batch, case.res)
             if is_first:
-                scores.describe(stack)
+                scores.describe(batch)
             scores.add(COSTS, case, errors)
-            scores.add_bytes(case, stack, stack.points.shape[1])
-            for judge, task in enumerate(tasks):
-                scores.add(judge, case, task.measure(truth_of(stack, task)))
+            scores.add_bytes(case, batch, batch.points.shape[1])
+            for scorer, task in enumerate(tasks):
+                scores.add(scorer, case, task.measure(targets_of(batch, task)))
     return scores

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from pcpipe.fs import Location
 from pcpipe.models.card import Card, CloudSet, ModelFile
-from pcpipe.models.job import SamplerFile, Toolkit
+from pcpipe.models.job import JobModels, SamplerFile
 
 Protocol = Literal["frozen", "transfer", "retrain"]
 PROTOCOLS: tuple[Protocol, ...] = ("frozen", "transfer", "retrain")
@@ -24,7 +24,7 @@ class Case(NamedTuple):
 FULL = Case("full")
 
 
-class Entrant(NamedTuple):
+class Candidate(NamedTuple):
     name: str
     source: SamplerFile | Location
     """A sampler to run, or a dataset of samples."""
@@ -42,7 +42,7 @@ class Entrant(NamedTuple):
         return [Case(self.name, size) for size in self.resolutions] or [Case(self.name)]
 
 
-class Judge(NamedTuple):
+class Scorer(NamedTuple):
     name: str
     file: ModelFile
     protocol: Protocol
@@ -54,17 +54,17 @@ class Judge(NamedTuple):
             return case in (self.trained_on, FULL, Case(BASELINE, self.trained_on.res))
         return case == FULL or case.res is not None or self.file.card.has_levels
 
-    def shaped(self, entrant: Entrant) -> bool:
+    def shaped(self, candidate: Candidate) -> bool:
         """Whether it guided or trained that sampler, whose score it then flatters."""
         return not self.trained_on and not {self.file.identity, self.name}.isdisjoint(
-            entrant.made_for
+            candidate.made_for
         )
 
 
 @dataclass(frozen=True)
 class Plan:
-    entrants: tuple[Entrant, ...]
-    judges: tuple[Judge, ...]
+    candidates: tuple[Candidate, ...]
+    scorers: tuple[Scorer, ...]
     """The first is the main task network."""
     device: str
     retrained_on: CloudSet | None = None
@@ -72,18 +72,18 @@ class Plan:
     @cached_property
     def cards(self) -> list[tuple[str, Card]]:
         """Every model that shapes a score, by name, apart from the retrained networks."""
-        files = [(judge.name, judge.file) for judge in self.judges if not judge.trained_on]
-        for entrant in self.entrants:
-            own = (entrant.source, *entrant.makers)
-            files += [(entrant.name, file) for file in own if isinstance(file, ModelFile)]
+        files = [(scorer.name, scorer.file) for scorer in self.scorers if not scorer.trained_on]
+        for candidate in self.candidates:
+            own = (candidate.source, *candidate.makers)
+            files += [(candidate.name, file) for file in own if isinstance(file, ModelFile)]
         return [(name, file.card) for name, file in files]
 
     @cached_property
-    def toolkit(self) -> Toolkit:
-        files = (e.source for e in self.entrants if not isinstance(e.source, Location))
-        return Toolkit(tuple(files), tuple(judge.file for judge in self.judges), self.device)
+    def job_models(self) -> JobModels:
+        files = (e.source for e in self.candidates if not isinstance(e.source, Location))
+        return JobModels(tuple(files), tuple(scorer.file for scorer in self.scorers), self.device)
 
     @property
     def sampled(self) -> list[Case]:
         """The cases that have samples."""
-        return [case for entrant in self.entrants for case in entrant.cases if case.res]
+        return [case for candidate in self.candidates for case in candidate.cases if case.res]

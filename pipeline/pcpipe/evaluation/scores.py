@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pcpipe.cloud import Reject
-from pcpipe.corpus.batches import Stack
+from pcpipe.corpus.batches import CloudBatch
 from pcpipe.evaluation.plan import BASELINE, FULL, Case, Plan
 from pcpipe.evaluation.scoring import unit_points
 from pcpipe.report.content import View
@@ -43,18 +43,18 @@ class Scores:
     worst: list[Example] = field(default_factory=list)
     rejects: list[Reject] = field(default_factory=list)
 
-    def describe(self, stack: Stack) -> None:
-        self.categories += [cloud.category or "" for cloud in stack.clouds]
-        self.sizes += [stack.points.shape[1]] * len(stack.clouds)
+    def describe(self, batch: CloudBatch) -> None:
+        self.categories += [cloud.category or "" for cloud in batch.clouds]
+        self.sizes += [batch.points.shape[1]] * len(batch.clouds)
 
-    def add(self, judge: int, case: Case, measures: Mapping[str, np.ndarray]) -> None:
+    def add(self, scorer: int, case: Case, measures: Mapping[str, np.ndarray]) -> None:
         for name, values in measures.items():
-            self.columns[judge, case, name].append(values)
+            self.columns[scorer, case, name].append(values)
 
-    def add_bytes(self, case: Case, stack: Stack, points: int) -> None:
+    def add_bytes(self, case: Case, batch: CloudBatch, points: int) -> None:
         """Float32 coordinates, and every attribute."""
-        each = 12 + sum(values[:1].nbytes for values in stack.clouds[0].attributes.values())
-        self.add(COSTS, case, {"bytes": np.full(len(stack.clouds), each * points)})
+        each = 12 + sum(values[:1].nbytes for values in batch.clouds[0].attributes.values())
+        self.add(COSTS, case, {"bytes": np.full(len(batch.clouds), each * points)})
 
     def spend(self, seconds: Mapping[Case, float]) -> None:
         for case, spent in seconds.items():
@@ -64,8 +64,8 @@ class Scores:
         ranked = sorted([*self.worst, *examples], key=lambda e: (e.badness, e.view.title))
         self.worst = ranked[::-1][:EXAMPLES]
 
-    def column(self, judge: int, case: Case, measure: str) -> np.ndarray | None:
-        runs = self.columns.get((judge, case, measure))
+    def column(self, scorer: int, case: Case, measure: str) -> np.ndarray | None:
+        runs = self.columns.get((scorer, case, measure))
         return np.concatenate(runs) if runs else None
 
     @classmethod
@@ -96,18 +96,18 @@ def featured(plan: Plan) -> Case | None:
 
 
 def examples_of(
-    plan: Plan, stack: Stack, samples: Mapping[Case, Sample], scores: Scores
+    plan: Plan, batch: CloudBatch, samples: Mapping[Case, Sample], scores: Scores
 ) -> Iterator[Example]:
     """For the stack that was last added to `scores`."""
     if (case := featured(plan)) is None:
         return
-    objective = plan.toolkit.load()[1][0].objective
+    objective = plan.job_models.load()[1][0].objective
     metric = objective.metrics[0]
     full, own = (scores.columns[0, each, metric.measure][-1] for each in (FULL, case))
     lost = np.nan_to_num((full - own) * (1 if objective.higher_is_better else -1))
-    gaps = samples[case].hausdorff / np.where(stack.balls[1], stack.balls[1], 1)
+    gaps = samples[case].hausdorff / np.where(batch.balls[1], batch.balls[1], 1)
     alike = sorted((each for each in samples if each.res == case.res), key=lambda c: c != case)
-    clouds, points = unit_points(stack), {c: unit_points(stack, samples[c]) for c in alike}
+    clouds, points = unit_points(batch), {c: unit_points(batch, samples[c]) for c in alike}
 
     def said(case: Case, i: int) -> str:
         value = scores.columns[0, case, metric.measure][-1][i]
@@ -115,7 +115,7 @@ def examples_of(
         return ("wrong", "right")[int(value)] if is_verdict else f"{metric.measure} {value:.3g}"
 
     for i in np.lexsort((gaps, lost))[-EXAMPLES:]:
-        cloud = stack.clouds[i]
+        cloud = batch.clouds[i]
         panels = {f"{c.sampler}, {c.res} points: {said(c, i)}": points[c][i] for c in alike}
         caption = f"{cloud.category or 'No class'}; worst gap {gaps[i]:.0%} of its radius"
         before = f"Full cloud: {said(FULL, i)}"

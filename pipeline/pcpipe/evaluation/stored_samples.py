@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from pcpipe.cloud import Cloud
-from pcpipe.corpus.batches import Stack
+from pcpipe.corpus.batches import CloudBatch
 from pcpipe.dataset import tables
 from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import DatasetError
@@ -31,24 +31,24 @@ class StoredSamples:
     def __contains__(self, cloud: Cloud) -> bool:
         return (cloud.source, cloud.id) in self._rows
 
-    def alone(self, stack: Stack, size: int) -> tuple[Stack, dict[str, np.ndarray]]:
+    def alone(self, batch: CloudBatch, size: int) -> tuple[CloudBatch, dict[str, np.ndarray]]:
         """A stack of the dataset's own samples in their full clouds' balls, and their errors."""
-        rows = [self._rows[cloud.source, cloud.id][0] for cloud in stack.clouds]
+        rows = [self._rows[cloud.source, cloud.id][0] for cloud in batch.clouds]
         radii = self._clouds["radius"].take(rows).to_numpy()
-        return stack.within(self._centres[rows], radii), self._errors(rows, size)
+        return batch.within(self._centres[rows], radii), self._errors(rows, size)
 
-    def sample(self, stack: Stack, size: int) -> Sample:
+    def sample(self, batch: CloudBatch, size: int) -> Sample:
         """For a stack of the corpus's clouds."""
         is_real = self.dataset.manifest.settings.points == "real"
-        count, centres = min(size, stack.points.shape[1]), stack.balls[0] / stack.metres
+        count, centres = min(size, batch.points.shape[1]), batch.balls[0] / batch.metres
         rows, places, points = [], [], []
-        for i, cloud in enumerate(stack.clouds):
-            rows.append(self._row(cloud, centres[i] + stack.origins[i]))
+        for i, cloud in enumerate(batch.clouds):
+            rows.append(self._row(cloud, centres[i] + batch.origins[i]))
             part, place = divmod(rows[-1], self.dataset.manifest.part_rows)
             arrays = self._part(part, size).arrays
             # An older dataset may have chosen another origin than the stack has.
             xyz, origin = arrays[f"r{size}/xyz"][place, :count], arrays["origin"][place]
-            points.append(xyz + (origin - stack.origins[i]))
+            points.append(xyz + (origin - batch.origins[i]))
             places.append(found := cloud.places_of(arrays[f"r{size}/index"][place, :count]))
             if found is None or (
                 is_real and not np.array_equal((cloud.xyz[found] - origin).astype(xyz.dtype), xyz)
@@ -56,7 +56,7 @@ class StoredSamples:
                 raise DatasetError(
                     f"{cloud.source} is not what {self.dataset.root} was made from; check --data"
                 )
-        moved = None if is_real else (np.array(points) * stack.metres).astype(np.float32)
+        moved = None if is_real else (np.array(points) * batch.metres).astype(np.float32)
         return Sample(np.array(places, np.int64), **self._errors(rows, size), moved=moved)
 
     def _row(self, cloud: Cloud, centre: np.ndarray) -> int:

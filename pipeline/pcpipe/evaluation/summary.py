@@ -7,7 +7,17 @@ from typing import Any
 import numpy as np
 
 from pcpipe.evaluation.intervals import Estimate, mean_of_groups, paired_rates, success_rate
-from pcpipe.evaluation.plan import BASELINE, FULL, GAIN, ON_FPS, ON_FULL, Case, Entrant, Judge, Plan
+from pcpipe.evaluation.plan import (
+    BASELINE,
+    FULL,
+    GAIN,
+    ON_FPS,
+    ON_FULL,
+    Candidate,
+    Case,
+    Plan,
+    Scorer,
+)
 from pcpipe.evaluation.scores import COSTS, Scores
 from pcpipe.models.card import Use
 from pcpipe.tasks.objective import Metric, Objective
@@ -31,42 +41,42 @@ class Summary:
     def rows(self) -> Iterator[Row]:
         if not self.is_known.any():
             return
-        entrants = [Entrant(FULL.sampler, "", ()), *self.plan.entrants]
-        for number, judge in enumerate(self.plan.judges):
+        candidates = [Candidate(FULL.sampler, "", ()), *self.plan.candidates]
+        for number, scorer in enumerate(self.plan.scorers):
             cases = [
-                (entrant, case)
-                for entrant in entrants
-                for case in entrant.cases
-                if judge.trained_on in (None, case) and self._values(number, case) is not None
+                (candidate, case)
+                for candidate in candidates
+                for case in candidate.cases
+                if scorer.trained_on in (None, case) and self._values(number, case) is not None
             ]
-            figures = [self._figures(number, judge, case) for _, case in cases]
+            figures = [self._figures(number, scorer, case) for _, case in cases]
             for metric in dict.fromkeys(name for each in figures for name in each):
-                for (entrant, case), own in zip(cases, figures, strict=True):
+                for (candidate, case), own in zip(cases, figures, strict=True):
                     if metric in own:
-                        yield self._row(number, judge, entrant, case, metric, own[metric])
+                        yield self._row(number, scorer, candidate, case, metric, own[metric])
 
-    def _figures(self, number: int, judge: Judge, case: Case) -> dict[str, Estimate]:
+    def _figures(self, number: int, scorer: Scorer, case: Case) -> dict[str, Estimate]:
         figures = {}
         for metric in self.objective.metrics:
             values = self._values(number, case, metric)
             subtracted = self._full(number, metric) if metric.over_full else 0
             if values is not None and subtracted is not None:
                 figures[metric.name] = self._estimate(metric, values - subtracted)
-        own, baseline = self._values(number, case), self._baseline(number, judge, case)
+        own, baseline = self._values(number, case), self._baseline(number, scorer, case)
         assert own is not None
         if baseline is not None:
             figures[self.main.name + GAIN] = self._difference(own, baseline)
-        if not judge.trained_on:
+        if not scorer.trained_on:
             return figures
         # A guide writes its answer into the points, so a score on its own samples must not lead.
         ordinary = self._on_ordinary_inputs(number, case)
-        is_guided = any(entrant.needs_task for entrant in self.plan.entrants)
+        is_guided = any(candidate.needs_task for candidate in self.plan.candidates)
         return ordinary | figures if is_guided else figures | ordinary
 
     def _on_ordinary_inputs(self, number: int, case: Case) -> dict[str, Estimate]:
         """A retrained network's scores, and its gains over the one that learned from FPS."""
         fps, figures = Case(BASELINE, case.res), {}
-        rival = [judge.trained_on for judge in self.plan.judges].index(fps)
+        rival = [scorer.trained_on for scorer in self.plan.scorers].index(fps)
         for ending, inputs in ((ON_FULL, FULL), (ON_FPS, fps)):
             own, rivals = self._values(number, inputs), self._values(rival, inputs)
             assert own is not None
@@ -76,32 +86,38 @@ class Summary:
                 figures[self.main.name + ending + GAIN] = self._difference(own, rivals)
         return figures
 
-    def _baseline(self, number: int, judge: Judge, case: Case) -> np.ndarray | None:
+    def _baseline(self, number: int, scorer: Scorer, case: Case) -> np.ndarray | None:
         """What FPS scores in the same place. A backbone's own layers are FPS."""
         if case == FULL or case.sampler == BASELINE:
             return None
         fps = Case(BASELINE, case.res) if case.res else FULL
-        if judge.trained_on:
-            number = [each.trained_on for each in self.plan.judges].index(fps)
+        if scorer.trained_on:
+            number = [each.trained_on for each in self.plan.scorers].index(fps)
         return self._values(number, fps)
 
     def _full(self, number: int, metric: Metric) -> np.ndarray | None:
         """A retrained network never learned from full clouds, so the main one stands in."""
-        return self._values(0 if self.plan.judges[number].trained_on else number, FULL, metric)
+        return self._values(0 if self.plan.scorers[number].trained_on else number, FULL, metric)
 
     def _row(
-        self, number: int, judge: Judge, entrant: Entrant, case: Case, metric: str, figure: Estimate
+        self,
+        number: int,
+        scorer: Scorer,
+        candidate: Candidate,
+        case: Case,
+        metric: str,
+        figure: Estimate,
     ) -> Row:
-        is_own = judge.shaped(entrant)
+        is_own = scorer.shaped(candidate)
         row = {
             "sampler": case.sampler,
             "res": case.res or int(np.median(self.scores.sizes)),
-            "protocol": "frozen" if is_own else judge.protocol,
+            "protocol": "frozen" if is_own else scorer.protocol,
             "metric": metric,
             **{name: None if math.isnan(x) else x for name, x in figure._asdict().items()},
-            "network": judge.name,
+            "network": scorer.name,
             "own_network": is_own,
-            "needs_task": entrant.needs_task,
+            "needs_task": candidate.needs_task,
             "clouds": len(self.categories),
             "trained_clouds": int((self.uses == Use.TRAINED).sum()),
             "selected_clouds": int((self.uses == Use.SELECTED).sum()),

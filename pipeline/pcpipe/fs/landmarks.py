@@ -13,7 +13,7 @@ HEAD_BYTES = 4096
 
 
 @dataclass(frozen=True)
-class Landmarks:
+class SharedPath:
     """A few files, as they look here. Calling this elsewhere fails unless they look the same."""
 
     place: Location
@@ -21,7 +21,7 @@ class Landmarks:
     looks: tuple[tuple[Location, str], ...]
 
     @classmethod
-    def of(cls, place: Location, role: str, files: Iterable[Location]) -> "Landmarks":
+    def of(cls, place: Location, role: str, files: Iterable[Location]) -> "SharedPath":
         """`role` says what `place` is to the user."""
         files = list(files)
         return cls(place, role, tuple(zip(files, place.each(_look, files), strict=True)))

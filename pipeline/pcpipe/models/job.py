@@ -22,7 +22,7 @@ SamplerFile = str | ModelFile | Guidance
 
 
 @dataclass(frozen=True)
-class Toolkit:
+class JobModels:
     """Torch is imported only if one of the models needs it."""
 
     sampler_files: tuple[SamplerFile, ...]

@@ -14,12 +14,12 @@ def offsets_to_nearest(points: Tensor, targets: Tensor) -> Tensor:
     return points - gather(targets, knn(points, targets, 1)[..., 0])
 
 
-def squared_gaps(points: Tensor, targets: Tensor) -> Tensor:
+def squared_nearest_distances(points: Tensor, targets: Tensor) -> Tensor:
     """Each point's squared distance to its nearest target: [B, P]."""
     return offsets_to_nearest(points, targets).square().sum(dim=2)
 
 
-def gaps(points: Tensor, targets: Tensor) -> Tensor:
+def nearest_distances(points: Tensor, targets: Tensor) -> Tensor:
     """Each point's distance to its nearest target: [B, P]. The gradient at zero is zero."""
     return torch.linalg.vector_norm(offsets_to_nearest(points, targets), dim=2)
 

@@ -65,21 +65,21 @@ def _as_a_guest(connection: AbstractContextManager[None]) -> Iterator[None]:
     from ray._private import ray_constants
 
     logger = logging.getLogger("ray")
-    with ExitStack() as stack:
+    with ExitStack() as batch:
         # The first error ends a job, and Ray would print those of all its other tasks.
-        stack.enter_context(mock.patch.dict(os.environ, RAY_IGNORE_UNHANDLED_ERRORS="1"))
+        batch.enter_context(mock.patch.dict(os.environ, RAY_IGNORE_UNHANDLED_ERRORS="1"))
         if "RAY_ENABLE_UV_RUN_RUNTIME_ENV" not in os.environ:
             # Under `uv run`, Ray would upload the working directory, corpus and all.
             upload = mock.patch.object(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False)
-            stack.enter_context(upload)
-        stack.callback(logger.setLevel, logger.level)
+            batch.enter_context(upload)
+        batch.callback(logger.setLevel, logger.level)
         with _sigterm_handler_kept():
-            stack.enter_context(connection)
+            batch.enter_context(connection)
         try:
             yield
         finally:
             with _sigterm_handler_kept():
-                stack.close()
+                batch.close()
 
 
 @contextmanager

@@ -34,7 +34,7 @@ class Ended(NamedTuple):
     lacked_room: bool = False
 
 
-class Foreman:
+class TrainController:
     """Work and messages stay pickled here, which spares this process the import of torch."""
 
     def __init__(self) -> None:

@@ -11,12 +11,14 @@ from typing import Any
 import psutil
 from torch import distributed
 
-from pcpipe.training.distributed import Team
+from pcpipe.training.distributed import ProcessGroup
 
 TIMEOUT = timedelta(minutes=30)  # Each worker first reads the corpus, at its own pace.
 
 
-def join(team: Team, host: str, from_leader: Callable[[Any], Any], with_gpus: bool) -> None:
+def join(
+    group: ProcessGroup, host: str, from_leader: Callable[[Any], Any], with_gpus: bool
+) -> None:
     """Form torch's default process group. `from_leader(value)` gives all the first one's value."""
     is_private = ip_address(host).is_loopback
     if interface := _interface(host):
@@ -26,32 +28,36 @@ def join(team: Team, host: str, from_leader: Callable[[Any], Any], with_gpus: bo
         os.environ.setdefault("GLOO_SOCKET_IFNAME", interface)
     distributed.init_process_group(
         "cpu:gloo,cuda:nccl" if with_gpus else "gloo",
-        store=_file_store(team, from_leader) if is_private else _tcp_store(team, host, from_leader),
-        rank=team.rank,
-        world_size=team.size,
+        store=_file_store(group, from_leader)
+        if is_private
+        else _tcp_store(group, host, from_leader),
+        rank=group.rank,
+        world_size=group.size,
         timeout=TIMEOUT,
     )
 
 
-def _file_store(team: Team, from_leader: Callable[[Any], Any]) -> distributed.Store:
+def _file_store(group: ProcessGroup, from_leader: Callable[[Any], Any]) -> distributed.Store:
     """Workers on loopback share a machine, and need no port. Torch's would also query the DNS."""
     path = None
-    if team.rank == 0:
+    if group.rank == 0:
         descriptor, path = tempfile.mkstemp(prefix="pcpipe-workers-")  # The last to leave deletes.
         os.close(descriptor)
-    return distributed.FileStore(from_leader(path), team.size)
+    return distributed.FileStore(from_leader(path), group.size)
 
 
-def _tcp_store(team: Team, host: str, from_leader: Callable[[Any], Any]) -> distributed.Store:
-    if team.rank:
+def _tcp_store(
+    group: ProcessGroup, host: str, from_leader: Callable[[Any], Any]
+) -> distributed.Store:
+    if group.rank:
         leader, port = from_leader(None)
-        return distributed.TCPStore(leader, port, team.size, timeout=TIMEOUT)
+        return distributed.TCPStore(leader, port, group.size, timeout=TIMEOUT)
     # Left to itself, the store would listen on every interface.
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     listener = socket.create_server((host, 0), family=family)
     _, port = from_leader((host, listener.getsockname()[1]))
     return distributed.TCPStore(
-        host, port, team.size, True, TIMEOUT, master_listen_fd=listener.detach()
+        host, port, group.size, True, TIMEOUT, master_listen_fd=listener.detach()
     )
 
 

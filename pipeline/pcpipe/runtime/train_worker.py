@@ -11,7 +11,7 @@ from pcpipe.models.loading import find_device
 from pcpipe.runtime import rendezvous
 from pcpipe.runtime.controller import Scale
 from pcpipe.runtime.resources import names_a_card
-from pcpipe.training.distributed import Team
+from pcpipe.training.distributed import ProcessGroup
 from pcpipe.training.job import TrainingJob, run_training
 
 MEMORY_REMEDY = "lower batch_size or points with --set"
@@ -23,31 +23,31 @@ class Placed(NamedTuple):
     group: Any
 
 
-def work(job: TrainingJob, scale: Scale, foreman: Any) -> None:
+def work(job: TrainingJob, scale: Scale, controller: Any) -> None:
     """Train with the others. The first worker reports for all; any reports a mistake."""
     import ray
     from ray.train.collective import broadcast_from_rank_zero
 
     def post(message: object) -> None:
-        ray.get(foreman.post.remote(pickle.dumps(message)))
+        ray.get(controller.post.remote(pickle.dumps(message)))
 
-    team = Team(ray.train.get_context().get_world_rank(), scale.workers)
-    if team.rank == 0:
+    group = ProcessGroup(ray.train.get_context().get_world_rank(), scale.workers)
+    if group.rank == 0:
         post(Placed(ray.util.get_current_placement_group()))
     torch.set_num_threads(scale.cpus)
     try:
         job = replace(job, device=_take_device(job.device, bool(scale.gpus)))
-        if team.size > 1:
+        if group.size > 1:
             host = ray.util.get_node_ip_address()
-            rendezvous.join(team, host, broadcast_from_rank_zero, bool(scale.gpus))
+            rendezvous.join(group, host, broadcast_from_rank_zero, bool(scale.gpus))
         with memory_for("training", MEMORY_REMEDY):
-            for event in run_training(job, team):
-                if team.rank == 0:
+            for event in run_training(job, group):
+                if group.rank == 0:
                     post(event)
     except PcpipeError as error:  # Starting again would not help.
         post(error)
         return
-    if team.size > 1:
+    if group.size > 1:
         torch.distributed.destroy_process_group()
 
 

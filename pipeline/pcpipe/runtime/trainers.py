@@ -12,7 +12,7 @@ from typing import Any
 from pcpipe.errors import PcpipeError, UsageError, memory_for
 from pcpipe.models.card import ModelFile
 from pcpipe.runtime import cluster
-from pcpipe.runtime.controller import Ended, Foreman, Scale
+from pcpipe.runtime.controller import Ended, Scale, TrainController
 from pcpipe.runtime.resources import (
     available_cpus,
     check_workers,
@@ -48,9 +48,9 @@ class Trainers(ExitStack):
     def __enter__(self) -> "Trainers":
         if self.is_inline:
             return self
-        with ExitStack() as stack:
+        with ExitStack() as batch:
             cpus = max(self.workers, available_cpus())
-            stack.enter_context(cluster.connect(self._address, cpus, names_a_card(self._device)))
+            batch.enter_context(cluster.connect(self._address, cpus, names_a_card(self._device)))
             self._gpus = gpus_for(self._device)
             gpus = sum(gpus for _, gpus in _nodes())
             if self._address == "local" and self._gpus * self.workers > gpus:
@@ -58,7 +58,7 @@ class Trainers(ExitStack):
                     f"{self.workers} workers need a GPU each, and this machine has {gpus}; lower "
                     "--workers or use --device cpu"
                 )
-            self.push(stack.pop_all())
+            self.push(batch.pop_all())
         return self
 
     def run(self, job: TrainingJob) -> Generator[Event, None, None]:
@@ -120,18 +120,18 @@ def _attempt(job: TrainingJob, scale: Scale) -> Generator[Event | Ended, None, N
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
     here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=True)
-    actor: Any = ray.remote(Foreman).options(
+    actor: Any = ray.remote(TrainController).options(
         num_cpus=0, max_concurrency=scale.workers + 2, scheduling_strategy=here
     )
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch, ExitStack() as cleanup:
-        foreman = actor.remote()
-        cleanup.callback(ray.kill, foreman)
-        foreman.fit.remote(
-            ray.cloudpickle.dumps(partial(work, job, scale, foreman)), scale, scratch
+        controller = actor.remote()
+        cleanup.callback(ray.kill, controller)
+        controller.fit.remote(
+            ray.cloudpickle.dumps(partial(work, job, scale, controller)), scale, scratch
         )
         while True:
             try:
-                message = pickle.loads(ray.get(foreman.take.remote()))
+                message = pickle.loads(ray.get(controller.take.remote()))
             except ray.exceptions.RayError as error:
                 message = Ended(str(error).splitlines()[0])
             if isinstance(message, PcpipeError):

@@ -15,7 +15,7 @@ from pcpipe.errors import UsageError
 from pcpipe.layers import ConditionedLinear, CoordinateLayer, MaxPooledLayer
 from pcpipe.layers.downsampling import Cache, Centres, Downsampler
 from pcpipe.ops.backends import refuse_export
-from pcpipe.ops.distances import squared_gaps
+from pcpipe.ops.distances import squared_nearest_distances
 from pcpipe.ops.fps import farthest_points
 from pcpipe.ops.interpolation import Blend, inverse_distances
 from pcpipe.ops.neighbours import gather, padded_knn
@@ -142,7 +142,10 @@ class GCD(Downsampler):
 
 def chamfer_term(points: Tensor, cloud: Tensor) -> Tensor:
     """The sum of the two mean squared nearest-point distances, averaged over the batch."""
-    return squared_gaps(points, cloud).mean() + squared_gaps(cloud, points).mean()
+    return (
+        squared_nearest_distances(points, cloud).mean()
+        + squared_nearest_distances(cloud, points).mean()
+    )
 
 
 def _check_input(points: Tensor) -> None:

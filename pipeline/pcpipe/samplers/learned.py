@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from pcpipe.errors import UsageError
 from pcpipe.layers.downsampling import Downsampler
 from pcpipe.ops.backends import backend
-from pcpipe.ops.distances import chamfer, gaps, hausdorff
+from pcpipe.ops.distances import chamfer, hausdorff, nearest_distances
 from pcpipe.ops.fps import farthest_points
 from pcpipe.ops.frames import enclosing_balls, normalise, to_unit_ball
 from pcpipe.ops.modes import standard_modes, within_memory
@@ -161,7 +161,7 @@ class LearnedSampler(Sampler):
         """For each resolution in turn, its rows and then their mean and largest gap."""
         results = []
         for rows in self._matched(clouds, resolutions):
-            distances = gaps(clouds, gather(clouds, rows)).double()
+            distances = nearest_distances(clouds, gather(clouds, rows)).double()
             results += [rows, torch.stack([distances.mean(dim=1), distances.amax(dim=1)], dim=1)]
         return results
 

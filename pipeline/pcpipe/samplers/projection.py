@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from pcpipe.config.methods import SimplificationSettings
-from pcpipe.ops.distances import squared_gaps
+from pcpipe.ops.distances import squared_nearest_distances
 from pcpipe.ops.neighbours import gather, knn
 
 MIN_TEMPERATURE = 0.01
@@ -31,8 +31,8 @@ class SoftProjection(nn.Module):
 
 def simplification_loss(sample: Tensor, clouds: Tensor, settings: SimplificationSettings) -> Tensor:
     """Keeps `sample` [B, M, 3] on the cloud, its worst point most of all, and spread over it."""
-    strays = squared_gaps(sample, clouds)
-    uncovered = squared_gaps(clouds, sample)
+    strays = squared_nearest_distances(sample, clouds)
+    uncovered = squared_nearest_distances(clouds, sample)
     coverage = settings.coverage_weight + settings.coverage_weight_per_point * sample.shape[1]
     worst = settings.worst_gap_weight * strays.amax(dim=1).mean()
     return strays.mean() + worst + coverage * uncovered.mean()

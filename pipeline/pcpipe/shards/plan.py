@@ -13,7 +13,7 @@ from pcpipe.corpus import CorpusReader, Piece, Source
 from pcpipe.dataset.manifest import Manifest
 from pcpipe.errors import DatasetError, memory_for
 from pcpipe.fs import Location
-from pcpipe.models.job import Toolkit
+from pcpipe.models.job import JobModels
 from pcpipe.shards.swap import WORK
 
 INPUT_BYTES = 32 << 20  # What a shard aims to read,
@@ -93,7 +93,7 @@ class DistillJob:
     """What all shards share."""
 
     reader: CorpusReader
-    toolkit: Toolkit
+    job_models: JobModels
     out: Location
     manifest: Manifest
     attempt: str | None = None

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from pcpipe.cloud import Reject
 from pcpipe.corpus import CorpusReader, Piece
-from pcpipe.corpus.batches import Stack, stacked
+from pcpipe.corpus.batches import CloudBatch, batched
 from pcpipe.dataset import tables
 from pcpipe.dataset.parts import Part
 from pcpipe.dataset.schema import (
@@ -28,7 +28,7 @@ from pcpipe.dataset.schema import (
     presence_field,
 )
 from pcpipe.errors import InputError
-from pcpipe.evaluation.scoring import grouped, measure_sample, sample_stacks, truth_of
+from pcpipe.evaluation.scoring import grouped, measure_sample, sample_batches, targets_of
 from pcpipe.fs import Location
 from pcpipe.fs.remote import HeldLocation, RemoteLocation
 from pcpipe.readers import format_of
@@ -121,27 +121,27 @@ def sample_shard(job: DistillJob, fetched: Fetched) -> Sampled:
 
 def _sample(job: DistillJob, fetched: Fetched) -> Sampled:
     (shard, reader, digests), settings = fetched, job.manifest.settings
-    (sampler,), tasks = job.toolkit.load_for_shard()
+    (sampler,), tasks = job.job_models.load_for_shard()
     task, is_generated = tasks[0] if tasks else None, settings.points == "generated"
     receipt = unshared(shard.key)
     writer = _PartWriter(job, receipt)
     columns: dict[str, list[Any]] = defaultdict(list)
     rejects: list[Reject] = []
     # Small tiles can be padded to far more points than they hold.
-    clouds = job.toolkit.readable(reader.read(shard.pieces))
-    stacks = Turns(shard.pieces).each(stacked(clouds, rejects, most=job.manifest.part_rows))
-    for group in grouped(stacks, sampler.together):
-        found = sample_stacks(group, sampler, settings.res, settings.seed, is_generated)
-        for stack, samples in zip(group, found, strict=True):
-            described = describe(stack, settings.res, samples)
+    clouds = job.job_models.readable(reader.read(shard.pieces))
+    batches = Turns(shard.pieces).each(batched(clouds, rejects, most=job.manifest.part_rows))
+    for group in grouped(batches, sampler.together):
+        found = sample_batches(group, sampler, settings.res, settings.seed, is_generated)
+        for batch, samples in zip(group, found, strict=True):
+            described = describe(batch, settings.res, samples)
             if task:
-                described |= score(stack, settings.res, samples, task)
-                described["seen"] = job.toolkit.seen(stack.clouds).tolist()
+                described |= score(batch, settings.res, samples, task)
+                described["seen"] = job.job_models.seen(batch.clouds).tolist()
             else:
-                described["seen"] = [None] * len(stack.clouds)
+                described["seen"] = [None] * len(batch.clouds)
             for name, values in described.items():
                 columns[name] += values
-            writer.add(to_rows(stack, settings.res, samples, not is_generated), described["id"])
+            writer.add(to_rows(batch, settings.res, samples, not is_generated), described["id"])
 
     schema = tables.clouds_schema(settings.res, task.measures if task else [])
     reasons = [{"source": _as_unicode(r.source), "reason": _as_unicode(r.cause)} for r in rejects]
@@ -218,13 +218,13 @@ if TYPE_CHECKING:
 
 
 def to_rows(
-    stack: Stack, resolutions: tuple[int, ...], samples: Sequence[Sample], are_real: bool
+    batch: CloudBatch, resolutions: tuple[int, ...], samples: Sequence[Sample], are_real: bool
 ) -> Rows:
-    clouds = stack.clouds
+    clouds = batch.clouds
     first = clouds[0].attributes
     schema = merged(Attribute(name, name, v.dtype.name, v.shape[1:]) for name, v in first.items())
     labels = [NO_LABEL if cloud.label is None else cloud.label for cloud in clouds]
-    arrays = {"origin": stack.origins, "label": np.array(labels)}
+    arrays = {"origin": batch.origins, "label": np.array(labels)}
     arrays |= {presence_field(attribute): np.ones(len(clouds), bool) for attribute in schema}
     chosen = {}
     for size, sample in zip(resolutions, samples, strict=True):
@@ -233,9 +233,9 @@ def to_rows(
         rows = chosen[size] = sample.rows[:, repeated]
         arrays[f"r{size}/count"] = np.full(len(clouds), count)
         arrays[f"r{size}/xyz"] = (
-            take_rows(stack.local, rows)
+            take_rows(batch.local, rows)
             if sample.moved is None
-            else sample.moved[:, repeated] / stack.metres
+            else sample.moved[:, repeated] / batch.metres
         )
         index = arrays[f"r{size}/index"] = rows.astype(np.int32)
         for i, cloud in enumerate(clouds):
@@ -244,43 +244,43 @@ def to_rows(
         for attribute in schema:
             values = [c.attributes[attribute.name][r] for c, r in zip(clouds, rows, strict=True)]
             arrays[attribute_field(size, attribute)] = np.array(values)
-    if are_real and (exact := _xyz64(stack, chosen, arrays)):
+    if are_real and (exact := _xyz64(batch, chosen, arrays)):
         return Rows(resolutions, (*schema, XYZ64), arrays | exact)
     return Rows(resolutions, schema, arrays)
 
 
 def _xyz64(
-    stack: Stack, chosen: dict[int, np.ndarray], arrays: dict[str, np.ndarray]
+    batch: CloudBatch, chosen: dict[int, np.ndarray], arrays: dict[str, np.ndarray]
 ) -> dict[str, np.ndarray]:
     """The float64 coordinates of the clouds that `arrays` cannot restore, if there are any."""
-    first = stack.clouds[0]
+    first = batch.clouds[0]
     grid = first.georeference.scale, first.georeference.offset
     if first.xyz.dtype == np.float32 and grid == NO_GRID:
         return {}
-    exact, is_needed = {}, np.zeros(len(stack.clouds), bool)
+    exact, is_needed = {}, np.zeros(len(batch.clouds), bool)
     for size, rows in chosen.items():
-        taken = [cloud.xyz.take(own, axis=0) for cloud, own in zip(stack.clouds, rows, strict=True)]
+        taken = [cloud.xyz.take(own, axis=0) for cloud, own in zip(batch.clouds, rows, strict=True)]
         source = exact[attribute_field(size, XYZ64)] = np.array(taken, np.float64)
-        restored = from_float32(arrays[f"r{size}/xyz"], stack.origins[:, None], grid)
+        restored = from_float32(arrays[f"r{size}/xyz"], batch.origins[:, None], grid)
         is_needed |= (restored != source).any(axis=(1, 2))
     return exact | {presence_field(XYZ64): is_needed} if is_needed.any() else {}
 
 
 def describe(
-    stack: Stack, resolutions: tuple[int, ...], samples: Sequence[Sample]
+    batch: CloudBatch, resolutions: tuple[int, ...], samples: Sequence[Sample]
 ) -> dict[str, list[Any]]:
     """The columns of the clouds table, but for the task's scores."""
-    clouds, (centres, radii) = stack.clouds, stack.balls
+    clouds, (centres, radii) = batch.clouds, batch.balls
     columns = {
         name: [getattr(cloud, name) for cloud in clouds]
         for name in ("id", "source", "split", "label", "class_name")
     }
     for name in ("crs", "geographic", "z_metres", "header", "scale", "offset"):
         columns[name] = [getattr(clouds[0].georeference, name)] * len(clouds)
-    columns["points"] = [stack.points.shape[1]] * len(clouds)
+    columns["points"] = [batch.points.shape[1]] * len(clouds)
     columns["points_dropped"] = [cloud.dropped for cloud in clouds]
     columns["fingerprint"] = [cloud.content_hash() for cloud in clouds]
-    columns["centre"] = (centres / stack.metres + stack.origins).tolist()
+    columns["centre"] = (centres / batch.metres + batch.origins).tolist()
     columns["radius"] = radii.tolist()
     for size, sample in zip(resolutions, samples, strict=True):
         columns[f"chamfer_{size}"] = sample.chamfer.tolist()
@@ -289,11 +289,11 @@ def describe(
 
 
 def score(
-    stack: Stack, resolutions: tuple[int, ...], samples: Sequence[Sample], task: "Task"
+    batch: CloudBatch, resolutions: tuple[int, ...], samples: Sequence[Sample], task: "Task"
 ) -> dict[str, list[Any]]:
     """The task's columns of the clouds table: null where the right answer is unknown."""
-    truth = truth_of(stack, task)
-    measured = [task.measure(truth), *(measure_sample(stack, s, task, truth) for s in samples)]
+    targets = targets_of(batch, task)
+    measured = [task.measure(targets), *(measure_sample(batch, s, task, targets) for s in samples)]
     return {
         f"{name}_{size}": [None if math.isnan(value) else value for value in values.tolist()]
         for size, measures in zip(("full", *resolutions), measured, strict=True)

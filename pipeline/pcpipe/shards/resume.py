@@ -18,7 +18,7 @@ from pcpipe.dataset.manifest import Manifest, load_manifest
 from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import DatasetError, UsageError
 from pcpipe.fs import Location
-from pcpipe.models.job import Toolkit
+from pcpipe.models.job import JobModels
 from pcpipe.shards.lock import LOCK, locked
 from pcpipe.shards.plan import DistillJob, Shard, plan_shards
 from pcpipe.shards.receipt import RECEIPTS, Receipt, committed, key_of
@@ -170,7 +170,7 @@ class Work:
 def find_work(
     output: Output,
     corpus: Corpus,
-    toolkit: Toolkit,
+    job_models: JobModels,
     request: Manifest,
     overwrite: bool,
     workers: Workers | None = None,
@@ -204,7 +204,7 @@ def find_work(
         is_done = pc.is_in(paths, base.sources["source"]).to_numpy(zero_copy_only=False)
         sources = [source for source, done in zip(sources, is_done, strict=True) if not done]
     reader = replace(corpus.reader, classes=request.classes)
-    job = DistillJob(reader, toolkit, output.root, request)
+    job = DistillJob(reader, job_models, output.root, request)
     planned = plan_shards(sources, request.part_rows, bool(request.settings.tile))
     shards = list(map(job.shard, planned))
     return Work(

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from pcpipe.tasks.objective import Metric, Objective, Truth
+from pcpipe.tasks.objective import Metric, Objective, Targets
 
 
 class Classification(Objective):
@@ -13,19 +13,19 @@ class Classification(Objective):
     def __init__(self, smoothing: float = 0.0) -> None:
         self.smoothing = smoothing
 
-    def loss(self, output: Tensor, points: Tensor, truth: Truth) -> Tensor:
+    def loss(self, output: Tensor, points: Tensor, targets: Targets) -> Tensor:
         return functional.cross_entropy(
-            output.float(), truth.labels, reduction="none", label_smoothing=self.smoothing
+            output.float(), targets.labels, reduction="none", label_smoothing=self.smoothing
         )
 
-    def measure(self, output: Tensor, points: Tensor, truth: Truth) -> dict[str, Tensor]:
-        is_right = self.answers(output, points, truth) == truth.labels
-        return {"accuracy": is_right.float().where(truth.labels >= 0, torch.nan)}
+    def measure(self, output: Tensor, points: Tensor, targets: Targets) -> dict[str, Tensor]:
+        is_right = self.answers(output, points, targets) == targets.labels
+        return {"accuracy": is_right.float().where(targets.labels >= 0, torch.nan)}
 
-    def answers(self, output: Tensor, points: Tensor, truth: Truth) -> Tensor:
+    def answers(self, output: Tensor, points: Tensor, targets: Targets) -> Tensor:
         return output.argmax(dim=1)
 
-    def teacher(self, full_output: Tensor, truth: Truth) -> Tensor:
+    def teacher(self, full_output: Tensor, targets: Targets) -> Tensor:
         return full_output
 
     def distillation(

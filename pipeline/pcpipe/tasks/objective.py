@@ -9,7 +9,7 @@ from torch import Tensor
 from pcpipe.ops.neighbours import gather, knn
 
 
-class Truth(NamedTuple):
+class Targets(NamedTuple):
     """Full clouds with their right answers. A label of -1 is unknown."""
 
     points: Tensor
@@ -49,18 +49,18 @@ class Objective(ABC):
     higher_is_better: ClassVar[bool] = True
 
     @abstractmethod
-    def loss(self, output: Tensor, points: Tensor, truth: Truth) -> Tensor:
+    def loss(self, output: Tensor, points: Tensor, targets: Targets) -> Tensor:
         """The loss of each cloud, [B]."""
 
     @abstractmethod
-    def measure(self, output: Tensor, points: Tensor, truth: Truth) -> dict[str, Tensor]:
+    def measure(self, output: Tensor, points: Tensor, targets: Targets) -> dict[str, Tensor]:
         """Each measure of each cloud, [B]; NaN where the right answer is unknown."""
 
-    def answers(self, output: Tensor, points: Tensor, truth: Truth) -> Tensor:
+    def answers(self, output: Tensor, points: Tensor, targets: Targets) -> Tensor:
         """The labels that `output` gives the full clouds, if the task has labels."""
         raise NotImplementedError
 
-    def teacher(self, full_output: Tensor, truth: Truth) -> Tensor | None:
+    def teacher(self, full_output: Tensor, targets: Targets) -> Tensor | None:
         """What `distillation` needs to remember of each full cloud, if the task has such a loss."""
         return None
 

@@ -2,8 +2,8 @@
 
 from torch import Tensor
 
-from pcpipe.ops.distances import chamfer, gaps, squared_gaps
-from pcpipe.tasks.objective import Metric, Objective, Truth
+from pcpipe.ops.distances import chamfer, nearest_distances, squared_nearest_distances
+from pcpipe.tasks.objective import Metric, Objective, Targets
 
 
 class Reconstruction(Objective):
@@ -17,22 +17,27 @@ class Reconstruction(Objective):
     def __init__(self, squared: bool = False, margin: float = 0.0) -> None:
         self.squared, self.margin = squared, margin
 
-    def loss(self, output: Tensor, points: Tensor, truth: Truth) -> Tensor:
-        drawn, cloud = output.float(), truth.points
+    def loss(self, output: Tensor, points: Tensor, targets: Targets) -> Tensor:
+        drawn, cloud = output.float(), targets.points
         if self.squared:
-            return squared_gaps(drawn, cloud).mean(dim=1) + squared_gaps(cloud, drawn).mean(dim=1)
+            return squared_nearest_distances(drawn, cloud).mean(dim=1) + squared_nearest_distances(
+                cloud, drawn
+            ).mean(dim=1)
         return chamfer(drawn, cloud)
 
-    def measure(self, output: Tensor, points: Tensor, truth: Truth) -> dict[str, Tensor]:
+    def measure(self, output: Tensor, points: Tensor, targets: Targets) -> dict[str, Tensor]:
         """As the papers do, this Hausdorff distance averages the two directions' worst gaps."""
-        there, back = gaps(output, truth.points), gaps(truth.points, output)
+        there, back = (
+            nearest_distances(output, targets.points),
+            nearest_distances(targets.points, output),
+        )
         return {
             "reconstruction_chamfer": (there.mean(dim=1) + back.mean(dim=1)) / 2,
             "reconstruction_hausdorff": (there.amax(dim=1) + back.amax(dim=1)) / 2,
         }
 
-    def teacher(self, full_output: Tensor, truth: Truth) -> Tensor:
-        return self.loss(full_output, truth.points, truth)
+    def teacher(self, full_output: Tensor, targets: Targets) -> Tensor:
+        return self.loss(full_output, targets.points, targets)
 
     def distillation(
         self, output: Tensor, loss: Tensor, teacher: Tensor, temperature: float

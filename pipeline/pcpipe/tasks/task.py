@@ -17,7 +17,7 @@ from pcpipe.ops.frames import enclosing_balls, to_unit_ball
 from pcpipe.ops.modes import standard_modes, within_memory
 from pcpipe.tasks.channels import Attributes, Balls, channel_count, channels_of
 from pcpipe.tasks.classification import Classification
-from pcpipe.tasks.objective import Objective, Truth
+from pcpipe.tasks.objective import Objective, Targets
 from pcpipe.tasks.reconstruction import Reconstruction
 from pcpipe.tasks.segmentation import Segmentation
 
@@ -59,7 +59,7 @@ class Task:
         is_told = not isinstance(self.config, UserConfig) or self.config.categories > 0
         return self.config.kind == "segment" and is_told and bool(self.classes)
 
-    def truth(self, points: np.ndarray, clouds: Sequence[Cloud], balls: Balls) -> Truth:
+    def targets(self, points: np.ndarray, clouds: Sequence[Cloud], balls: Balls) -> Targets:
         """For `clouds`, whose `points` [B, N, 3] are in their `balls`. Classes match by name."""
         numbers = {name: label for label, name in enumerate(self.classes)}
         labels = np.array([numbers.get(cloud.category or "", -1) for cloud in clouds])
@@ -73,7 +73,7 @@ class Task:
             channels = self._tensor(
                 channels_of(self.config, points, balls, [c.attributes for c in clouds])
             )
-        return Truth(self._tensor(points), self._tensor(labels), parts, channels)
+        return Targets(self._tensor(points), self._tensor(labels), parts, channels)
 
     @torch.no_grad()
     def predict(
@@ -89,26 +89,26 @@ class Task:
         balls, count = enclosing_balls(clouds), len(clouds)
         described = zip(clouds, attributes or [{}] * count, categories or [""] * count, strict=True)
         records = [Cloud(xyz, dict(own), class_name=name) for xyz, own, name in described]
-        truth = self.truth(to_unit_ball(clouds, *balls), records, balls)
-        output = self._output(truth.inputs(truth.points), truth.labels).cpu()
+        targets = self.targets(to_unit_ball(clouds, *balls), records, balls)
+        output = self._output(targets.inputs(targets.points), targets.labels).cpu()
         if isinstance(self.objective, Segmentation):
-            has_part = self.objective.has_part[truth.labels.cpu(), None]
+            has_part = self.objective.has_part[targets.labels.cpu(), None]
             return output.where(has_part, torch.finfo(output.dtype).min)
         return output
 
     @torch.no_grad()
     def measure(
         self,
-        truth: Truth,
+        targets: Targets,
         sample: np.ndarray | None = None,
         rows: np.ndarray | None = None,
         sampling: Downsampler | None = None,
     ) -> dict[str, np.ndarray]:
         """Score the `sample` [B, M, 3] at `rows`, or the full clouds, perhaps with `sampling`."""
-        points = truth.points if sample is None else self._tensor(sample)
-        inputs = truth.inputs(points, None if rows is None else self._tensor(rows))
-        output = self._output(inputs, truth.labels, sampling)
-        measured = self.objective.measure(output, points, truth)
+        points = targets.points if sample is None else self._tensor(sample)
+        inputs = targets.inputs(points, None if rows is None else self._tensor(rows))
+        output = self._output(inputs, targets.labels, sampling)
+        measured = self.objective.measure(output, points, targets)
         if self.objective.higher_is_better:  # `argmax` would take NaN for the first class.
             has_answer = ~output.isnan().flatten(1).any(dim=1)
             measured = {name: values * has_answer for name, values in measured.items()}

@@ -31,7 +31,7 @@ def register_or_rescue(run: Run, name: str, file: ModelFile) -> Model:
         log.warning("Keeping the weights in %s until MLflow has them.", place)
     try:
         run.flush()
-        model = run.tracker.patiently(partial(register, run, name, file))
+        model = run.tracker.retry(partial(register, run, name, file))
     except PcpipeError as error:
         if not copy:
             raise

@@ -38,13 +38,13 @@ class Run:
         from mlflow.entities import Param
 
         tags = {"pcpipe.command": command, "pcpipe.name": name, "mlflow.source.name": "pcpipe"}
-        run = tracker.patiently(
+        run = tracker.retry(
             lambda: tracker.client.create_run(
                 tracker.experiment, tags=tags | tracker.nesting, run_name=f"{command} {name}"
             )
         )
         logged = [Param(key, text) for key, text in _as_params(params).items()]
-        tracker.patiently(lambda: tracker.client.log_batch(run.info.run_id, params=logged))
+        tracker.retry(lambda: tracker.client.log_batch(run.info.run_id, params=logged))
         return cls(tracker, run.info.run_id)
 
     @classmethod
@@ -60,7 +60,7 @@ class Run:
                     raise
                 return False
 
-        is_there = run_id and tracker.patiently(partial(is_active, run_id))
+        is_there = run_id and tracker.retry(partial(is_active, run_id))
         return cls(tracker, run_id) if run_id and is_there else None
 
     @classmethod
@@ -68,7 +68,7 @@ class Run:
         """The newest run of a command on `name`, which `check_name` has passed."""
         tags = {"pcpipe.command": command, "pcpipe.name": name} | tracker.nesting
         wanted = " and ".join(f"tags.`{key}` = '{value}'" for key, value in tags.items())
-        runs = tracker.patiently(
+        runs = tracker.retry(
             lambda: tracker.client.search_runs([tracker.experiment], wanted, max_results=1)
         )
         return cls(tracker, runs[0].info.run_id) if runs else None
@@ -99,7 +99,7 @@ class Run:
                 raise
             else:
                 self.flush()  # Only a run with all its records counts as finished.
-                self.tracker.patiently(partial(client.set_terminated, self.id, "FINISHED"))
+                self.tracker.retry(partial(client.set_terminated, self.id, "FINISHED"))
             finally:
                 self._outbox.abandon()
 
@@ -118,7 +118,7 @@ class Run:
 
     def _stored(self) -> Any:
         self.flush()
-        return self.tracker.patiently(partial(self.tracker.client.get_run, self.id))
+        return self.tracker.retry(partial(self.tracker.client.get_run, self.id))
 
     @property
     def is_finished(self) -> bool:
@@ -172,7 +172,7 @@ class Run:
 
     def page(self, run_id: str | None = None, part: str = "") -> str:
         """Of this run, or another, in MLflow's UI."""
-        experiment = self.tracker.patiently(lambda: self.tracker.experiment)
+        experiment = self.tracker.retry(lambda: self.tracker.experiment)
         return f"#/experiments/{experiment}/runs/{run_id or self.id}{part}?{ML_VIEW}"
 
     def log_input(self, location: str, fingerprint: str) -> None:
@@ -194,9 +194,9 @@ class Run:
         if not (name := self._stored().data.tags.get(f"pcpipe.{key}")):
             return None
         with tempfile.TemporaryDirectory() as folder:
-            artifacts = self.tracker.patiently(partial(self.tracker.artifacts, self.id))
+            artifacts = self.tracker.retry(partial(self.tracker.artifacts, self.id))
             download = partial(artifacts.download_artifacts, name, folder)
-            return Path(self.tracker.patiently(download)).read_bytes()
+            return Path(self.tracker.retry(download)).read_bytes()
 
     def save_checkpoint(self, content: bytes) -> None:
         """Keep it as `checkpoint`. Of those made during an outage, only the newest is sent."""

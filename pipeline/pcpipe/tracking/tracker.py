@@ -157,7 +157,7 @@ class Tracker:
             cause = " ".join(str(error).split())[:300]
             raise kind(f"the MLflow store failed; check --tracking-uri: {cause}") from error
 
-    def patiently(self, request: Callable[[], T]) -> T:
+    def retry(self, request: Callable[[], T]) -> T:
         """Repeat `request` through an outage. A store that never answered is a wrong address."""
         _ = self.client
         deadline, is_first = time.monotonic() + self.patience, True

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.optim import Optimizer
 
-from pcpipe.training.modules import Lesson
+from pcpipe.training.modules import TrainingModule
 
 
 @dataclass
@@ -19,13 +19,13 @@ class Checkpoint:
     best_score: float = math.nan
     best: dict[str, Tensor] = field(default_factory=dict)
     """The network's weights after its best epoch."""
-    lesson: dict[str, Tensor] = field(default_factory=dict)
+    module: dict[str, Tensor] = field(default_factory=dict)
     optimiser: dict[str, Tensor] = field(default_factory=dict)
 
-    def record(self, lesson: Lesson, optimisers: list[Optimizer], score: float) -> None:
+    def record(self, module: TrainingModule, optimisers: list[Optimizer], score: float) -> None:
         """Take the state at the end of an epoch. Of equal scores, the longer-trained one wins."""
         self.epoch += 1
-        self.lesson = _snapshot(lesson.state_dict())
+        self.module = _snapshot(module.state_dict())
         self.optimiser = _snapshot(
             {
                 f"{number}/{parameter}/{name}": tensor
@@ -34,15 +34,15 @@ class Checkpoint:
                 for name, tensor in state.items()
             }
         )
-        sign = 1 if lesson.objective.higher_is_better else -1
+        sign = 1 if module.objective.higher_is_better else -1
         if math.isnan(self.best_score) or sign * score >= sign * self.best_score:
             self.best_epoch, self.best_score = self.epoch, score
-            self.best = _snapshot(lesson.network.state_dict())
+            self.best = _snapshot(module.network.state_dict())
 
-    def restore(self, lesson: Lesson, optimisers: list[Optimizer]) -> None:
+    def restore(self, module: TrainingModule, optimisers: list[Optimizer]) -> None:
         if not self.epoch:
             return
-        lesson.load_state_dict(self.lesson)
+        module.load_state_dict(self.module)
         for number, optimiser in enumerate(optimisers):
             states = _nested(_nested(self.optimiser)[str(number)])
             by_parameter = {int(parameter): state for parameter, state in states.items()}
@@ -53,7 +53,7 @@ class Checkpoint:
         sections = {
             "progress": {"": torch.tensor(progress, dtype=torch.float64)},
             "best": self.best,
-            "lesson": self.lesson,
+            "lesson": self.module,
             "optimiser": self.optimiser,
         }
         flat = {f"{name}/{k}": v for name, part in sections.items() for k, v in part.items()}

@@ -12,13 +12,13 @@ import torch
 
 from pcpipe.cloud import Cloud, Reject, lot
 from pcpipe.config import TaskConfig, TrainingConfig
-from pcpipe.corpus.batches import Stack, stacked
+from pcpipe.corpus.batches import CloudBatch, batched
 from pcpipe.errors import InputError, StorageError, UsageError
 from pcpipe.models.card import UNKNOWN_CONTENT, CloudSet, TrainingData, Use, cloud_keys
 from pcpipe.ops.frames import to_unit_ball
 from pcpipe.samplers.base import take_rows
 from pcpipe.tasks.channels import channel_count, channels_of
-from pcpipe.training.distributed import ALONE, Team
+from pcpipe.training.distributed import SINGLE_PROCESS, ProcessGroup
 from pcpipe.training.examples import Examples
 
 TEST_SHARE = 0.1  # Of a corpus that has no splits, left for `evaluate`.
@@ -27,7 +27,7 @@ MAX_PART = 4095
 
 
 @dataclass(frozen=True)
-class Spooled:
+class LoadedExamples:
     training: Examples
     validation: Examples
     classes: list[str]
@@ -42,7 +42,7 @@ class Spooled:
     """Too few clouds had such labels, so all were kept, for a frozen network to label."""
 
 
-def spool(
+def load_examples(
     clouds: Iterable[Cloud | Reject],
     config: TrainingConfig,
     task: TaskConfig,
@@ -51,9 +51,9 @@ def spool(
     add_classes: bool,
     hold_out_test: bool,
     known_parts: Sequence[int] = (),
-    team: Team = ALONE,
+    group: ProcessGroup = SINGLE_PROCESS,
     task_data: TrainingData | None = None,
-) -> Spooled:
+) -> LoadedExamples:
     """Write each cloud, normalised and drawn to `config.points`, to a mapped temporary file.
 
     Without `add_classes`, a frozen network knows only `classes` and `known_parts`. It
@@ -62,8 +62,8 @@ def spool(
     rejects: list[Reject] = []
     with tempfile.TemporaryFile() as file:
         table = _Table(file, config.points, task, frozenset(known_parts), task_data)
-        for stack in stacked(clouds, rejects):
-            table.add(stack)
+        for batch in batched(clouds, rejects):
+            table.add(batch)
         if len(table.lots) < MIN_CLOUDS:
             cause = f" ({rejects[0]})" if rejects else ""
             raise InputError(f"{len(table.lots)} readable training clouds are too few{cause}")
@@ -86,13 +86,13 @@ def spool(
     per_point = records["parts"] if task.kind == "segment" else None
     channels = records["channels"] if channel_count(task) else None
     training, validation = (
-        Examples(records["xyz"], labels, per_point, subset, device, team, channels)
+        Examples(records["xyz"], labels, per_point, subset, device, group, channels)
         for subset in subsets
     )
     parts = [sorted(table.parts[name]) for name in classes]
     parts = [*parts, sorted(set().union(*table.parts.values()))] if task.kind == "segment" else []
     unlabelled = len(labels) - len(members)
-    return Spooled(
+    return LoadedExamples(
         training,
         validation,
         list(classes),
@@ -126,21 +126,21 @@ class _Table:
         channels = ("channels", "f4", (self.size, channel_count(self.task)))
         return np.dtype([("xyz", "f4", (self.size, 3)), ("parts", "i4", (parts,)), channels])
 
-    def add(self, stack: Stack) -> None:
-        rows = np.array([_draw(stack.points.shape[1], self.size, seed) for seed in stack.seeds(0)])
+    def add(self, batch: CloudBatch) -> None:
+        rows = np.array([_draw(batch.points.shape[1], self.size, seed) for seed in batch.seeds(0)])
         records = np.zeros(len(rows), self.record)
-        records["xyz"] = to_unit_ball(take_rows(stack.points, rows), *stack.balls)
+        records["xyz"] = to_unit_ball(take_rows(batch.points, rows), *batch.balls)
         if channel_count(self.task):
-            unit = to_unit_ball(stack.points, *stack.balls)
-            named = [cloud.attributes for cloud in stack.clouds]
-            channels = channels_of(self.task, unit, stack.balls, named)
+            unit = to_unit_ball(batch.points, *batch.balls)
+            named = [cloud.attributes for cloud in batch.clouds]
+            channels = channels_of(self.task, unit, batch.balls, named)
             records["channels"] = np.take_along_axis(channels, rows[..., None], axis=1)
-        self.keys.append(keys := cloud_keys(stack.clouds))
+        self.keys.append(keys := cloud_keys(batch.clouds))
         if self.task_data:
-            self.task_uses += self.task_data.uses(stack.clouds, keys).tolist()
+            self.task_uses += self.task_data.uses(batch.clouds, keys).tolist()
         else:
             self.task_uses += [Use.UNSEEN] * len(keys)
-        for i, cloud in enumerate(stack.clouds):
+        for i, cloud in enumerate(batch.clouds):
             self.categories.append(cloud.category)
             self.lots.append(lot(cloud.id))
             self.is_validation.append(cloud.split == "val")

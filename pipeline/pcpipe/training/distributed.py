@@ -17,7 +17,7 @@ R = TypeVar("R")
 
 
 @dataclass(frozen=True)
-class Team:
+class ProcessGroup:
     """One member's view of torch's default process group. All members make the same calls."""
 
     rank: int = 0
@@ -41,11 +41,11 @@ class Team:
             for results in self.gather([function(item) for item in own]):
                 yield from results
 
-    def add_up(self, tensors: Sequence[Tensor]) -> None:
+    def all_reduce(self, tensors: Sequence[Tensor]) -> None:
         """Replace each tensor by its sum over the team."""
         self._exchange(tensors, distributed.all_reduce)
 
-    def follow_leader(self, tensors: Sequence[Tensor]) -> None:
+    def broadcast(self, tensors: Sequence[Tensor]) -> None:
         """Replace each tensor by the first member's."""
         self._exchange(tensors, lambda message: distributed.broadcast(message, 0))
 
@@ -62,7 +62,7 @@ class Team:
                 tensor.copy_(part.view_as(tensor))
 
 
-ALONE = Team()
+SINGLE_PROCESS = ProcessGroup()
 
 
 class WholeBatch(TorchFunctionMode):
@@ -72,9 +72,9 @@ class WholeBatch(TorchFunctionMode):
     without forming its activations.
     """
 
-    def __init__(self, team: Team, clouds: int) -> None:
+    def __init__(self, group: ProcessGroup, clouds: int) -> None:
         super().__init__()
-        self.team, self.clouds, self.own = team, clouds, team.share(clouds)
+        self.group, self.clouds, self.own = group, clouds, group.share(clouds)
         self.weight = (self.own.stop - self.own.start) / clouds
         self._stand_ins: dict[Callable[..., Any], Callable[..., Any]] = {
             functional.batch_norm: self._batch_norm,
@@ -91,7 +91,7 @@ class WholeBatch(TorchFunctionMode):
     def moments(self, mean: Tensor, variance: Tensor, count: int) -> tuple[Tensor, Tensor, int]:
         # In float64, as the variance is then a small difference of large sums.
         own = torch.stack([mean.double(), variance.double() + mean.double().square()])
-        mean, mean_square = _Sum.apply(own * self.weight, self.team)
+        mean, mean_square = _Sum.apply(own * self.weight, self.group)
         variance = (mean_square - mean.square()).clamp(min=0)
         return mean.float(), variance.float(), round(count / self.weight)
 
@@ -114,7 +114,7 @@ class WholeBatch(TorchFunctionMode):
             own = torch.batch_norm_update_stats(inputs.float(), None, None, 0)
             mean, variance, count = self.moments(*own, len(inputs))
             layers.track(running_mean, running_var, mean, variance, count, momentum)
-        return _Normalised.apply(inputs, weight, bias, mean, variance, eps, count, self.team)
+        return _Normalised.apply(inputs, weight, bias, mean, variance, eps, count, self.group)
 
     def _dropout(self, inputs: Tensor, p: float, training: bool, inplace: bool) -> Tensor:
         """Members draw the whole batch's mask from equal generators, and each uses its rows."""
@@ -128,14 +128,14 @@ class _Sum(torch.autograd.Function):
     """The sum over a team. Every member's loss depends on it, so its gradient is a sum too."""
 
     @staticmethod
-    def forward(context: Any, values: Tensor, team: Team) -> Tensor:
-        context.team, total = team, values.clone()
-        team.add_up([total])
+    def forward(context: Any, values: Tensor, group: ProcessGroup) -> Tensor:
+        context.group, total = group, values.clone()
+        group.all_reduce([total])
         return total
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        return _Sum.apply(gradient, context.team), None
+        return _Sum.apply(gradient, context.group), None
 
 
 class _Normalised(torch.autograd.Function):
@@ -151,23 +151,23 @@ class _Normalised(torch.autograd.Function):
         variance: Tensor,
         eps: float,
         count: int,
-        team: Team,
+        group: ProcessGroup,
     ) -> Tensor:
         context.save_for_backward(rows, weight, mean, variance)
-        context.constants = eps, count, team
+        context.constants = eps, count, group
         return functional.batch_norm(rows, mean, variance, weight, bias, eps=eps)
 
     @staticmethod
     @once_differentiable
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         rows, weight, mean, variance = context.saved_tensors
-        eps, count, team = context.constants
+        eps, count, group = context.constants
         scale = (variance + eps).rsqrt()
         _, to_weight, to_bias = torch.ops.aten.native_batch_norm_backward(
             gradient, rows, weight, None, None, mean, scale, True, eps, [False, True, True]
         )
         averages = torch.stack([to_weight, to_bias]) / count
-        team.add_up([averages])
+        group.all_reduce([averages])
         # What reaches a row through the statistics is linear in that row.
         gain = weight * scale
         slope = -gain * scale * averages[0]

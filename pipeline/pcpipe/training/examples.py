@@ -8,21 +8,21 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pcpipe.tasks.objective import Truth
-from pcpipe.training.distributed import ALONE, Team
+from pcpipe.tasks.objective import Targets
+from pcpipe.training.distributed import SINGLE_PROCESS, ProcessGroup
 
 T = TypeVar("T")
 
 
 class Batch(NamedTuple):
-    truth: Truth
+    targets: Targets
     rows: Tensor
     """[B] where these are in their `Examples`."""
 
-    def share(self, team: Team) -> "Batch":
+    def share(self, group: ProcessGroup) -> "Batch":
         """The clouds that this member of a team works on."""
-        own = team.share(len(self.rows))
-        return Batch(Truth(*(x if x is None else x[own] for x in self.truth)), self.rows[own])  # type: ignore[arg-type]
+        own = group.share(len(self.rows))
+        return Batch(Targets(*(x if x is None else x[own] for x in self.targets)), self.rows[own])  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Examples:
     parts: np.ndarray | None
     members: np.ndarray
     device: torch.device
-    team: Team = ALONE
+    group: ProcessGroup = SINGLE_PROCESS
     """Each of its members holds these same examples."""
     channels: np.ndarray | None = None
 
@@ -56,15 +56,17 @@ class Examples:
         parts = None if self.parts is None else per_point(self.parts).long()
         channels = None if self.channels is None else per_point(self.channels)
         labels = tensor(self.labels[self.members[rows]])
-        return Batch(Truth(per_point(self.points), labels, parts, channels), tensor(rows))
+        return Batch(Targets(per_point(self.points), labels, parts, channels), tensor(rows))
 
-    def map(self, function: Callable[[Truth], T], batch_size: int = 16) -> Iterator[T]:
+    def map(self, function: Callable[[Targets], T], batch_size: int = 16) -> Iterator[T]:
         """The result for each batch, in order. The team exchanges them, so keep them off GPUs."""
 
         def on_batch(start: int) -> T:
-            return function(self.batch(np.arange(start, min(start + batch_size, len(self)))).truth)
+            return function(
+                self.batch(np.arange(start, min(start + batch_size, len(self)))).targets
+            )
 
-        return self.team.map(on_batch, range(0, len(self), batch_size))
+        return self.group.map(on_batch, range(0, len(self), batch_size))
 
     def shuffled(self, steps: int, random: np.random.Generator) -> Iterator[Batch]:
         """Every cloud once, over `steps` batches. Points are shuffled too, to vary FPS's start."""

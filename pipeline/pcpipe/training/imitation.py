@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 
 from pcpipe.networks.base import Network
-from pcpipe.tasks.objective import Metric, Objective, Truth
+from pcpipe.tasks.objective import Metric, Objective, Targets
 from pcpipe.training.examples import Examples
 
 
@@ -17,17 +17,17 @@ class Imitation(Objective):
     def __init__(self, task: Objective) -> None:
         self.task = task
 
-    def loss(self, output: Tensor, points: Tensor, truth: Truth) -> Tensor:
-        return self.task.loss(output, points, truth)
+    def loss(self, output: Tensor, points: Tensor, targets: Targets) -> Tensor:
+        return self.task.loss(output, points, targets)
 
-    def measure(self, output: Tensor, points: Tensor, truth: Truth) -> dict[str, Tensor]:
+    def measure(self, output: Tensor, points: Tensor, targets: Targets) -> dict[str, Tensor]:
         """The share of a cloud's answers that stay the same: its class, or its points' parts."""
-        wanted = truth.labels if truth.parts is None else truth.parts
-        agrees = self.task.answers(output, points, truth) == wanted
+        wanted = targets.labels if targets.parts is None else targets.parts
+        agrees = self.task.answers(output, points, targets) == wanted
         return {"agreement": agrees.float().reshape(len(agrees), -1).mean(dim=1)}
 
-    def teacher(self, full_output: Tensor, truth: Truth) -> Tensor | None:
-        return self.task.teacher(full_output, truth)
+    def teacher(self, full_output: Tensor, targets: Targets) -> Tensor | None:
+        return self.task.teacher(full_output, targets)
 
     def distillation(
         self, output: Tensor, loss: Tensor, teacher: Tensor, temperature: float
@@ -39,9 +39,9 @@ class Imitation(Objective):
 def label_by_network(examples: Examples, network: Network, objective: Objective) -> None:
     """Overwrite the labels. Those of points go to the memory map, a batch at a time."""
 
-    def answer(truth: Truth) -> np.ndarray:
-        output = network.predict(truth.inputs(truth.points), truth.labels).output
-        return objective.answers(output, truth.points, truth).numpy(force=True)
+    def answer(targets: Targets) -> np.ndarray:
+        output = network.predict(targets.inputs(targets.points), targets.labels).output
+        return objective.answers(output, targets.points, targets).numpy(force=True)
 
     table, done = examples.labels if examples.parts is None else examples.parts, 0
     for answers in examples.map(answer):

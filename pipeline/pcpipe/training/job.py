@@ -17,11 +17,11 @@ from pcpipe.models.card import Card, ModelFile, TrainingData
 from pcpipe.models.job import with_attributes
 from pcpipe.tasks.task import Task, make_objective
 from pcpipe.training.checkpoint import Checkpoint
-from pcpipe.training.data import Spooled, spool
-from pcpipe.training.distributed import ALONE, Team
+from pcpipe.training.data import LoadedExamples, load_examples
+from pcpipe.training.distributed import SINGLE_PROCESS, ProcessGroup
 from pcpipe.training.imitation import Imitation, label_by_network
 from pcpipe.training.loop import Epoch, train
-from pcpipe.training.modules import Lesson, SamplerLesson, TaskLesson, new_lesson
+from pcpipe.training.modules import SamplerModule, TaskModule, TrainingModule, new_module
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,13 +50,13 @@ class Loaded(NamedTuple):
 Event = Loaded | Epoch | ModelFile
 
 
-def run_training(job: TrainingJob, team: Team = ALONE) -> Iterator[Event]:
+def run_training(job: TrainingJob, group: ProcessGroup = SINGLE_PROCESS) -> Iterator[Event]:
     """Yield what was read, then each epoch, then the model of the best one."""
     config, device = job.config, loading.find_device(job.device)
     task = loading.load_task(job.task, job.device) if job.task else None
     task_config = task.config if task else config
     assert isinstance(task_config, TaskConfig)
-    data = spool(
+    data = load_examples(
         with_attributes(job.corpus.read(), [job.task] if job.task else []),
         config,
         task_config,
@@ -65,21 +65,21 @@ def run_training(job: TrainingJob, team: Team = ALONE) -> Iterator[Event]:
         add_classes=task is None,
         hold_out_test=job.hold_out_test,
         known_parts=task.parts[-1] if task and task.parts else (),
-        team=team,
+        group=group,
         task_data=job.task.card.data if job.task else None,
     )
-    _check_shares(data, team)
+    _check_shares(data, group)
     checkpoint = Checkpoint.from_bytes(job.checkpoint) if job.checkpoint else Checkpoint()
     sizes = len(data.training), len(data.validation), data.unlabelled
     yield Loaded(*sizes, data.needs_labelling, data.rejects, checkpoint.epoch)
 
     torch.manual_seed(config.seed)
     if task and isinstance(config, SamplerConfig):
-        lesson = _sampler_lesson(job.architecture, config, task, data)
+        module = _sampler_module(job.architecture, config, task, data)
     else:
         network = loading.new_network(job.architecture, task_config, data.classes, data.parts)
-        lesson = new_lesson(network, task_config, data.parts, data.validation)
-    yield from train(lesson, data.training, config, checkpoint)
+        module = new_module(network, task_config, data.parts, data.validation)
+    yield from train(module, data.training, config, checkpoint)
 
     card = Card(
         role="sampler" if task else "task",
@@ -91,13 +91,13 @@ def run_training(job: TrainingJob, team: Team = ALONE) -> Iterator[Event]:
         task=job.task_name,
         task_identity=job.task.identity if job.task else None,
         best_epoch=checkpoint.best_epoch,
-        validation_metric=lesson.metric.name,
+        validation_metric=module.metric.name,
         validation_score=checkpoint.best_score,
     )
     yield ModelFile(card, safetensors.torch.save(checkpoint.best))
 
 
-def _record(job: TrainingJob, data: Spooled) -> TrainingData:
+def _record(job: TrainingJob, data: LoadedExamples) -> TrainingData:
     """A sampler learns from its task network, and so from every cloud that the network saw."""
     trained, selected = data.trained, data.selected
     earlier = job.task.card.data if job.task else None
@@ -106,17 +106,19 @@ def _record(job: TrainingJob, data: Spooled) -> TrainingData:
     return replace(job.data, trained=trained, selected=selected)
 
 
-def _check_shares(data: Spooled, team: Team) -> None:
-    counts = team.gather((len(data.training), len(data.validation), data.rejects[:1]))
+def _check_shares(data: LoadedExamples, group: ProcessGroup) -> None:
+    counts = group.gather((len(data.training), len(data.validation), data.rejects[:1]))
     if any(count[:2] != counts[0][:2] for count in counts):
         first = next((reject for *_, rejects in counts for reject in rejects), None)
         cause = f" ({first})" if first else ""
         raise InputError(f"the workers read different clouds{cause}; all must see the same --data")
-    if len(data.training) < team.size:
+    if len(data.training) < group.size:
         raise UsageError(f"{len(data.training)} training clouds are too few; lower --workers")
 
 
-def _sampler_lesson(method: str, config: SamplerConfig, task: Task, data: Spooled) -> Lesson:
+def _sampler_module(
+    method: str, config: SamplerConfig, task: Task, data: LoadedExamples
+) -> TrainingModule:
     sampler = loading.new_sampler(method, config).to(data.training.device)
     kind, frozen = task.config.kind, task.network
     if sampler.inside is not None:
@@ -131,5 +133,5 @@ def _sampler_lesson(method: str, config: SamplerConfig, task: Task, data: Spoole
         objective = Imitation(objective)
     if sampler.inside is not None:
         predict = partial(frozen.predict, sampling=sampler.inside)
-        return TaskLesson(sampler, predict, objective, task.config, data.validation, frozen.predict)
-    return SamplerLesson(sampler, frozen, objective, config, data.training, data.validation)
+        return TaskModule(sampler, predict, objective, task.config, data.validation, frozen.predict)
+    return SamplerModule(sampler, frozen, objective, config, data.training, data.validation)

@@ -17,7 +17,7 @@ from pcpipe.ops.modes import strict_float32
 from pcpipe.training.checkpoint import Checkpoint
 from pcpipe.training.distributed import WholeBatch
 from pcpipe.training.examples import Batch, Examples
-from pcpipe.training.modules import Lesson
+from pcpipe.training.modules import TrainingModule
 from pcpipe.training.optimisers import learning_rate, make_optimisers
 
 
@@ -29,44 +29,44 @@ class Epoch(NamedTuple):
 
 
 def train(
-    lesson: Lesson, examples: Examples, config: TrainingConfig, checkpoint: Checkpoint
+    module: TrainingModule, examples: Examples, config: TrainingConfig, checkpoint: Checkpoint
 ) -> Iterator[Epoch]:
     """Train on from `checkpoint`, updating it.
 
     A resumed run ends as an unbroken one does. On a GPU that needs `precision=float32`.
     """
     dtype = _product_dtype(config, examples.device)
-    optimisers = make_optimisers(lesson.network, config, dtype)
-    checkpoint.restore(lesson, optimisers)
+    optimisers = make_optimisers(module.network, config, dtype)
+    checkpoint.restore(module, optimisers)
     steps = examples.steps(config.batch_size)
     for epoch in range(checkpoint.epoch, config.epochs):
         started = time.perf_counter()
         random = np.random.default_rng([config.seed, epoch])
         torch.manual_seed(int(random.integers(2**63)))
         # Workers take equal steps, but unlike processors would round their way apart.
-        lesson.team.follow_leader(list(lesson.network.state_dict().values()))
-        lesson.network.train()
+        module.group.broadcast(list(module.network.state_dict().values()))
+        module.network.train()
         totals: dict[str, Tensor] = defaultdict(lambda: torch.zeros((), device=examples.device))
         with _stepping(config, examples.device, dtype):
             for step, batch in enumerate(examples.shuffled(steps, random), start=epoch * steps):
-                for name, term in _backpropagate(lesson, batch, step, dtype).items():
+                for name, term in _backpropagate(module, batch, step, dtype).items():
                     totals[f"loss/{name}"] += term
                 if config.clip_norm:
-                    torch.nn.utils.clip_grad_norm_(lesson.network.parameters(), config.clip_norm)
+                    torch.nn.utils.clip_grad_norm_(module.network.parameters(), config.clip_norm)
                 rate = learning_rate(config, step, config.epochs * steps)
                 for optimiser in optimisers:
                     for group in optimiser.param_groups:
                         group["lr"] = rate
                     optimiser.step()
 
-        lesson.team.add_up(list(totals.values()))
+        module.group.all_reduce(list(totals.values()))
         metrics = {name: float(total) / steps for name, total in totals.items()}
         if not math.isfinite(metrics["loss/total"]):
             raise PcpipeError(f"the loss diverged in epoch {epoch + 1}; lower learning_rate")
-        lesson.network.eval()
+        module.network.eval()
         with torch.no_grad():
-            metrics |= lesson.validate()
-        checkpoint.record(lesson, optimisers, metrics["validation/score"])
+            metrics |= module.validate()
+        checkpoint.record(module, optimisers, metrics["validation/score"])
         metrics["learning_rate"] = rate
         metrics["epoch_seconds"] = time.perf_counter() - started
         yield Epoch(epoch + 1, metrics, checkpoint.to_bytes())
@@ -86,21 +86,21 @@ def _stepping(config: TrainingConfig, device: torch.device, dtype: torch.dtype) 
 
 
 def _backpropagate(
-    lesson: Lesson, batch: Batch, step: int, dtype: torch.dtype
+    module: TrainingModule, batch: Batch, step: int, dtype: torch.dtype
 ) -> dict[str, Tensor]:
     """Set the whole batch's gradients, and return this worker's part of each loss."""
-    team, network = lesson.team, lesson.network
-    whole = WholeBatch(team, len(batch.rows)) if team.size > 1 else None
+    group, network = module.group, module.network
+    whole = WholeBatch(group, len(batch.rows)) if group.size > 1 else None
     precision = torch.autocast(batch.rows.device.type, torch.bfloat16, dtype == torch.bfloat16)
     with precision, whole or nullcontext():
-        terms = lesson.losses(batch, step)
+        terms = module.losses(batch, step)
     if whole:
         terms = {name: (weight, term * whole.weight) for name, (weight, term) in terms.items()}
     loss = torch.stack([weight * term for weight, term in terms.values()]).sum()
     network.zero_grad()
     loss.backward()
     if whole:
-        team.add_up([p.grad for p in network.parameters() if p.grad is not None])
+        group.all_reduce([p.grad for p in network.parameters() if p.grad is not None])
     return {"total": loss.detach()} | {name: term.detach() for name, (_, term) in terms.items()}
 
 

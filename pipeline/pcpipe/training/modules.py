@@ -13,9 +13,9 @@ from pcpipe.networks.base import Network, Prediction
 from pcpipe.ops.fps import farthest_points
 from pcpipe.ops.neighbours import gather, match
 from pcpipe.samplers.learned import SamplerNetwork
-from pcpipe.tasks.objective import Objective, Truth
+from pcpipe.tasks.objective import Objective, Targets
 from pcpipe.tasks.task import make_objective
-from pcpipe.training.distributed import ALONE, Team
+from pcpipe.training.distributed import SINGLE_PROCESS, ProcessGroup
 from pcpipe.training.examples import Batch, Examples
 from pcpipe.training.imitation import Imitation
 
@@ -23,7 +23,7 @@ Losses = dict[str, tuple[float, Tensor]]
 """Loss terms by name, each with its weight."""
 
 
-class Lesson(nn.Module, ABC):
+class TrainingModule(nn.Module, ABC):
     """What is learned, and from which losses. Its state is what a checkpoint saves."""
 
     def __init__(self, network: nn.Module, objective: Objective, validation: Examples) -> None:
@@ -32,7 +32,7 @@ class Lesson(nn.Module, ABC):
         self.objective = objective
         self.validation = validation
         self.metric = objective.metrics[0]
-        self.team = validation.team
+        self.group = validation.group
         self.is_imitating = isinstance(objective, Imitation)
 
     @abstractmethod
@@ -43,8 +43,8 @@ class Lesson(nn.Module, ABC):
     def validate(self) -> dict[str, float]:
         """Figures to record. The epoch with the best `validation/score` is kept."""
 
-    def score(self, output: Tensor, points: Tensor, truth: Truth) -> Tensor:
-        return self.objective.measure(output, points, truth)[self.metric.measure].cpu()
+    def score(self, output: Tensor, points: Tensor, targets: Targets) -> Tensor:
+        return self.objective.measure(output, points, targets)[self.metric.measure].cpu()
 
     @staticmethod
     def mean(scores: Iterable[Tensor]) -> float:
@@ -54,7 +54,7 @@ class Lesson(nn.Module, ABC):
 Predict = Callable[[Tensor, Tensor], Prediction]
 
 
-class TaskLesson(Lesson):
+class TaskModule(TrainingModule):
     """Trains `network`, which `predict` runs. A `baseline` is scored beside it."""
 
     def __init__(
@@ -73,11 +73,11 @@ class TaskLesson(Lesson):
 
     def losses(self, batch: Batch, step: int) -> Losses:
         # Before sharing out, so that a cloud's luck does not depend on the number of workers.
-        augmented = batch.truth._replace(points=augment(batch.truth.points, self.config))
-        truth = batch._replace(truth=augmented).share(self.team).truth
-        output, penalty = self.predict(truth.points, truth.labels)
+        augmented = batch.targets._replace(points=augment(batch.targets.points, self.config))
+        targets = batch._replace(targets=augmented).share(self.group).targets
+        output, penalty = self.predict(targets.points, targets.labels)
         name = "distillation" if self.is_imitating else "task"
-        losses = {name: (1.0, self.objective.loss(output, truth.points, truth).mean())}
+        losses = {name: (1.0, self.objective.loss(output, targets.points, targets).mean())}
         return losses if penalty is None else losses | {"penalty": (1.0, penalty)}
 
     def validate(self) -> dict[str, float]:
@@ -87,19 +87,21 @@ class TaskLesson(Lesson):
 
     @torch.no_grad()
     def _score(self, predict: Predict) -> float:
-        def score(truth: Truth) -> Tensor:
-            return self.score(predict(truth.points, truth.labels).output, truth.points, truth)
+        def score(targets: Targets) -> Tensor:
+            return self.score(
+                predict(targets.points, targets.labels).output, targets.points, targets
+            )
 
         return self.mean(self.validation.map(score))
 
 
-def new_lesson(
+def new_module(
     network: Network, config: TaskConfig, parts: Sequence[Sequence[int]], validation: Examples
-) -> TaskLesson:
+) -> TaskModule:
     """For a task network that learns from scratch."""
     objective = make_objective(config.kind, parts, config.label_smoothing, squared=True)
     network.to(validation.device)
-    return TaskLesson(network, network.predict, objective, config, validation)
+    return TaskModule(network, network.predict, objective, config, validation)
 
 
 def augment(points: Tensor, config: TaskConfig) -> Tensor:
@@ -136,9 +138,9 @@ class ResolutionSchedule(nn.Module):
             "records", torch.full((RECORDS_PER_PERIOD, len(resolutions)), torch.nan)
         )
 
-    def draw(self, team: Team = ALONE) -> int:
+    def draw(self, group: ProcessGroup = SINGLE_PROCESS) -> int:
         choice = torch.multinomial(self.probabilities, 1)
-        team.follow_leader([choice])  # A task network may have used the generators unequally.
+        group.broadcast([choice])  # A task network may have used the generators unequally.
         return self.resolutions[int(choice)]
 
     def record(self, losses: Tensor) -> None:
@@ -154,7 +156,7 @@ PROBE_CLOUDS = 64  # The fixed training clouds on which each resolution's loss i
 MIN_STEPS_PER_RECORD = 20  # Short runs would otherwise spend longer measuring than training.
 
 
-class SamplerLesson(Lesson):
+class SamplerModule(TrainingModule):
     network: SamplerNetwork
 
     def __init__(
@@ -175,9 +177,9 @@ class SamplerLesson(Lesson):
         self.steps_per_record = max(
             MIN_STEPS_PER_RECORD, round(config.selection_period * steps / RECORDS_PER_PERIOD)
         )
-        probed = max(PROBE_CLOUDS, self.team.size)
+        probed = max(PROBE_CLOUDS, self.group.size)
         spread = torch.linspace(0, len(training) - 1, probed).long().unique()
-        self.probe = training.batch(spread.numpy()).share(self.team).truth
+        self.probe = training.batch(spread.numpy()).share(self.group).targets
         self.probe_weight = len(self.probe.points) / len(spread)
         with torch.no_grad():
             is_taught = config.distillation_weight or self.is_imitating
@@ -185,16 +187,16 @@ class SamplerLesson(Lesson):
             self.baseline = self._scores(baseline=True)
 
     def losses(self, batch: Batch, step: int) -> Losses:
-        config, (truth, rows) = self.config, batch.share(self.team)
+        config, (targets, rows) = self.config, batch.share(self.group)
         is_dynamic = config.dynamic_resolutions and not config.progressive
         if is_dynamic and step and step % self.steps_per_record == 0:
             self.schedule.record(self._probe_losses())
-        resolutions = config.res if config.progressive else (self.schedule.draw(self.team),)
-        proposal = self.network.propose(truth.points, resolutions)
+        resolutions = config.res if config.progressive else (self.schedule.draw(self.group),)
+        proposal = self.network.propose(targets.points, resolutions)
         tasks, distillations = [], []
         for points in proposal.samples:
-            output, penalty = self.predict(truth.inputs(points), truth.labels)
-            loss = self.objective.loss(output, points, truth)
+            output, penalty = self.predict(targets.inputs(points), targets.labels)
+            loss = self.objective.loss(output, points, targets)
             tasks.append(loss.mean() if penalty is None else loss.mean() + penalty)
             if self.teachers is not None:
                 teacher, temperature = self.teachers[rows], config.distillation_temperature
@@ -222,8 +224,8 @@ class SamplerLesson(Lesson):
     def _teachers(self, training: Examples) -> Tensor | None:
         """The network is frozen and the clouds are only shuffled, so one pass serves all epochs."""
 
-        def teach(truth: Truth) -> Tensor | None:
-            teacher = self.objective.teacher(self._output(truth.points, truth), truth)
+        def teach(targets: Targets) -> Tensor | None:
+            teacher = self.objective.teacher(self._output(targets.points, targets), targets)
             return None if teacher is None else teacher.cpu()
 
         teachers = []
@@ -235,34 +237,36 @@ class SamplerLesson(Lesson):
 
     @torch.no_grad()
     def _probe_losses(self) -> Tensor:
-        truth = self.probe
+        targets = self.probe
         self.network.eval()
-        samples = self.network.propose(truth.points, self.config.res).samples
+        samples = self.network.propose(targets.points, self.config.res).samples
         self.network.train()
-        losses = [self.objective.loss(self._output(s, truth), s, truth).mean() for s in samples]
+        losses = [self.objective.loss(self._output(s, targets), s, targets).mean() for s in samples]
         # Autocast would hand the training pass the weights that it cast here, without a gradient.
         torch.clear_autocast_cache()
         means = torch.stack(losses) * self.probe_weight
-        self.team.add_up([means])
+        self.group.all_reduce([means])
         return means
 
     def _scores(self, baseline: bool) -> list[float]:
         """The task's score at each resolution, on real points: the sampler's, or those of FPS."""
         resolutions = self.config.res
 
-        def scores(truth: Truth) -> list[Tensor]:
+        def scores(targets: Targets) -> list[Tensor]:
             if baseline:
-                order = farthest_points(truth.points, resolutions[-1])
+                order = farthest_points(targets.points, resolutions[-1])
                 chosen = [order[:, :size] for size in resolutions]
             else:
-                moved = self.network.generate(truth.points, resolutions)
+                moved = self.network.generate(targets.points, resolutions)
                 chosen = [
-                    match(m, truth.points, n) for m, n in zip(moved, resolutions, strict=True)
+                    match(m, targets.points, n) for m, n in zip(moved, resolutions, strict=True)
                 ]
-            samples = (gather(truth.points, rows) for rows in chosen)
-            return [self.score(self._output(sample, truth), sample, truth) for sample in samples]
+            samples = (gather(targets.points, rows) for rows in chosen)
+            return [
+                self.score(self._output(sample, targets), sample, targets) for sample in samples
+            ]
 
         return [self.mean(each) for each in zip(*self.validation.map(scores), strict=True)]
 
-    def _output(self, points: Tensor, truth: Truth) -> Tensor:
-        return self.predict(truth.inputs(points), truth.labels).output
+    def _output(self, points: Tensor, targets: Targets) -> Tensor:
+        return self.predict(targets.inputs(points), targets.labels).output

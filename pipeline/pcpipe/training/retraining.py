@@ -16,14 +16,14 @@ from pcpipe.errors import UsageError
 from pcpipe.evaluation.job import EvaluationJob
 from pcpipe.evaluation.plan import Case
 from pcpipe.evaluation.scores import Scores
-from pcpipe.evaluation.scoring import truth_of, unit_points
+from pcpipe.evaluation.scoring import targets_of, unit_points
 from pcpipe.models import loading
 from pcpipe.models.card import Card, ModelFile, cloud_keys, uses_of
 from pcpipe.training.checkpoint import Checkpoint
 from pcpipe.training.data import MIN_CLOUDS
 from pcpipe.training.examples import Examples
 from pcpipe.training.loop import train
-from pcpipe.training.modules import new_lesson
+from pcpipe.training.modules import new_module
 
 _GENERATOR = threading.Lock()  # Torch has one for all threads.
 
@@ -57,23 +57,23 @@ class Collected(NamedTuple):
 
 def collect_shard(job: EvaluationJob, shard: tuple[int, list[Piece]]) -> Collected:
     """The samples of the clouds whose right answers are known."""
-    (number, pieces), task = shard, job.plan.toolkit.load_for_shard()[1][0]
+    (number, pieces), task = shard, job.plan.job_models.load_for_shard()[1][0]
     counts = Scores(number, sum(len(piece.rows) for piece in pieces))
     cases, cards = job.plan.sampled, [card for _, card in job.plan.cards]
     collected = Collected(number, counts.inputs, {case: [] for case in cases}, counts.rejects)
-    for stacks in job.groups(pieces, counts):
-        for stack, samples in zip(stacks, job.sample(stacks)[0], strict=True):
-            truth, lots = truth_of(stack, task), np.array([lot(c.id) for c in stack.clouds])
-            described = lots, cloud_keys(stack.clouds), uses_of(stack.clouds, cards)
-            labels = truth.labels.numpy(force=True)
-            parts = None if truth.parts is None else truth.parts.numpy(force=True)
+    for batches in job.groups(pieces, counts):
+        for batch, samples in zip(batches, job.sample(batches)[0], strict=True):
+            targets, lots = targets_of(batch, task), np.array([lot(c.id) for c in batch.clouds])
+            described = lots, cloud_keys(batch.clouds), uses_of(batch.clouds, cards)
+            labels = targets.labels.numpy(force=True)
+            parts = None if targets.parts is None else targets.parts.numpy(force=True)
             is_known = (labels >= 0) | (task.config.kind != "classify")
             is_known &= parts is None or parts.max(axis=1) >= 0
             for case, sample in samples.items():
                 padded = np.arange(case.res or 0) % sample.rows.shape[1]
                 rows = sample.rows[:, padded]
                 own = rows[:, :0] if parts is None else np.take_along_axis(parts, rows, axis=1)
-                fields = unit_points(stack, sample)[:, padded], labels, own.astype("i4"), *described
+                fields = unit_points(batch, sample)[:, padded], labels, own.astype("i4"), *described
                 collected.samples[case].append(Sampled(*(field[is_known] for field in fields)))
     return collected
 
@@ -103,8 +103,8 @@ def retrain(recipe: Recipe, item: tuple[Case, Sampled]) -> tuple[Case, ModelFile
         torch.set_num_threads(1)
         torch.manual_seed(config.seed)
         network = loading.new_network(recipe.architecture, config, task.classes, task.parts)
-        lesson = new_lesson(network, config, task.parts, validation)
-        for _ in train(lesson, training, config, checkpoint):
+        module = new_module(network, config, task.parts, validation)
+        for _ in train(module, training, config, checkpoint):
             pass
     card = replace(task, architecture=recipe.architecture, settings=asdict(config), data=None)
     return case, ModelFile(card, safetensors.torch.save(checkpoint.best))

@@ -84,7 +84,7 @@ def inspect(
         log.warning("`distill` would stop: %s.", objection)
     trial = list(_trial_pieces(corpus))
     with tempfile.TemporaryDirectory() as folder, torch_threads_restored():
-        job = DistillJob(corpus.reader, models.toolkit, locate(folder), manifest)
+        job = DistillJob(corpus.reader, models.job_models, locate(folder), manifest)
         # Each format's reader, and the kernels, load or compile on first use.
         for piece in {format_of(p.source.path): p for p in trial[::-1]}.values():
             process_shard(job, job.shard([Piece(piece.source, piece.rows[:1])]))

@@ -45,12 +45,12 @@ def guarded(attempt: str) -> Iterator[None]:
 @contextmanager
 def seeded(seed: int, device: torch.device | None = None) -> Iterator[None]:
     """Torch's, numpy's and Python's shared generators start from `seed`, and are then set back."""
-    with ExitStack() as stack:
+    with ExitStack() as batch:
         for generator in _torch_generators(device):
-            stack.callback(generator.set_state, generator.get_state())
+            batch.callback(generator.set_state, generator.get_state())
             generator.manual_seed(seed)
-        stack.callback(_NUMPY.set_state, _NUMPY.get_state())
-        stack.callback(random.setstate, random.getstate())
+        batch.callback(_NUMPY.set_state, _NUMPY.get_state())
+        batch.callback(random.setstate, random.getstate())
         _NUMPY.seed(seed)
         random.seed(seed)
         yield

@@ -71,12 +71,12 @@ class UserNetwork(Network):
         inputs = [points.to(self.dtype, memory_format=torch.contiguous_format, copy=True)]
         inputs += [classes.to(self.dtype)] if config.categories else []
         attempt = f"the model failed on an input of shape {list(inputs[0].shape)}"
-        with guarded(attempt), standard_modes(points.device), ExitStack() as stack:
-            stack.enter_context(as_a_call(self.exported))
+        with guarded(attempt), standard_modes(points.device), ExitStack() as batch:
+            batch.enter_context(as_a_call(self.exported))
             if config.is_random:
-                stack.enter_context(seeded(0, points.device))
+                batch.enter_context(seeded(0, points.device))
             if self.imports:
-                stack.enter_context(self.imports.active())
+                batch.enter_context(self.imports.active())
             return self.model(*inputs)
 
     def _output(self, points: Tensor, classes: Tensor) -> Tensor:

@@ -16,7 +16,7 @@ MARGIN_POINTS = 32  # Above this size the margin fades, as a sample can then mat
 MARGIN_TEMPERATURE = 2.0
 
 
-class Closeness(ABC):
+class OutputLoss(ABC):
     def target(self, output: Tensor, anchors: Tensor) -> Tensor:
         """What to keep of the `output` for a full cloud. `anchors` [1, A] are some of its rows."""
         return output
@@ -30,7 +30,7 @@ class Closeness(ABC):
         return output.new_zeros(len(output))
 
 
-class Classes(Closeness):
+class Classes(OutputLoss):
     def distance(self, output: Tensor, target: Tensor, sample: Tensor, anchors: Tensor) -> Tensor:
         return DIVERGENCE_WEIGHT * _divergence(output, target)
 
@@ -46,7 +46,7 @@ class Classes(Closeness):
         return min(1.0, MARGIN_POINTS / size) ** 2 * lead
 
 
-class Parts(Closeness):
+class Parts(OutputLoss):
     """The divergence at the anchors, to which the sample's answers are interpolated."""
 
     def target(self, output: Tensor, anchors: Tensor) -> Tensor:
@@ -56,7 +56,7 @@ class Parts(Closeness):
         return PARTS_WEIGHT * _divergence(interpolate(anchors, sample, output), target).mean(dim=1)
 
 
-class Shapes(Closeness):
+class Shapes(OutputLoss):
     def distance(self, output: Tensor, target: Tensor, sample: Tensor, anchors: Tensor) -> Tensor:
         return SHAPES_WEIGHT * chamfer(output, target)
 
@@ -66,4 +66,4 @@ def _divergence(logits: Tensor, target: Tensor) -> Tensor:
     return functional.kl_div(*pair, reduction="none", log_target=True).sum(dim=-1)
 
 
-CLOSENESS = {"classify": Classes(), "segment": Parts(), "reconstruct": Shapes()}
+OUTPUT_LOSSES = {"classify": Classes(), "segment": Parts(), "reconstruct": Shapes()}

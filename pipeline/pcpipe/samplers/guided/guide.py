@@ -8,7 +8,7 @@ from torch import Tensor
 
 from pcpipe.config.user import UserConfig
 from pcpipe.errors import UsageError
-from pcpipe.samplers.guided.closeness import CLOSENESS
+from pcpipe.samplers.guided.closeness import OUTPUT_LOSSES
 from pcpipe.samplers.guided.pooling import Features, Insight, look_inside
 from pcpipe.tasks.task import Task
 
@@ -29,7 +29,7 @@ class View(NamedTuple):
 class Guide:
     def __init__(self, task: Task) -> None:
         self.task, self.network = task, task.network
-        self.closeness = CLOSENESS[task.config.kind]
+        self.output_loss = OUTPUT_LOSSES[task.config.kind]
         config = task.config
         self.is_differentiable = not isinstance(config, UserConfig) or config.is_differentiable
         self._fewest = config.fewest_points if isinstance(config, UserConfig) else 1
@@ -56,7 +56,7 @@ class Guide:
             features = tap.features[: len(inputs)]
         else:
             output = self.network(inputs[None], category[None])
-        return View(inputs, category, self.closeness.target(output, anchors[None])[0], features)
+        return View(inputs, category, self.output_loss.target(output, anchors[None])[0], features)
 
     def _category(self, inputs: Tensor) -> Tensor:
         """Labels are never read, so a segmenter gets the class whose parts it then finds most."""

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from pcpipe.ops.distances import gaps
+from pcpipe.ops.distances import nearest_distances
 from pcpipe.ops.fps import farthest_points
 from pcpipe.ops.neighbours import gather
 from pcpipe.samplers.guided.guide import Guide, View
@@ -84,14 +84,14 @@ class Problem:
     def of(cls, guides: Sequence[Guide], subjects: Sequence[Subject]) -> "Problem":
         *fields, by_subject = zip(*subjects, strict=True)
         views = [
-            View(*map(_stacked, zip(*each, strict=True))) for each in zip(*by_subject, strict=True)
+            View(*map(_batched, zip(*each, strict=True))) for each in zip(*by_subject, strict=True)
         ]
-        return cls(guides, Subject._make([*map(_stacked, fields), views]))
+        return cls(guides, Subject._make([*map(_batched, fields), views]))
 
     def loss(self, rows: Tensor, sample: Tensor | None = None) -> Tensor:
         """[B]. Gradients reach `sample` [B, M, 3], if the points at `rows` are given as that."""
         sample = gather(self.batch.points, rows) if sample is None else sample
-        total = self.coverage_weight * gaps(self.batch.anchors, sample).mean(dim=1)
+        total = self.coverage_weight * nearest_distances(self.batch.anchors, sample).mean(dim=1)
         excess = torch.zeros_like(total)
         for number, guide in enumerate(self.guides):
             seen = sample if guide.is_differentiable else sample.detach()
@@ -101,7 +101,7 @@ class Problem:
 
     def share(self, number: int, rows: Tensor, sample: Tensor) -> tuple[Tensor, Tensor]:
         """One guide's share of the loss, and its output's distance from the full cloud's."""
-        distance, bonus = self._judge(number, rows, sample)
+        distance, bonus = self._scorer(number, rows, sample)
         excess = (distance - ROOM * self.distances_of_fps[number]).relu()
         return (distance - bonus + EXCESS_WEIGHT * excess) / len(self.guides), distance
 
@@ -115,17 +115,17 @@ class Problem:
     def distances_of_fps(self) -> list[Tensor]:
         rows = self.batch.start
         sample = gather(self.batch.points, rows)
-        return [self._judge(number, rows, sample)[0] for number in range(len(self.guides))]
+        return [self._scorer(number, rows, sample)[0] for number in range(len(self.guides))]
 
-    def _judge(self, number: int, rows: Tensor, sample: Tensor) -> tuple[Tensor, Tensor]:
+    def _scorer(self, number: int, rows: Tensor, sample: Tensor) -> tuple[Tensor, Tensor]:
         guide, view = self.guides[number], self.batch.views[number]
         inputs = torch.cat([sample, gather(view.inputs, rows)[..., 3:]], dim=2)
-        output, closeness = guide.network(inputs, view.category), guide.closeness
-        distance = closeness.distance(output, view.target, sample, self.batch.anchors)
-        return distance, closeness.bonus(output, view.target, self.batch.start.shape[1])
+        output, output_loss = guide.network(inputs, view.category), guide.output_loss
+        distance = output_loss.distance(output, view.target, sample, self.batch.anchors)
+        return distance, output_loss.bonus(output, view.target, self.batch.start.shape[1])
 
 
-def _stacked(tensors: Sequence[Any]) -> Any:
+def _batched(tensors: Sequence[Any]) -> Any:
     if tensors[0] is None:
         return None
     if len({tensor.shape for tensor in tensors}) == 1:

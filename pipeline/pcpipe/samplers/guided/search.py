@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from pcpipe.ops.cpu.lanes import WIDTH
-from pcpipe.ops.distances import gaps
+from pcpipe.ops.distances import nearest_distances
 from pcpipe.ops.fps import farthest_points
 from pcpipe.ops.fused.cover import refill
 from pcpipe.ops.neighbours import gather, knn
@@ -125,7 +125,8 @@ def _nearness(problem: Problem) -> Tensor:
     if not staying.shape[1]:
         return -functional.pad(to_candidates, (0, 0, 1, 0), value=2.0)  # The ball's diameter.
     return -torch.cat(
-        [gaps(batch.anchors, gather(batch.points, staying))[:, None], to_candidates], dim=1
+        [nearest_distances(batch.anchors, gather(batch.points, staying))[:, None], to_candidates],
+        dim=1,
     )
 
 

@@ -72,7 +72,7 @@ def distill(
     check_place(root, locate(source))
     earlier = recorded_job(root, overwrite)
     models = choose_models(sampler, task, device, tracker, earlier, config.effort)
-    runtime = Runtime(address, workers, device if models.toolkit.needs_torch else None)
+    runtime = Runtime(address, workers, device if models.job_models.needs_torch else None)
 
     with ExitStack() as held:
         # A cluster lists the corpus. An embedded Ray starts only once the request is known good.
@@ -81,11 +81,11 @@ def distill(
         if earlier is None and (objection := unsuitability(corpus, models, cluster)):
             raise UsageError(objection)
         if not runtime.has_address:
-            models.toolkit.load()
+            models.job_models.load()
         if cluster is None:
             held.enter_context(runtime)
         output = held.enter_context(claim(root))
-        work = find_work(output, corpus, models.toolkit_for(corpus), request, overwrite, cluster)
+        work = find_work(output, corpus, models.job_models_for(corpus), request, overwrite, cluster)
         most_rejects = max_rejected * corpus.size
         corpus = replace(corpus, sources=[])  # A million are a third of the driver's memory.
         if work.keys:

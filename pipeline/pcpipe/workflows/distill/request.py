@@ -11,7 +11,7 @@ from pcpipe.corpus.workers import Workers, each, spaced
 from pcpipe.dataset.manifest import Manifest, Pin
 from pcpipe.errors import UsageError
 from pcpipe.models.card import GUIDED, ModelFile
-from pcpipe.models.job import Toolkit
+from pcpipe.models.job import JobModels
 from pcpipe.shards.plan import choose_part_rows
 from pcpipe.tracking import Model, Tracker, newest_version
 from pcpipe.workflows.arguments import (
@@ -43,15 +43,15 @@ def _choose_sampler(
 
 @dataclass(frozen=True)
 class Models:
-    toolkit: Toolkit
+    job_models: JobModels
     sampler: Pin
     task: Pin | None
     reason: str
     """Why it is that sampler."""
 
-    def toolkit_for(self, corpus: Corpus) -> Toolkit:
-        tasks = (file.for_classes(corpus.reader.classes) for file in self.toolkit.task_files)
-        return replace(self.toolkit, task_files=tuple(tasks))
+    def job_models_for(self, corpus: Corpus) -> JobModels:
+        tasks = (file.for_classes(corpus.reader.classes) for file in self.job_models.task_files)
+        return replace(self.job_models, task_files=tuple(tasks))
 
 
 def choose_models(
@@ -70,9 +70,9 @@ def choose_models(
     chosen = find_sampler(tracker, name, networks, effort)
     if chosen.name != GUIDED and (len(networks) > 1 or effort != 1):
         raise UsageError("--effort, and several networks in --task, are for --sampler guided")
-    toolkit = Toolkit((chosen.file,), tuple(network.file for network in networks), device)
+    job_models = JobModels((chosen.file,), tuple(network.file for network in networks), device)
     task_pin = _task_pin(requested, networks) if networks else None
-    return Models(toolkit, _sampler_pin(sampler, chosen), task_pin, reason)
+    return Models(job_models, _sampler_pin(sampler, chosen), task_pin, reason)
 
 
 def prepare(
@@ -82,7 +82,7 @@ def prepare(
     if config.split is not None:
         corpus = corpus.only(config.split)
     log.info("Sampler: %s, %s.", models.sampler.name, models.reason)
-    if any(file.card.parts for file in models.toolkit.task_files):
+    if any(file.card.parts for file in models.job_models.task_files):
         some = replace(corpus, sources=spaced(corpus.sources, PROBED_SOURCES))
         list(each(workers, _check_point_labels, some, [models]))
     manifest = Manifest(
@@ -91,7 +91,7 @@ def prepare(
         sampler=models.sampler,
         task=models.task,
         part_rows=choose_part_rows(
-            corpus.sources, config.res, models.toolkit.needs_torch, bool(config.tile)
+            corpus.sources, config.res, models.job_models.needs_torch, bool(config.tile)
         ),
         classes=corpus.reader.classes,
     )
@@ -100,7 +100,7 @@ def prepare(
 
 def unsuitability(corpus: Corpus, models: Models, workers: Workers | None = None) -> str | None:
     """Why a sampler that was chosen by default should not be used on this corpus, if so."""
-    sampler, (file,) = models.sampler, models.toolkit.sampler_files
+    sampler, (file,) = models.sampler, models.job_models.sampler_files
     if sampler.requested is not None or not isinstance(file, ModelFile):
         return None
     some = replace(corpus, sources=spaced(corpus.sources, PROBED_SOURCES))
@@ -115,7 +115,7 @@ def unsuitability(corpus: Corpus, models: Models, workers: Workers | None = None
 
 
 def _check_point_labels(corpus: Corpus, models: Models) -> None:
-    models.toolkit.check_point_labels(corpus.probe(), must_score=models.sampler.name != GUIDED)
+    models.job_models.check_point_labels(corpus.probe(), must_score=models.sampler.name != GUIDED)
 
 
 def _kind(corpus: Corpus, clouds: int) -> str:

@@ -12,7 +12,7 @@ import pyarrow as pa
 from pcpipe.dataset import tables
 from pcpipe.dataset.first_release import widened_bytes
 from pcpipe.errors import InputError
-from pcpipe.fs.landmarks import Landmarks
+from pcpipe.fs.landmarks import SharedPath
 from pcpipe.runtime import Runtime
 from pcpipe.shards.plan import DistillJob, peak_bytes
 from pcpipe.shards.process import commit_shard, fetch_shard, sample_shard
@@ -29,17 +29,17 @@ MIN_REJECTS_TO_STOP = 20
 def begin_attempt(work: Work, runtime: Runtime) -> Work:
     """Shut out any workers of earlier attempts, and make sure that this one's see the output."""
     job = work.job.attempted()
-    runtime.require(_landmarks(job))
+    runtime.require(_shared_path(job))
     return replace(work, job=job)
 
 
-def _landmarks(job: DistillJob) -> Landmarks:
-    return Landmarks.of(job.out, "the output", [job.attempt_file])
+def _shared_path(job: DistillJob) -> SharedPath:
+    return SharedPath.of(job.out, "the output", [job.attempt_file])
 
 
 def write_dataset(work: Work, output: Output, runtime: Runtime, most_rejects: float) -> Pace:
     started, job, rejects = time.perf_counter(), work.job, _Rejects(most_rejects)
-    landmarks = _landmarks(job)
+    shared_path = _shared_path(job)
     output.begin(job.manifest)
     receipts = {key_of(name): name for name in work.committed}
     for found in work.committed.values():
@@ -63,7 +63,7 @@ def write_dataset(work: Work, output: Output, runtime: Runtime, most_rejects: fl
             rejects.add(outcome.rejects)
 
     _publish(work, [receipts[key] for key in work.keys], output, runtime, rejects.example)
-    runtime.waive(landmarks)  # Publishing removed the attempt's file.
+    runtime.waive(shared_path)  # Publishing removed the attempt's file.
     return Pace(time.perf_counter() - started, clouds, points)
 
 

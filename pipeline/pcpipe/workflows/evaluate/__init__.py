@@ -8,7 +8,7 @@ from pcpipe.config.networks import BackboneConfig
 from pcpipe.corpus import Corpus
 from pcpipe.errors import InputError, UsageError
 from pcpipe.evaluation.job import evaluate_part, evaluate_shard
-from pcpipe.evaluation.plan import FULL, Judge, Plan
+from pcpipe.evaluation.plan import FULL, Plan, Scorer
 from pcpipe.evaluation.scores import Scores
 from pcpipe.evaluation.summary import Summary
 from pcpipe.evaluation.verdict import Row, doubt, main_rows, verdict
@@ -69,13 +69,13 @@ def evaluate(
         corpus = Corpus.open(data, request.config, runtime if runtime.is_cluster else None)
         plan, runner = request.plan(corpus, device), Runner(runtime, points)
         scored = unseen(corpus, split)
-        if plan.judges[0].file.card.parts:
-            plan.toolkit.check_point_labels(scored.corpus.probe())
+        if plan.scorers[0].file.card.parts:
+            plan.job_models.check_point_labels(scored.corpus.probe())
         check_classes(scored.corpus, plan)
         if not runtime.has_address:
-            plan.toolkit.load()
+            plan.job_models.load()
         if "retrain" in protocols and plan.sampled:
-            recipe = fresh_recipe(plan.judges[0], retrain_net, epochs, seed, device)
+            recipe = fresh_recipe(plan.scorers[0], retrain_net, epochs, seed, device)
             plan = runner.with_retrained(plan, to_retrain_on(corpus, scored, plan), recipe)
         function = evaluate_part if request.is_alone else evaluate_shard
         scores = Scores.joined(runner.over_shards(function, plan, scored, "evaluate"))
@@ -107,7 +107,7 @@ def _check(
 
 def _summarise(plan: Plan, scores: Scores, tolerance: float | None, data: PathLike) -> Evaluation:
     report_rejects(scores.rejects)
-    card = plan.judges[0].file.card
+    card = plan.scorers[0].file.card
     objective = make_objective(card.task_config().kind, card.parts)
     if tolerance is None:
         tolerance = SCORE_TOLERANCE if objective.higher_is_better else ERROR_TOLERANCE
@@ -135,17 +135,17 @@ def _judged_by(row: Row, rows: Evaluation) -> str:
     return rows[0]["network"] if row["protocol"] == "retrain" else row["network"]
 
 
-def _full_rows(plan: Plan, rows: Evaluation) -> Iterator[tuple[Judge, Row]]:
+def _full_rows(plan: Plan, rows: Evaluation) -> Iterator[tuple[Scorer, Row]]:
     full = {row["network"]: row for row in main_rows(rows) if row["sampler"] == FULL.sampler}
-    return ((judge, full[judge.name]) for judge in plan.judges if judge.name in full)
+    return ((scorer, full[scorer.name]) for scorer in plan.scorers if scorer.name in full)
 
 
 def _withhold(plan: Plan, rows: Evaluation) -> dict[str, str]:
     """For each network that fails on the full clouds, the line that replaces its verdict."""
     refusals = {
-        judge.name: f"No verdict from {judge.name}: {cause}."
-        for judge, row in _full_rows(plan, rows)
-        if (cause := doubt(judge.file.card, row))
+        scorer.name: f"No verdict from {scorer.name}: {cause}."
+        for scorer, row in _full_rows(plan, rows)
+        if (cause := doubt(scorer.file.card, row))
     }
     for row in rows:
         if "within_tolerance" in row and _judged_by(row, rows) in refusals:
@@ -168,10 +168,10 @@ def _notes(plan: Plan, rows: Evaluation, left_out: int) -> Iterator[str]:
             "model's best epoch, which flatters it a little. A test split would be unseen."
         )
     yield from unsure(plan)
-    for judge, row in _full_rows(plan, rows):
-        config = judge.file.card.task_config()
+    for scorer, row in _full_rows(plan, rows):
+        config = scorer.file.card.task_config()
         if isinstance(config, BackboneConfig) and row["res"] > 1.5 * config.points:
             yield (
-                f"{judge.name} was trained on {config.points:,} points, and its neighbourhoods "
+                f"{scorer.name} was trained on {config.points:,} points, and its neighbourhoods "
                 f"are smaller in denser clouds. --points {config.points} scores it as trained."
             )

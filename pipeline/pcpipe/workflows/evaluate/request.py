@@ -13,7 +13,7 @@ from pcpipe.corpus import Corpus
 from pcpipe.dataset import manifest
 from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import UsageError
-from pcpipe.evaluation.plan import BASELINE, PROTOCOLS, Entrant, Judge, Plan, Protocol
+from pcpipe.evaluation.plan import BASELINE, PROTOCOLS, Candidate, Plan, Protocol, Scorer
 from pcpipe.fs import locate
 from pcpipe.models.card import GUIDED, Guidance, ModelFile
 from pcpipe.samplers.builtin import BUILT_IN
@@ -85,25 +85,25 @@ class Request:
 
     def plan(self, corpus: Corpus, device: str) -> Plan:
         """Every sampler is compared with FPS, asked for or not."""
-        entrants = [self._entrant(name, found) for name, found in self.samplers.items()]
-        has_samples = any(entrant.resolutions for entrant in entrants)
+        candidates = [self._candidate(name, found) for name, found in self.samplers.items()]
+        has_samples = any(candidate.resolutions for candidate in candidates)
         if has_samples and BASELINE not in self.samplers and not self.is_alone:
-            entrants.append(Entrant(BASELINE, BASELINE, self.config.res))
-        return Plan(tuple(entrants), tuple(self._judges(corpus)), device)
+            candidates.append(Candidate(BASELINE, BASELINE, self.config.res))
+        return Plan(tuple(candidates), tuple(self._scorers(corpus)), device)
 
-    def _entrant(self, name: str, found: Named | StoredDataset) -> Entrant:
+    def _candidate(self, name: str, found: Named | StoredDataset) -> Candidate:
         if isinstance(found, StoredDataset):
             sizes = tuple(found.resolution(size) for size in self.config.res)
             pin = found.manifest.sampler
-            return Entrant(
+            return Candidate(
                 name, found.root, sizes, pin.networks, pin.name == GUIDED, self.makers[name]
             )
         is_layer = isinstance(found.file, ModelFile) and found.file.card.is_layer
         is_inside = is_layer and self.guides[0].file.card.has_levels
         sizes = () if is_inside else self.config.res
-        return Entrant(name, found.file, sizes, found.made_for, isinstance(found.file, Guidance))
+        return Candidate(name, found.file, sizes, found.made_for, isinstance(found.file, Guidance))
 
-    def _judges(self, corpus: Corpus) -> Iterator[Judge]:
+    def _scorers(self, corpus: Corpus) -> Iterator[Scorer]:
         first, seen = self.guides[0], set()
         kind = first.file.card.task_config().kind
         for number, (name, file, _) in enumerate([*self.guides, *self.others]):
@@ -115,7 +115,7 @@ class Request:
                 )
             seen.add(file.identity)
             protocol: Protocol = "frozen" if number < len(self.guides) else "transfer"
-            yield Judge(name, file.for_classes(corpus.reader.classes), protocol)
+            yield Scorer(name, file.for_classes(corpus.reader.classes), protocol)
 
 
 def chosen_protocols(protocol: Names | None, has_others: bool) -> list[str]:
@@ -130,7 +130,7 @@ def chosen_protocols(protocol: Names | None, has_others: bool) -> list[str]:
 
 
 def fresh_recipe(
-    task: Judge, preset: str | None, epochs: int | None, seed: int, device: str
+    task: Scorer, preset: str | None, epochs: int | None, seed: int, device: str
 ) -> Recipe:
     """The task network's own architecture and settings or, for a user's model, a built-in one's."""
     card, config = task.file.card, task.file.card.task_config()

@@ -9,7 +9,7 @@ import numpy as np
 from pcpipe.corpus import Corpus
 from pcpipe.errors import UsageError
 from pcpipe.evaluation.job import EvaluationJob
-from pcpipe.evaluation.plan import Case, Judge, Plan
+from pcpipe.evaluation.plan import Case, Plan, Scorer
 from pcpipe.models.card import CloudSet, Use
 from pcpipe.runtime import Runtime
 from pcpipe.shards.plan import choose_part_rows, peak_bytes, plan_shards
@@ -70,21 +70,21 @@ def to_retrain_on(whole: Corpus, scored: Subset, plan: Plan) -> Subset:
 
 def check_classes(corpus: Corpus, plan: Plan) -> None:
     """Of the networks that name a cloud's class, or that a user says must be told it."""
-    cards = ((judge, judge.file.card) for judge in plan.judges)
-    judges = [
-        judge
-        for judge, card in cards
+    cards = ((scorer, scorer.file.card) for scorer in plan.scorers)
+    scorers = [
+        scorer
+        for scorer, card in cards
         if card.task_config().kind == "classify" or card.settings.get("categories")
     ]
-    if not judges:
+    if not scorers:
         return
     found = {cloud.category for cloud in corpus.probe()} | set(corpus.reader.classes)
-    for judge in judges:
-        known = judge.file.card.classes
+    for scorer in scorers:
+        known = scorer.file.card.classes
         if found.isdisjoint(known):
             has = ", ".join(sorted(filter(None, found))[:3]) or "no labels"
             raise UsageError(
-                f"{judge.name} knows {len(known)} classes, {', '.join(known[:3])}, ..., but the "
+                f"{scorer.name} knows {len(known)} classes, {', '.join(known[:3])}, ..., but the "
                 f"corpus has {has}; classes are matched by name, from folders, shape_names.txt or "
                 "a CSV, and `add-task` takes them with --classes"
             )
@@ -144,5 +144,5 @@ class Runner:
                 files[case] = file
                 progress.update()
         name = f"a fresh {recipe.architecture}"
-        fresh = (Judge(name, files[case], "retrain", case) for case in plan.sampled)
-        return replace(plan, judges=(*plan.judges, *fresh), retrained_on=retrained_on)
+        fresh = (Scorer(name, files[case], "retrain", case) for case in plan.sampled)
+        return replace(plan, scorers=(*plan.scorers, *fresh), retrained_on=retrained_on)

@@ -115,7 +115,7 @@ def train_sampler(
         if not network:
             log.info(f"No --task given, so first training the network {net}, as {name}-task.")
             trained = session.train(f"{name}-task", net, task_config)
-            network = tracker.patiently(lambda: find_model(tracker, trained.model, "task"))
+            network = tracker.retry(lambda: find_model(tracker, trained.model, "task"))
         return session.train(name, method, resolved, network)
 
 

@@ -187,7 +187,7 @@ def _announce(loaded: Loaded, workers: int) -> None:
             "The clouds lack labels that the task network knows, so training by distillation "
             "alone, and validating by agreement with its predictions on the full clouds."
         )
-    team = f", with {workers} workers" if workers > 1 else ""
+    group = f", with {workers} workers" if workers > 1 else ""
     log.info(
-        f"Training on {loaded.training:,} clouds, and validating on {loaded.validation:,}{team}."
+        f"Training on {loaded.training:,} clouds, and validating on {loaded.validation:,}{group}."
     )
