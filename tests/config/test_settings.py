@@ -39,7 +39,7 @@ def test_bad_settings(assignment, message):
 
 
 @pytest.mark.parametrize(
-    "preset", sorted(f.name[:-5] for f in (resources.files("pcpipe") / "presets").iterdir())
+    "preset", sorted(f.name[:-5] for f in (resources.files("pcpipe.config") / "presets").iterdir())
 )
 def test_presets_load(preset):
     kind = kind_of_preset(preset, KINDS)
