@@ -6,11 +6,12 @@ callers can tell them from faults in a file's content.
 
 import os
 
+from pcpipe.fs.landmarks import SharedPath
 from pcpipe.fs.local import LocalLocation
 from pcpipe.fs.location import Entry, Location
 from pcpipe.fs.remote import RemoteLocation
 
-__all__ = ["Entry", "Location", "locate"]
+__all__ = ["Entry", "Location", "SharedPath", "locate"]
 
 
 def locate(path: str | os.PathLike[str]) -> Location:

@@ -60,6 +60,11 @@ class Runtime(ExitStack):
             self._start_ray(self._address)
         return self
 
+    @property
+    def cluster(self) -> "Runtime | None":
+        """This runtime if its workers may be on other machines, and otherwise None."""
+        return self if self.is_cluster else None
+
     def map(
         self,
         function: Stage,
