@@ -114,6 +114,12 @@ class Cloud:
         """Identify a finite cloud by its content, through copies, renames and datasets."""
         return hash_points(self.xyz) if self.fingerprint is None else self.fingerprint
 
+    def seed(self, seed: int) -> int:
+        """Mix a job's seed with the id, so that draws do not depend on where a cloud is sampled."""
+        import xxhash
+
+        return xxhash.xxh3_64_intdigest(self.id.encode(errors="surrogateescape"), seed)
+
     def point_labels(self, name: str | None = None) -> np.ndarray | None:
         """The attribute `name`, or the first with a usual name, as int64 with -1 for unknown.
 

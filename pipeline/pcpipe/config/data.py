@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, TypedDict
 
 from pcpipe.config.base import MAX_RESOLUTION, Config, within
+from pcpipe.config.level import Level
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,3 +45,8 @@ class DistillConfig(ReadOptions):
     """Whether a sampler's moved points are matched back to the source's own."""
     effort: float = within(1.0, 0.01, 100)
     """How long the guided sampler searches. Its time grows about in proportion."""
+
+    @property
+    def levels(self) -> tuple[Level, ...]:
+        """`res`, which holds the values that a manifest stores, as levels."""
+        return tuple(map(Level.parse, self.res))

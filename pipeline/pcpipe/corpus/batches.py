@@ -1,64 +1,18 @@
 """Neighbouring clouds of one shape, stacked so that kernels take them in one call."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
-import xxhash
 
 from pcpipe.cloud import Cloud, Reject
-from pcpipe.ops import frames
+from pcpipe.samplers.base import BATCH_POINTS, CloudBatch
 
-BATCH_POINTS = 1 << 17
 MAX_COORDINATE = 1e30
 SCAN_POINTS = 1 << 15
 
 
-@dataclass(frozen=True)
-class CloudBatch:
-    """Finite clouds with the same size, dtypes, attributes and georeference."""
-
-    clouds: list[Cloud]
-    local: np.ndarray
-    """[B, N, 3] float32 source coordinates, less `origins`."""
-    origins: np.ndarray
-    metres: np.ndarray
-    """What scales each axis of `local` to give `points`."""
-
-    @classmethod
-    def of(cls, clouds: list[Cloud]) -> "CloudBatch":
-        xyz = clouds[0].xyz[None] if len(clouds) == 1 else np.array([c.xyz for c in clouds])
-        local, origins = frames.localise(xyz)
-        georeference = clouds[0].georeference
-        latitude = origins[0, 1] + local[0, :, 1].mean(dtype="f8") if georeference.geographic else 0
-        return cls(clouds, local, origins, frames.metres_per_unit(georeference, latitude))
-
-    @cached_property
-    def points(self) -> np.ndarray:
-        """The frame that distances are taken in: `local`, in metres if it is in degrees."""
-        if not self.clouds[0].georeference.geographic:
-            return self.local
-        return (self.local * self.metres).astype(np.float32)
-
-    @cached_property
-    def balls(self) -> tuple[np.ndarray, np.ndarray]:
-        """The centres and radii of `points`."""
-        return frames.enclosing_balls(self.points)
-
-    def within(self, centres: np.ndarray, radii: np.ndarray) -> "CloudBatch":
-        """These samples in the balls of their full clouds, given in source coordinates."""
-        batch = replace(self)
-        vars(batch)["balls"] = (centres - self.origins) * self.metres, radii
-        return batch
-
-    def seeds(self, seed: int) -> list[int]:
-        """Each cloud's own, so that its result does not depend on where it is processed."""
-        return [seed_for(cloud, seed) for cloud in self.clouds]
-
-
-def seed_for(cloud: Cloud, seed: int) -> int:
-    return xxhash.xxh3_64_intdigest(cloud.id.encode(errors="surrogateescape"), seed)
+def seed_for(cloud: Cloud, seed: int) -> int:  # OLD
+    return cloud.seed(seed)
 
 
 def usable(
@@ -86,7 +40,7 @@ def usable(
 def batched(
     items: Iterable[Cloud | Reject], rejects: list[Reject], most: int = 256
 ) -> Iterator[CloudBatch]:
-    """Stack the usable clouds in order, `most` at a time, and add the others to `rejects`."""
+    """Batch the usable clouds in order, `most` at a time, and add the others to `rejects`."""
     run: list[Cloud] = []
     run_kind = None
     for cloud in usable(items):

@@ -1,46 +1,135 @@
-"""What every sampler offers."""
+"""What a sampler is given, and what it gives back. `samplers.run` stands between the two."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from pcpipe.ops.cpu.fps import farthest_points
+from pcpipe.cloud import Cloud
+from pcpipe.ops import frames
+
+BATCH_POINTS = 1 << 17
+"""A batch is closed once it holds this many points."""
+
+Balls = tuple[np.ndarray, np.ndarray]
+"""Centres [B, 3] and radii [B]."""
 
 
-def take_rows(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """Take `rows` [B, M] of `values` [B, N, ...]. A flat `take` beats fancy indexing."""
-    batch, size = values.shape[:2]
-    flat = values.reshape(batch * size, *values.shape[2:])
-    return flat.take(rows + np.arange(0, batch * size, size)[:, None], axis=0)
+@dataclass(frozen=True)
+class CloudBatch:
+    """Finite clouds of one size, dtype and georeference, which a kernel takes in one call."""
+
+    clouds: list[Cloud]
+    local: np.ndarray
+    """[B, N, 3] float32 source coordinates, less `origins`."""
+    origins: np.ndarray
+    metres: np.ndarray
+    """What scales each axis of `local` to give `points`: ones, unless x and y are degrees."""
+    full_balls: Balls | None = None
+    """Where the clouds are samples already, the balls of the clouds that they were taken from."""
+
+    @classmethod
+    def of(cls, clouds: list[Cloud]) -> "CloudBatch":
+        xyz = clouds[0].xyz[None] if len(clouds) == 1 else np.array([c.xyz for c in clouds])
+        local, origins = frames.localise(xyz)
+        georeference = clouds[0].georeference
+        latitude = origins[0, 1] + local[0, :, 1].mean(dtype="f8") if georeference.geographic else 0
+        return cls(clouds, local, origins, frames.metres_per_unit(georeference, latitude))
+
+    @classmethod
+    def of_points(cls, points: np.ndarray) -> "CloudBatch":
+        """Wrap finite coordinates [B, N, 3], without a copy if they are float32."""
+        return cls([Cloud(xyz) for xyz in points], *frames.localise(points), np.ones(3))
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        """The coordinates that distances are taken in: source units, or metres for degrees."""
+        if not self.clouds[0].georeference.geographic:
+            return self.local
+        return (self.local * self.metres).astype(np.float32)
+
+    @property
+    def points_in_metres(self) -> np.ndarray:
+        """`points`, converted by their CRS. Without one, source units count as metres."""
+        georeference = self.clouds[0].georeference
+        flat, height = georeference.unit_lengths
+        if georeference.geographic or flat == height == 1:
+            return self.points
+        return self.points * np.array([flat, flat, height], np.float32)
+
+    @cached_property
+    def balls(self) -> Balls:
+        """The balls that normalise `points`."""
+        return self.full_balls or frames.enclosing_balls(self.points)
+
+    def within(self, centres: np.ndarray, radii: np.ndarray) -> "CloudBatch":
+        """These samples in the balls of their full clouds, given in source coordinates."""
+        balls = (centres - self.origins) * self.metres, radii
+        return CloudBatch(self.clouds, self.local, self.origins, self.metres, balls)
+
+    def seeds(self, seed: int) -> list[int]:
+        return [cloud.seed(seed) for cloud in self.clouds]
+
+
+class SamplerInput(NamedTuple):
+    """One batch to sample. Attributes and labels are those of `batch.clouds`."""
+
+    batch: CloudBatch
+    counts: list[int]
+    """The sizes of the samples that are wanted: ascending, distinct, and at most N."""
+    seeds: list[int]
+    """Each cloud's source of randomness."""
+    generate: bool = False
+    """Whether a sampler that moves points should give those, rather than the nearest real ones."""
+
+
+class Ranking(NamedTuple):
+    """An order of each cloud's points: first `rows`, then those that FPS picks after them."""
+
+    rows: np.ndarray | None = None
+    """[B, K], the most wanted first. Repeats are dropped."""
+    weights: np.ndarray | None = None
+    """[B, N] scores. FPS then picks the largest weight times squared distance."""
+    is_complete: bool = False
+    """Vouches that `rows` are distinct and enough, which saves a pass if nothing is measured."""
 
 
 class Sample(NamedTuple):
-    """One resolution of a batch of clouds."""
+    """A batch of clouds at one level."""
 
     rows: np.ndarray
     """[B, M] rows of the clouds, distinct unless `moved` is given."""
     chamfer: np.ndarray
+    """[B] half the sum of the two mean nearest-point distances. NaN if it was not measured."""
     hausdorff: np.ndarray
+    """[B] the largest nearest-point distance. NaN if it was not measured."""
     moved: np.ndarray | None = None
-    """[B, M, 3] generated points, in the clouds' frame, that stand in for the rows' own."""
+    """[B, M, 3] generated points, in the frame of `CloudBatch.points`."""
 
     @classmethod
-    def of_gaps(cls, rows: np.ndarray, gaps: np.ndarray) -> "Sample":
-        """From the cloud's mean and largest distance to real points, whose own distance is zero."""
-        return cls(rows, gaps[:, 0] / 2, gaps[:, 1])
+    def of_distances(cls, rows: np.ndarray, distances: np.ndarray) -> "Sample":
+        """From the mean and largest distance [B, 2] from each cloud to real points of its own.
+
+        The distance the other way is zero, so the Chamfer distance is half of the mean.
+        """
+        return cls(rows, distances[:, 0] / 2, distances[:, 1])
 
     @classmethod
-    def completed(cls, clouds: np.ndarray, rows: np.ndarray, size: int) -> "Sample":
-        """Measure the first `size` distinct `rows`, completed by FPS if they are too few."""
+    def completed(cls, clouds: np.ndarray, rows: np.ndarray, size: int) -> "Sample":  # OLD
+        from pcpipe.ops.cpu.fps import farthest_points
+
         distinct, gaps = farthest_points(clouds, size, given=rows, stops=[size])
-        return cls.of_gaps(distinct, gaps[:, 0])
+        return cls.of_distances(distinct, gaps[:, 0])
 
 
-class Request(NamedTuple):
-    """The arguments of `Sampler.select`, and each cloud's attributes."""
+Choice = Ranking | Sequence[Ranking | Sample]
+"""One ranking whose prefixes serve every count, or an answer for each count."""
 
+
+class Request(NamedTuple):  # OLD
     clouds: np.ndarray
     resolutions: Sequence[int]
     seeds: Sequence[int]
@@ -48,24 +137,32 @@ class Request(NamedTuple):
 
 
 class Sampler(ABC):
-    """Chooses points of clouds. A cloud's result does not depend on the rest of its batch."""
+    """Chooses points of clouds. A cloud's result must not depend on the other clouds."""
 
     together = 1
-    """How many clouds `select_many` should be given at once, to run at full speed."""
+    """How many clouds `choose` should be given at once, to run at full speed."""
 
-    @abstractmethod
-    def select(
-        self, clouds: np.ndarray, resolutions: Sequence[int], seeds: Sequence[int]
-    ) -> list[Sample]:
-        """Sample finite float32 `clouds` [B, N, 3] at each ascending resolution, at most N.
+    def choose(self, inputs: Sequence[SamplerInput]) -> Iterable[Choice]:
+        """Give a choice for each input, in order. Callers use `samplers.run.run_sampler`."""
+        return self.select_many(
+            [
+                Request(b.points, counts, seeds, [c.attributes for c in b.clouds])
+                for b, counts, seeds, _ in inputs
+            ]
+        )
 
-        `seeds` gives each cloud's source of randomness.
-        """
+    def select(self, clouds, resolutions, seeds):  # OLD
+        return self.select_many([Request(clouds, resolutions, seeds, [])])[0]
 
-    def select_many(self, requests: Sequence[Request]) -> list[list[Sample]]:
-        """`select` for batches of unequal clouds, which some samplers work on together."""
-        return [self.select(r.clouds, r.resolutions, r.seeds) for r in requests]
+    def select_many(self, requests):  # OLD
+        from pcpipe.samplers.run import _samples
 
-    def generate_many(self, requests: Sequence[Request]) -> list[list[Sample]]:
-        """Like `select_many`, but moved points are not matched back to real ones."""
-        return self.select_many(requests)
+        inputs = [SamplerInput(CloudBatch.of_points(c), list(r), s) for c, r, s, _ in requests]
+        return [_samples(i, c, True) for i, c in zip(inputs, self.choose(inputs), strict=True)]
+
+
+def take_rows(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Take `rows` [B, M] of `values` [B, N, ...]. A flat `take` beats fancy indexing."""
+    batch, size = values.shape[:2]
+    flat = values.reshape(batch * size, *values.shape[2:])
+    return flat.take(rows + np.arange(0, batch * size, size)[:, None], axis=0)

@@ -1,70 +1,43 @@
-"""Samplers that need no training, and no torch."""
+"""Samplers that need no training, and no torch. An entry in `BUILT_IN` gives each its name."""
 
-from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from pcpipe.ops.cpu.filters import sphere_points, voxel_points
-from pcpipe.ops.cpu.fps import farthest_points
-from pcpipe.samplers.base import Sample, Sampler
+from pcpipe.samplers.base import Choice, Ranking, Sampler, SamplerInput
 
 
 class FarthestPoints(Sampler):
-    """Exact FPS from the first point. Each resolution is a prefix of the next."""
+    """Exact FPS from the first point, which is how an empty ranking is completed."""
 
-    def select(
-        self, clouds: np.ndarray, resolutions: Sequence[int], seeds: Sequence[int]
-    ) -> list[Sample]:
-        return _prefixes(clouds, resolutions, given=None)
+    def choose(self, inputs: Sequence[SamplerInput]) -> list[Choice]:
+        return [Ranking() for _ in inputs]
 
 
-class Chooser(Sampler):
-    """A sampler that can also give rows alone, as measuring them may cost more than choosing."""
+class RandomPoints(Sampler):
+    """Uniform draws without replacement. Each level is a prefix of the next."""
 
-    @abstractmethod
-    def choose(self, cloud: np.ndarray, count: int, seed: int) -> np.ndarray:
-        """The `count` rows that `select` takes of a finite float32 `cloud` [N, 3]."""
-
-
-class RandomPoints(Chooser):
-    """Uniform draws without replacement. Each resolution is a prefix of the next."""
-
-    def choose(self, cloud: np.ndarray, count: int, seed: int) -> np.ndarray:
-        return np.random.default_rng(seed).permutation(len(cloud))[:count]
-
-    def select(
-        self, clouds: np.ndarray, resolutions: Sequence[int], seeds: Sequence[int]
-    ) -> list[Sample]:
-        pairs = zip(clouds, seeds, strict=True)
-        drawn = np.stack([self.choose(cloud, resolutions[-1], seed) for cloud, seed in pairs])
-        return _prefixes(clouds, resolutions, drawn)
+    def choose(self, inputs: Sequence[SamplerInput]) -> Iterator[Choice]:
+        for batch, counts, seeds, _ in inputs:
+            size = batch.points.shape[1]
+            rows = [np.random.default_rng(seed).permutation(size)[: counts[-1]] for seed in seeds]
+            yield Ranking(np.array(rows), is_complete=True)
 
 
 @dataclass(frozen=True)
-class Filter(Chooser):
-    """Thins each cloud to an even spacing, found anew for each resolution."""
+class Filter(Sampler):
+    """Thins each cloud to an even spacing, which is found anew for each count."""
 
     thin: Callable[[np.ndarray, int], np.ndarray]
 
-    def choose(self, cloud: np.ndarray, count: int, seed: int) -> np.ndarray:
-        return self.thin(cloud, count)
-
-    def select(
-        self, clouds: np.ndarray, resolutions: Sequence[int], seeds: Sequence[int]
-    ) -> list[Sample]:
-        return [
-            Sample.completed(clouds, np.stack([self.thin(cloud, size) for cloud in clouds]), size)
-            for size in resolutions
-        ]
-
-
-def _prefixes(
-    clouds: np.ndarray, resolutions: Sequence[int], given: np.ndarray | None
-) -> list[Sample]:
-    rows, gaps = farthest_points(clouds, resolutions[-1], given, stops=resolutions)
-    return [Sample.of_gaps(rows[:, :size], gaps[:, i]) for i, size in enumerate(resolutions)]
+    def choose(self, inputs: Sequence[SamplerInput]) -> Iterator[Choice]:
+        for batch, counts, _, _ in inputs:
+            yield [
+                Ranking(np.array([self.thin(xyz, count) for xyz in batch.points]), is_complete=True)
+                for count in counts
+            ]
 
 
 BUILT_IN: dict[str, Sampler] = {

@@ -1,7 +1,8 @@
 """Samplers that run a network: it moves points, which are then matched back to real ones."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from pcpipe.ops.frames import enclosing_balls, normalise, to_unit_ball
 from pcpipe.ops.modes import standard_modes, within_memory
 from pcpipe.ops.neighbours import gather, knn
 from pcpipe.ops.tensor_frames import normalised
-from pcpipe.samplers.base import Request, Sample, Sampler
+from pcpipe.samplers.base import Choice, CloudBatch, Ranking, Sample, Sampler, SamplerInput
 
 MOST_CLOUDS = 64
 MOST_POINTS = 1 << 17  # PCDNet's activations for these take about 400 MB.
@@ -100,29 +101,28 @@ class LearnedSampler(Sampler):
         weight = next(self.network.parameters())
         return backend(weight) != "numba" and not weight.is_mps
 
-    def select(
-        self, clouds: np.ndarray, resolutions: Sequence[int], seeds: Sequence[int]
-    ) -> list[Sample]:
-        if self.is_on_gpu:
-            results = self._arrays(lambda batch: self._measured(batch, resolutions), clouds)
-            return list(map(Sample.of_gaps, results[::2], results[1::2]))
-        nearest = self._arrays(lambda unit: self._nearest(unit, resolutions), normalise(clouds))
-        return [Sample.completed(clouds, *pair) for pair in zip(nearest, resolutions, strict=True)]
+    def choose(self, inputs: Sequence[SamplerInput]) -> Iterator[Choice]:
+        for batch, counts, _, generate in inputs:
+            if generate:
+                yield self._generated(batch, counts)
+            elif self.is_on_gpu:
+                results = self._arrays(partial(self._measured, resolutions=counts), batch.points)
+                yield list(map(Sample.of_distances, results[::2], results[1::2]))
+            else:
+                unit = normalise(batch.points)
+                nearest = self._arrays(partial(self._nearest, resolutions=counts), unit)
+                yield [Ranking(rows) for rows in nearest]
 
     def select_on_gpu(self, clouds: Tensor, count: int) -> Tensor:
-        """The rows that `select` gives, without a visit to the host."""
+        """The rows that `run_sampler` gives, without a visit to the host."""
         return self._in_batches(lambda batch: self._matched(batch, [count]), clouds)[0]
 
-    def generate_many(self, requests: Sequence[Request]) -> list[list[Sample]]:
-        return [self.generate(r.clouds, r.resolutions, r.seeds) for r in requests]
-
-    def generate(
-        self, clouds: np.ndarray, resolutions: Sequence[int], seeds: Sequence[int]
-    ) -> list[Sample]:
-        """Like `select`, but giving the moved points, each with its nearest row."""
+    def _generated(self, batch: CloudBatch, resolutions: Sequence[int]) -> list[Sample]:
+        """The moved points themselves, each with its nearest row."""
+        clouds = batch.points
         centres, radii = enclosing_balls(clouds)
         unit = to_unit_ball(clouds, centres, radii)
-        results = self._arrays(lambda batch: self._settled(batch, resolutions), unit)
+        results = self._arrays(partial(self._settled, resolutions=resolutions), unit)
         samples = []
         for size, moved, rows in zip(resolutions, results[::2], results[1::2], strict=True):
             if rows.shape[1] < size:

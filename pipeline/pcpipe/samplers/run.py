@@ -1,17 +1,121 @@
-"""Running a sampler on arrays as users hold them: in any frame, with or without holes."""
+"""The one way to run a sampler: from clouds and levels to rows."""
 
 import operator
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 import numpy as np
 
 from pcpipe.cloud import Cloud
+from pcpipe.config.level import Level
 from pcpipe.errors import TooFewPoints, UsageError
 from pcpipe.ops.cpu.fps import farthest_points
 from pcpipe.ops.frames import localise
-from pcpipe.samplers.base import Request, Sampler
-from pcpipe.samplers.builtin import Chooser, FarthestPoints
+from pcpipe.samplers.base import (
+    BATCH_POINTS,
+    Choice,
+    CloudBatch,
+    Ranking,
+    Sample,
+    Sampler,
+    SamplerInput,
+)
+from pcpipe.samplers.builtin import FarthestPoints
+
+GROUP_POINTS = 8 * BATCH_POINTS
+
+
+def run_sampler(
+    sampler: Sampler,
+    batches: Sequence[CloudBatch],
+    levels: Sequence[Level],
+    seed: int = 0,
+    *,
+    generate: bool = False,
+    measure: bool = True,
+) -> list[list[Sample]]:
+    """Sample each batch at each level. A cloud that is smaller than a level gives all its points.
+
+    Args:
+        batches: their clouds may differ in size from one batch to the next.
+        seed: is mixed with each cloud's id or, where it has none, with its position.
+        generate: keep a sampler's moved points, rather than match them back to real ones.
+        measure: whether the samples' Chamfer and Hausdorff distances are wanted.
+    """
+    inputs, wanted, first = [], [], 0
+    for batch in batches:
+        counts = [level.count_for(batch.points.shape[1]) for level in levels]
+        seeds = [
+            cloud.seed(seed) if cloud.id else seed << 32 | position
+            for position, cloud in enumerate(batch.clouds, first)
+        ]
+        inputs.append(SamplerInput(batch, sorted(set(counts)), seeds, generate))
+        wanted.append(counts)
+        first += len(seeds)
+    results = []
+    for given, counts, choice in zip(inputs, wanted, sampler.choose(inputs), strict=True):
+        by_count = dict(zip(given.counts, _samples(given, choice, measure), strict=True))
+        results.append([by_count[count] for count in counts])
+    return results
+
+
+def _samples(given: SamplerInput, choice: Choice, measure: bool) -> list[Sample]:
+    points = given.batch.points
+    if isinstance(choice, Ranking):
+        return _prefixes(points, choice, given.counts, measure)
+    return [
+        answer if isinstance(answer, Sample) else _prefixes(points, answer, [count], measure)[0]
+        for count, answer in zip(given.counts, choice, strict=True)
+    ]
+
+
+def _prefixes(
+    points: np.ndarray, ranking: Ranking, counts: list[int], measure: bool
+) -> list[Sample]:
+    """Complete a ranking by FPS, which knows every point's distance to each prefix as it goes."""
+    rows = ranking.rows
+    if ranking.weights is not None:
+        rows, _ = farthest_points(points, counts[-1], rows, weights=ranking.weights)
+    if measure:
+        rows, distances = farthest_points(points, counts[-1], rows, stops=counts)
+    else:
+        distances = np.full((len(points), len(counts), 2), np.nan)
+        if rows is None or not (ranking.is_complete or ranking.weights is not None):
+            rows, _ = farthest_points(points, counts[-1], rows)
+    return [Sample.of_distances(rows[:, :n], distances[:, i]) for i, n in enumerate(counts)]
+
+
+def grouped(batches: Iterable[CloudBatch], together: int) -> Iterator[list[CloudBatch]]:
+    """Collect batches until they hold `together` clouds, or would take much memory."""
+    group, clouds, points = [], 0, 0
+    for batch in batches:
+        group.append(batch)
+        clouds += len(batch.clouds)
+        points += batch.local.size // 3
+        if clouds >= together or points >= GROUP_POINTS:
+            yield group
+            group, clouds, points = [], 0, 0
+    if group:
+        yield group
+
+
+def sample_array(points: np.ndarray, count: int, sampler: Sampler, seed: int = 0) -> np.ndarray:
+    """Choose `count` distinct finite rows of a user's `points` [N, 3] or [B, N, 3]."""
+    clouds = localise(as_batch(points))[0]
+    count = checked_count(count, clouds.shape[1])
+    if isinstance(sampler, FarthestPoints) or not len(clouds):
+        # The kernel skips non-finite rows itself, which saves a pass over the points.
+        rows = farthest_points(clouds, count)[0]
+    else:
+        finite = [Cloud(xyz).finite() for xyz in clouds]
+        checked_count(count, min(len(cloud.xyz) for cloud in finite))
+        batches = [CloudBatch.of(list(run)) for _, run in groupby(finite, lambda c: len(c.xyz))]
+        samples = run_sampler(sampler, batches, [Level.of(count)], seed, measure=False)
+        rows = np.concatenate([sample.rows for (sample,) in samples], dtype=np.int64)
+        for chosen, cloud in zip(rows, finite, strict=True):
+            if cloud.rows is not None:
+                chosen[:] = cloud.rows[chosen]
+    return rows[0] if points.ndim == 2 else rows
 
 
 def as_batch(points: np.ndarray) -> np.ndarray:
@@ -24,36 +128,9 @@ def as_batch(points: np.ndarray) -> np.ndarray:
 
 
 def checked_count(count: int, present: int) -> int:
-    if (count := operator.index(count)) < 1:
+    count = operator.index(count)
+    if count < 1:
         raise UsageError(f"cannot take {count} points; ask for at least one")
     if count > present:
         raise TooFewPoints(count, present)
     return count
-
-
-def sample_array(points: np.ndarray, count: int, sampler: Sampler, seed: int = 0) -> np.ndarray:
-    """`count` distinct finite rows of `points` [N, 3] or [B, N, 3]."""
-    clouds = localise(as_batch(points))[0]
-    count = checked_count(count, clouds.shape[1])
-    if isinstance(sampler, FarthestPoints):  # Its kernel skips holes, and measures nothing.
-        rows = farthest_points(clouds, count)[0]
-    else:
-        finite = [Cloud(cloud).finite() for cloud in clouds]
-        checked_count(count, min((len(cloud.xyz) for cloud in finite), default=count))
-        seeds = [seed << 32 | i for i in range(len(clouds))]
-        rows = np.empty((len(clouds), count), np.int64)
-        for i, chosen in enumerate(_choose(sampler, finite, count, seeds)):
-            kept = finite[i].rows
-            rows[i] = chosen if kept is None else kept[chosen]
-    return rows[0] if points.ndim == 2 else rows
-
-
-def _choose(
-    sampler: Sampler, clouds: list[Cloud], count: int, seeds: list[int]
-) -> Iterator[np.ndarray]:
-    pairs = zip((cloud.xyz for cloud in clouds), seeds, strict=True)
-    if isinstance(sampler, Chooser):
-        return (sampler.choose(xyz, count, seed) for xyz, seed in pairs)
-    runs = (zip(*run, strict=True) for _, run in groupby(pairs, key=lambda pair: len(pair[0])))
-    requests = [Request(np.array(xyz), [count], own, [{}] * len(own)) for xyz, own in runs]
-    return (rows for (sample,) in sampler.select_many(requests) for rows in sample.rows)

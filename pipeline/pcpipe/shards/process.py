@@ -28,11 +28,12 @@ from pcpipe.dataset.schema import (
     presence_field,
 )
 from pcpipe.errors import InputError
-from pcpipe.evaluation.scoring import grouped, measure_sample, sample_batches, targets_of
+from pcpipe.evaluation.scoring import measure_sample, targets_of
 from pcpipe.fs import Location
 from pcpipe.fs.remote import HeldLocation, RemoteLocation
 from pcpipe.readers import format_of
 from pcpipe.samplers.base import Sample, take_rows
+from pcpipe.samplers.run import grouped, run_sampler
 from pcpipe.shards.plan import DistillJob, Shard, naming_the_file, unshared
 from pcpipe.shards.receipt import Receipt
 from pcpipe.shards.swap import STAGED
@@ -131,7 +132,7 @@ def _sample(job: DistillJob, fetched: Fetched) -> Sampled:
     clouds = job.job_models.readable(reader.read(shard.pieces))
     batches = Turns(shard.pieces).each(batched(clouds, rejects, most=job.manifest.part_rows))
     for group in grouped(batches, sampler.together):
-        found = sample_batches(group, sampler, settings.res, settings.seed, is_generated)
+        found = run_sampler(sampler, group, settings.levels, settings.seed, generate=is_generated)
         for batch, samples in zip(group, found, strict=True):
             described = describe(batch, settings.res, samples)
             if task:
