@@ -3,8 +3,8 @@ import pytest
 
 import pcpipe
 from pcpipe.errors import DatasetError, UsageError
-from pcpipe.evaluation.intervals import paired_rates
 from pcpipe.evaluation.verdict import score_tables
+from pcpipe.tasks.intervals import paired_rates
 from support import CLASSES, TINY_NET, blob, save, save_shapes
 
 

@@ -7,12 +7,13 @@ import torch
 import pcpipe
 from pcpipe.cloud import Cloud, Georeference
 from pcpipe.errors import UsageError
-from pcpipe.evaluation.intervals import mean_of_groups, success_rate
 from pcpipe.evaluation.verdict import doubt, verdict
 from pcpipe.models.card import Card
-from pcpipe.models.point_labels import is_scene, refuse_other_labels
+from pcpipe.models.point_labels import refuse_other_labels
 from pcpipe.synthetic import shapes
+from pcpipe.tasks.intervals import mean_of_groups, success_rate
 from pcpipe.tasks.objective import Targets
+from pcpipe.tasks.scenes import is_scene
 from pcpipe.tasks.segmentation import Segmentation
 from pcpipe.tracking import Tracker, find_model
 from support import CLASSES, blob, save

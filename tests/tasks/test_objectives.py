@@ -4,8 +4,8 @@ import torch
 
 from pcpipe.config.loading import resolve
 from pcpipe.config.methods import SampleNetConfig, SNetConfig
-from pcpipe.evaluation.intervals import mean_of_groups, mean_of_seeds
 from pcpipe.samplers.snet import SampleNet
+from pcpipe.tasks.intervals import mean_of_groups, mean_of_seeds
 from pcpipe.tasks.objective import Targets
 from pcpipe.tasks.reconstruction import Reconstruction
 from pcpipe.tasks.segmentation import Segmentation

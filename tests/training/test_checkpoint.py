@@ -13,7 +13,7 @@ from pcpipe.training.checkpoint import Checkpoint
 )
 def test_the_best_epoch_is_the_last_of_equals_and_has_a_score(sign, merits, best):
     module = nn.ModuleDict({"network": nn.Linear(1, 1)})
-    module.objective = SimpleNamespace(higher_is_better=sign > 0)
+    module.metric = SimpleNamespace(is_score=sign > 0)
     checkpoint = Checkpoint()
     for merit in merits:
         checkpoint.record(module, [], sign * merit)

@@ -46,8 +46,8 @@ def evaluation_text(rows: "Evaluation", per_class: bool = False) -> str:
 
 def sweep_table(rows: Sequence[Mapping[str, Any]]) -> str:
     """A column for each resolution. Several seeds give their mean and its 95% interval."""
-    from pcpipe.evaluation.intervals import mean_of_seeds
     from pcpipe.report.content import figure
+    from pcpipe.tasks.intervals import mean_of_seeds
 
     cells: dict[tuple[str, str, str], dict[int, list[float]]] = {}
     for row in rows:

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from pcpipe.fs import Location
 from pcpipe.models.card import Card, CloudSet, ModelFile
 from pcpipe.models.job import JobModels, SamplerFile
+from pcpipe.tasks.metrics import Metric
 
 Protocol = Literal["frozen", "transfer", "retrain"]
 PROTOCOLS: tuple[Protocol, ...] = ("frozen", "transfer", "retrain")
@@ -77,6 +78,12 @@ class Plan:
             own = (candidate.source, *candidate.makers)
             files += [(candidate.name, file) for file in own if isinstance(file, ModelFile)]
         return [(name, file.card) for name, file in files]
+
+    @property
+    def metrics(self) -> tuple[Metric, ...]:
+        from pcpipe.tasks.task import KINDS  # This imports torch.
+
+        return KINDS[self.scorers[0].file.card.task_config().kind].metrics
 
     @cached_property
     def job_models(self) -> JobModels:

@@ -33,6 +33,7 @@ class Scores:
     )
     """By judge, case and measure, a value for each cloud in runs."""
     categories: list[str] = field(default_factory=list)
+    sources: list[str] = field(default_factory=list)
     sizes: list[int] = field(default_factory=list)
     uses: list[int] = field(default_factory=list)
     """The highest `Use` that a model made of each cloud."""
@@ -45,6 +46,7 @@ class Scores:
 
     def describe(self, batch: CloudBatch) -> None:
         self.categories += [cloud.category or "" for cloud in batch.clouds]
+        self.sources += [cloud.source for cloud in batch.clouds]
         self.sizes += [batch.points.shape[1]] * len(batch.clouds)
 
     def add(self, scorer: int, case: Case, measures: Mapping[str, np.ndarray]) -> None:
@@ -80,6 +82,7 @@ class Scores:
             for key, runs in shard.columns.items():
                 whole.columns[key] += runs
             whole.categories += shard.categories
+            whole.sources += shard.sources
             whole.sizes += shard.sizes
             whole.uses += shard.uses
             whole.left_out += shard.left_out
@@ -101,18 +104,15 @@ def examples_of(
     """For the stack that was last added to `scores`."""
     if (case := featured(plan)) is None:
         return
-    objective = plan.job_models.load()[1][0].objective
-    metric = objective.metrics[0]
-    full, own = (scores.columns[0, each, metric.measure][-1] for each in (FULL, case))
-    lost = np.nan_to_num((full - own) * (1 if objective.higher_is_better else -1))
+    metric = plan.metrics[0]
+    full, own = (scores.columns[0, each, metric.statistic][-1] for each in (FULL, case))
+    lost = np.nan_to_num((full - own) * (1 if metric.is_score else -1))
     gaps = samples[case].hausdorff / np.where(batch.balls[1], batch.balls[1], 1)
     alike = sorted((each for each in samples if each.res == case.res), key=lambda c: c != case)
     clouds, points = unit_points(batch), {c: unit_points(batch, samples[c]) for c in alike}
 
     def said(case: Case, i: int) -> str:
-        value = scores.columns[0, case, metric.measure][-1][i]
-        is_verdict = metric.measure == "accuracy" and not np.isnan(value)
-        return ("wrong", "right")[int(value)] if is_verdict else f"{metric.measure} {value:.3g}"
+        return metric.caption(scores.columns[0, case, metric.statistic][-1][i])
 
     for i in np.lexsort((gaps, lost))[-EXAMPLES:]:
         cloud = batch.clouds[i]

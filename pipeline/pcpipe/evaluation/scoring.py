@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pcpipe.corpus.batches import BATCH_POINTS, CloudBatch
-from pcpipe.models.point_labels import is_scene
 from pcpipe.ops.frames import to_unit_ball
 from pcpipe.samplers.base import Request, Sample, Sampler, take_rows
 
@@ -59,13 +58,7 @@ def unit_points(batch: CloudBatch, sample: Sample | None = None) -> np.ndarray:
 
 
 def targets_of(batch: CloudBatch, task: "Task") -> "Targets":
-    """The point labels of a scene without a class count as unknown, so that it gets no mIoU."""
-    targets = task.targets(unit_points(batch), batch.clouds, batch.balls)
-    if targets.parts is not None:
-        for parts, cloud in zip(targets.parts, batch.clouds, strict=True):
-            if cloud.category is None and is_scene(cloud):
-                parts.fill_(-1)
-    return targets
+    return task.targets(unit_points(batch), batch.clouds, batch.balls)
 
 
 def measure_sample(

@@ -1,12 +1,11 @@
 """From every cloud's measures to the rows of a result."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from pcpipe.evaluation.intervals import Estimate, mean_of_groups, paired_rates, success_rate
 from pcpipe.evaluation.plan import (
     BASELINE,
     FULL,
@@ -20,7 +19,8 @@ from pcpipe.evaluation.plan import (
 )
 from pcpipe.evaluation.scores import COSTS, Scores
 from pcpipe.models.card import Use
-from pcpipe.tasks.objective import Metric, Objective
+from pcpipe.tasks.intervals import Estimate
+from pcpipe.tasks.metrics import Groups, Metric, is_known
 
 Row = dict[str, Any]
 
@@ -28,14 +28,17 @@ Row = dict[str, Any]
 class Summary:
     """All rows are over the same clouds: those whose right answer every judge knows."""
 
-    def __init__(self, plan: Plan, scores: Scores, objective: Objective, tolerance: float) -> None:
-        self.plan, self.scores, self.objective, self.tolerance = plan, scores, objective, tolerance
-        self.main = objective.metrics[0]
+    def __init__(
+        self, plan: Plan, scores: Scores, metrics: Sequence[Metric], tolerance: float
+    ) -> None:
+        self.plan, self.scores, self.metrics, self.tolerance = plan, scores, metrics, tolerance
+        self.main = metrics[0]
         self.is_known = np.ones(len(scores.categories), bool)
-        for (_, _, measure), runs in scores.columns.items():
-            if measure == self.main.measure:
-                self.is_known &= ~np.isnan(np.concatenate(runs))
-        self.categories = np.array(scores.categories, str)[self.is_known]
+        for (_, _, statistic), runs in scores.columns.items():
+            if statistic == self.main.statistic:
+                self.is_known &= is_known(np.concatenate(runs))
+        classes, sources = np.array(scores.categories, str), np.array(scores.sources, object)
+        self.groups = Groups(classes[self.is_known], sources[self.is_known])
         self.uses = np.array(scores.uses, int)[self.is_known]
 
     def rows(self) -> Iterator[Row]:
@@ -57,15 +60,15 @@ class Summary:
 
     def _figures(self, number: int, scorer: Scorer, case: Case) -> dict[str, Estimate]:
         figures = {}
-        for metric in self.objective.metrics:
+        for metric in self.metrics:
             values = self._values(number, case, metric)
             subtracted = self._full(number, metric) if metric.over_full else 0
             if values is not None and subtracted is not None:
-                figures[metric.name] = self._estimate(metric, values - subtracted)
+                figures[metric.name] = metric.estimate(values - subtracted, self.groups)
         own, baseline = self._values(number, case), self._baseline(number, scorer, case)
         assert own is not None
         if baseline is not None:
-            figures[self.main.name + GAIN] = self._difference(own, baseline)
+            figures[self.main.name + GAIN] = self.main.difference(own, baseline, self.groups)
         if not scorer.trained_on:
             return figures
         # A guide writes its answer into the points, so a score on its own samples must not lead.
@@ -81,9 +84,11 @@ class Summary:
             own, rivals = self._values(number, inputs), self._values(rival, inputs)
             assert own is not None
             assert rivals is not None
-            figures[self.main.name + ending] = self._estimate(self.main, own)
+            figures[self.main.name + ending] = self.main.estimate(own, self.groups)
             if case != fps:
-                figures[self.main.name + ending + GAIN] = self._difference(own, rivals)
+                figures[self.main.name + ending + GAIN] = self.main.difference(
+                    own, rivals, self.groups
+                )
         return figures
 
     def _baseline(self, number: int, scorer: Scorer, case: Case) -> np.ndarray | None:
@@ -118,7 +123,7 @@ class Summary:
             "network": scorer.name,
             "own_network": is_own,
             "needs_task": candidate.needs_task,
-            "clouds": len(self.categories),
+            "clouds": len(self.uses),
             "trained_clouds": int((self.uses == Use.TRAINED).sum()),
             "selected_clouds": int((self.uses == Use.SELECTED).sum()),
             "placement": "inside" if case != FULL and not case.res else "before",
@@ -128,53 +133,27 @@ class Summary:
     def _details(self, number: int, case: Case) -> Row:
         values, full = self._values(number, case), self._full(number, self.main)
         assert values is not None
-        names, members, sizes = np.unique(self.categories, return_inverse=True, return_counts=True)
-        means = (np.bincount(members, values) / sizes).tolist()
-        by_class = {name: mean for name, mean in zip(names.tolist(), means, strict=True) if name}
-        seconds, one_pass = (self.scores.seconds.get(each) for each in (case, FULL))
-        seconds = None if case == FULL else seconds
+        is_near: bool | None = None
+        if case == FULL:
+            is_near = True
+        elif full is not None:
+            is_near = self.main.is_within(values, full, self.groups, self.tolerance)
+        seconds = None if case == FULL else self.scores.seconds.get(case)
+        one_pass = self.scores.seconds.get(FULL)
         return {
-            "within_tolerance": case == FULL or self._is_near(values, full),
-            "ms_per_cloud": seconds and 1000 * seconds / len(self.is_known),
+            "within_tolerance": is_near,
+            "ms_per_cloud": None if seconds is None else 1000 * seconds / len(self.is_known),
             "forward_passes": seconds / one_pass if seconds and one_pass else None,
             "bytes_per_cloud": self._cost(case, "bytes"),
             "chamfer": self._cost(case, "chamfer"),
             "hausdorff": self._cost(case, "hausdorff"),
-            "by_class": by_class,
+            "by_class": self.main.classes(values, self.groups),
         }
-
-    def _is_near(self, values: np.ndarray, full: np.ndarray | None) -> bool | None:
-        """A score may lose the tolerance, and an error may grow by that share.
-
-        None where the paired interval lies on both sides of that limit.
-        """
-        if full is None:
-            return None
-        if self.objective.higher_is_better:
-            margin, least = self._difference(values, full), -self.tolerance
-        else:
-            margin, least = self._difference(full * (1 + self.tolerance), values), 0.0
-        if margin.low >= least:
-            return True
-        return False if margin.high < least else None
-
-    def _difference(self, values: np.ndarray, others: np.ndarray) -> Estimate:
-        if self.main.measure == "accuracy":
-            return paired_rates(values, others)
-        bounds = (-1.0, 1.0) if self.objective.higher_is_better else None
-        return mean_of_groups(values - others, bounds=bounds)
 
     def _cost(self, case: Case, name: str) -> float | None:
         values = self.scores.column(COSTS, case, name)
         return None if values is None else float(values[self.is_known].mean())
 
     def _values(self, number: int, case: Case, metric: Metric | None = None) -> np.ndarray | None:
-        values = self.scores.column(number, case, (metric or self.main).measure)
+        values = self.scores.column(number, case, (metric or self.main).statistic)
         return None if values is None else values[self.is_known]
-
-    def _estimate(self, metric: Metric, values: np.ndarray) -> Estimate:
-        groups = self.categories if metric.by_class else None
-        if metric.measure == "accuracy":
-            return success_rate(values, groups)
-        bounds = (0.0, 1.0) if self.objective.higher_is_better else None
-        return mean_of_groups(values, groups, bounds)

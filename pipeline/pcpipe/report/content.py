@@ -26,6 +26,8 @@ class Chart(NamedTuple):
     curves: Sequence[Curve]
     full: float | None = None
     """Its value on the full clouds."""
+    is_score: bool = False
+    """Whether it runs from 0 to 1, and is shown as a percentage."""
 
 
 class Table(NamedTuple):

@@ -1,1 +1,1 @@
-"""Task networks: the frozen models that samplers serve and are scored by."""
+"""The kinds of task, each with its targets, losses and metrics, and the frozen task network."""

@@ -1,17 +1,41 @@
 """Naming the class of a cloud."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from pcpipe.tasks.objective import Metric, Objective, Targets
+from pcpipe.cloud import Cloud
+from pcpipe.config import TaskConfig
+from pcpipe.errors import UsageError
+from pcpipe.tasks.metrics import CLASS_METRICS
+from pcpipe.tasks.objective import Objective, Targets, divergence
+
+GUIDE_WEIGHT = 1.5
+MARGIN_POINTS = 32  # Above this size the margin fades, as a sample can then match the full cloud.
+MARGIN_TEMPERATURE = 2.0
 
 
 class Classification(Objective):
-    metrics = (Metric("accuracy", "accuracy"), Metric("class_accuracy", "accuracy", by_class=True))
+    metrics = CLASS_METRICS
+    labels_clouds = True
+    output_shape = "[B, classes]"
+    output_text = "{} class scores"
+    default_preset = "pointnet"
+    usual_mistake = "the order of its --classes"
 
-    def __init__(self, smoothing: float = 0.0) -> None:
-        self.smoothing = smoothing
+    @staticmethod
+    def fits(shape: Sequence[int], points: int) -> bool:
+        return len(shape) == 1 and shape[0] > 1
+
+    @classmethod
+    def check_labels(cls, clouds: Sequence[Cloud], config: TaskConfig, corpus: str) -> None:
+        if all(cloud.category is None for cloud in clouds):
+            raise UsageError(
+                f"{corpus} has no class labels; put the files in a folder for each class, list "
+                "them in a CSV of path, label and split, or use an autoencoder"
+            )
 
     def loss(self, output: Tensor, points: Tensor, targets: Targets) -> Tensor:
         return functional.cross_entropy(
@@ -34,3 +58,17 @@ class Classification(Objective):
         """Cross-entropy against the softened prediction on the full cloud."""
         targets = (teacher / temperature).softmax(dim=1)
         return temperature**2 * functional.cross_entropy(output.float() / temperature, targets)
+
+    def guide_loss(self, output: Tensor, target: Tensor, sample: Tensor, anchors: Tensor) -> Tensor:
+        return GUIDE_WEIGHT * divergence(output, target)
+
+    def guide_bonus(self, output: Tensor, target: Tensor, size: int) -> Tensor:
+        """The margin by which the full cloud's class leads a soft maximum of the others.
+
+        A sample that only just convinces one network looks like something else to the next, so a
+        margin helps the answer to transfer.
+        """
+        answer, softened = target.argmax(dim=1, keepdim=True), output / MARGIN_TEMPERATURE
+        rivals = softened.scatter(1, answer, -torch.inf).logsumexp(dim=1)
+        lead = MARGIN_TEMPERATURE * (softened.gather(1, answer)[:, 0] - rivals)
+        return min(1.0, MARGIN_POINTS / size) ** 2 * lead

@@ -21,17 +21,11 @@ from pcpipe.tasks.objective import Objective, Targets
 from pcpipe.tasks.reconstruction import Reconstruction
 from pcpipe.tasks.segmentation import Segmentation
 
-
-def make_objective(
-    kind: str,
-    parts: Sequence[Sequence[int]],
-    smoothing: float = 0.0,
-    squared: bool = False,
-    margin: float = 0.0,
-) -> Objective:
-    if kind == "reconstruct":
-        return Reconstruction(squared, margin)
-    return Segmentation(parts, smoothing) if kind == "segment" else Classification(smoothing)
+KINDS: dict[str, type[Objective]] = {
+    "classify": Classification,
+    "segment": Segmentation,
+    "reconstruct": Reconstruction,
+}
 
 
 @dataclass(frozen=True)
@@ -43,11 +37,12 @@ class Task:
 
     @cached_property
     def objective(self) -> Objective:
-        return make_objective(self.config.kind, self.parts)
+        return KINDS[self.config.kind](self.parts)
 
     @property
     def measures(self) -> list[str]:
-        return list(dict.fromkeys(metric.measure for metric in self.objective.metrics))
+        """The names of the statistics that `measure` gives."""
+        return list(dict.fromkeys(metric.statistic for metric in self.objective.metrics))
 
     @property
     def device(self) -> torch.device:
@@ -57,23 +52,18 @@ class Task:
     def reads_category(self) -> bool:
         """Whether it is a segmenter that is told each object's class."""
         is_told = not isinstance(self.config, UserConfig) or self.config.categories > 0
-        return self.config.kind == "segment" and is_told and bool(self.classes)
+        return self.objective.labels_points and is_told and bool(self.classes)
 
     def targets(self, points: np.ndarray, clouds: Sequence[Cloud], balls: Balls) -> Targets:
         """For `clouds`, whose `points` [B, N, 3] are in their `balls`. Classes match by name."""
         numbers = {name: label for label, name in enumerate(self.classes)}
         labels = np.array([numbers.get(cloud.category or "", -1) for cloud in clouds])
-        parts = None
-        if self.config.kind == "segment":
-            found = (cloud.point_labels(self.config.part_labels) for cloud in clouds)
-            unknown = np.full(points.shape[1], -1)
-            parts = self._tensor(np.array([unknown if each is None else each for each in found]))
-        channels = None
+        parts, channels = self.objective.point_labels(clouds, self.config), None
         if channel_count(self.config):
-            channels = self._tensor(
-                channels_of(self.config, points, balls, [c.attributes for c in clouds])
-            )
-        return Targets(self._tensor(points), self._tensor(labels), parts, channels)
+            attributes = [cloud.attributes for cloud in clouds]
+            channels = self._tensor(channels_of(self.config, points, balls, attributes))
+        per_point = None if parts is None else self._tensor(parts)
+        return Targets(self._tensor(points), self._tensor(labels), per_point, channels)
 
     @torch.no_grad()
     def predict(
@@ -90,11 +80,8 @@ class Task:
         described = zip(clouds, attributes or [{}] * count, categories or [""] * count, strict=True)
         records = [Cloud(xyz, dict(own), class_name=name) for xyz, own, name in described]
         targets = self.targets(to_unit_ball(clouds, *balls), records, balls)
-        output = self._output(targets.inputs(targets.points), targets.labels).cpu()
-        if isinstance(self.objective, Segmentation):
-            has_part = self.objective.has_part[targets.labels.cpu(), None]
-            return output.where(has_part, torch.finfo(output.dtype).min)
-        return output
+        output = self._output(targets.inputs(targets.points), targets.labels)
+        return self.objective.allowed(output, targets.labels).cpu()
 
     @torch.no_grad()
     def measure(
@@ -104,14 +91,19 @@ class Task:
         rows: np.ndarray | None = None,
         sampling: Downsampler | None = None,
     ) -> dict[str, np.ndarray]:
-        """Score the `sample` [B, M, 3] at `rows`, or the full clouds, perhaps with `sampling`."""
+        """The statistics of each `sample` [B, M, 3], taken from `rows`, or else of each full cloud.
+
+        `sampling` replaces the network's own FPS layers.
+        """
         points = targets.points if sample is None else self._tensor(sample)
         inputs = targets.inputs(points, None if rows is None else self._tensor(rows))
         output = self._output(inputs, targets.labels, sampling)
         measured = self.objective.measure(output, points, targets)
-        if self.objective.higher_is_better:  # `argmax` would take NaN for the first class.
+        if self.objective.gives_scores:
+            # An output with NaN in it scores nothing, as `argmax` would take it for class 0.
             has_answer = ~output.isnan().flatten(1).any(dim=1)
-            measured = {name: values * has_answer for name, values in measured.items()}
+            for values in measured.values():
+                values[~has_answer] *= 0
         return {name: values.double().cpu().numpy() for name, values in measured.items()}
 
     def _output(

@@ -11,6 +11,8 @@ from torch.optim import Optimizer
 
 from pcpipe.training.modules import TrainingModule
 
+MODULE_SECTION = "lesson"  # Stored checkpoints have this name for it.
+
 
 @dataclass
 class Checkpoint:
@@ -34,7 +36,7 @@ class Checkpoint:
                 for name, tensor in state.items()
             }
         )
-        sign = 1 if module.objective.higher_is_better else -1
+        sign = 1 if module.metric.is_score else -1
         if math.isnan(self.best_score) or sign * score >= sign * self.best_score:
             self.best_epoch, self.best_score = self.epoch, score
             self.best = _snapshot(module.network.state_dict())
@@ -53,7 +55,7 @@ class Checkpoint:
         sections = {
             "progress": {"": torch.tensor(progress, dtype=torch.float64)},
             "best": self.best,
-            "lesson": self.module,
+            MODULE_SECTION: self.module,
             "optimiser": self.optimiser,
         }
         flat = {f"{name}/{k}": v for name, part in sections.items() for k, v in part.items()}
@@ -63,7 +65,8 @@ class Checkpoint:
     def from_bytes(cls, data: bytes) -> "Checkpoint":
         sections = _nested(safetensors.torch.load(data))
         epoch, best_epoch, best_score = sections.pop("progress")[""].tolist()
-        return cls(int(epoch), int(best_epoch), best_score, **sections)
+        states = sections["best"], sections[MODULE_SECTION], sections["optimiser"]
+        return cls(int(epoch), int(best_epoch), best_score, *states)
 
 
 def _snapshot(tensors: dict[str, Tensor]) -> dict[str, Tensor]:

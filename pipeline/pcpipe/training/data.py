@@ -18,6 +18,7 @@ from pcpipe.models.card import UNKNOWN_CONTENT, CloudSet, TrainingData, Use, clo
 from pcpipe.ops.frames import to_unit_ball
 from pcpipe.samplers.base import take_rows
 from pcpipe.tasks.channels import channel_count, channels_of
+from pcpipe.tasks.task import KINDS
 from pcpipe.training.distributed import SINGLE_PROCESS, ProcessGroup
 from pcpipe.training.examples import Examples
 
@@ -59,6 +60,7 @@ def load_examples(
     Without `add_classes`, a frozen network knows only `classes` and `known_parts`. It
     learned from `task_data`.
     """
+    kind = KINDS[task.kind]
     rejects: list[Reject] = []
     with tempfile.TemporaryFile() as file:
         table = _Table(file, config.points, task, frozenset(known_parts), task_data)
@@ -74,23 +76,25 @@ def load_examples(
         classes = [*classes, *sorted(others, key=lambda name: (not name.isdigit(), name.zfill(20)))]
     numbers = {name: label for label, name in enumerate(classes)}
     labels = np.array([numbers.get(category or "", -1) for category in table.categories])
-    members = np.flatnonzero(labels >= 0 if task.kind == "classify" else table.is_usable)
+    members = np.flatnonzero(labels >= 0 if kind.labels_clouds else table.is_usable)
     if needs_labelling := len(members) < MIN_CLOUDS and not add_classes:
         members = np.arange(len(labels))
-    if len(members) < MIN_CLOUDS or (task.kind == "classify" and len(classes) < 2):
+    if len(members) < MIN_CLOUDS or (kind.labels_clouds and len(classes) < 2):
         raise UsageError(f"training needs {MIN_CLOUDS} labelled clouds, of at least two classes")
 
     keys = np.concatenate(table.keys)
     subsets = _divide(members, table, keys[:, 0], config.validation_share, hold_out_test)
     trained, selected = (CloudSet.of(keys[subset]) for subset in subsets)
-    per_point = records["parts"] if task.kind == "segment" else None
+    per_point = records["parts"] if kind.labels_points else None
     channels = records["channels"] if channel_count(task) else None
     training, validation = (
-        Examples(records["xyz"], labels, per_point, subset, device, group, channels)
+        Examples(
+            records["xyz"], labels, per_point, subset, device, group, channels, needs_labelling
+        )
         for subset in subsets
     )
     parts = [sorted(table.parts[name]) for name in classes]
-    parts = [*parts, sorted(set().union(*table.parts.values()))] if task.kind == "segment" else []
+    parts = [*parts, sorted(set().union(*table.parts.values()))] if kind.labels_points else []
     unlabelled = len(labels) - len(members)
     return LoadedExamples(
         training,
@@ -121,8 +125,12 @@ class _Table:
     parts: dict[str | None, set[int]] = field(default_factory=lambda: defaultdict(set))
 
     @property
+    def has_parts(self) -> bool:
+        return KINDS[self.task.kind].labels_points
+
+    @property
     def record(self) -> np.dtype:
-        parts = self.size if self.task.kind == "segment" else 0
+        parts = self.size if self.has_parts else 0
         channels = ("channels", "f4", (self.size, channel_count(self.task)))
         return np.dtype([("xyz", "f4", (self.size, 3)), ("parts", "i4", (parts,)), channels])
 
@@ -144,8 +152,8 @@ class _Table:
             self.categories.append(cloud.category)
             self.lots.append(lot(cloud.id))
             self.is_validation.append(cloud.split == "val")
-            parts = self._parts_of(cloud) if self.task.kind == "segment" else None
-            self.is_usable.append(parts is not None or self.task.kind != "segment")
+            parts = self._parts_of(cloud) if self.has_parts else None
+            self.is_usable.append(parts is not None or not self.has_parts)
             if parts is not None:
                 records["parts"][i] = parts[rows[i]]
         try:

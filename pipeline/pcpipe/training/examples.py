@@ -37,6 +37,8 @@ class Examples:
     group: ProcessGroup = SINGLE_PROCESS
     """Each of its members holds these same examples."""
     channels: np.ndarray | None = None
+    is_imitated: bool = False
+    """Whether the labels are a frozen network's answers on the full clouds."""
 
     def __len__(self) -> int:
         return len(self.members)

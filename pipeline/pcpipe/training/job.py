@@ -15,11 +15,11 @@ from pcpipe.errors import InputError, UsageError
 from pcpipe.models import loading
 from pcpipe.models.card import Card, ModelFile, TrainingData
 from pcpipe.models.job import with_attributes
-from pcpipe.tasks.task import Task, make_objective
+from pcpipe.tasks.task import KINDS, Task
 from pcpipe.training.checkpoint import Checkpoint
 from pcpipe.training.data import LoadedExamples, load_examples
 from pcpipe.training.distributed import SINGLE_PROCESS, ProcessGroup
-from pcpipe.training.imitation import Imitation, label_by_network
+from pcpipe.training.imitation import label_by_network
 from pcpipe.training.loop import Epoch, train
 from pcpipe.training.modules import SamplerModule, TaskModule, TrainingModule, new_module
 
@@ -120,17 +120,16 @@ def _sampler_module(
     method: str, config: SamplerConfig, task: Task, data: LoadedExamples
 ) -> TrainingModule:
     sampler = loading.new_sampler(method, config).to(data.training.device)
-    kind, frozen = task.config.kind, task.network
+    kind, frozen = KINDS[task.config.kind], task.network
     if sampler.inside is not None:
         # The backbone's own loss and augmentation, as when it was trained.
-        objective = make_objective(kind, task.parts, task.config.label_smoothing)
+        objective = kind(task.parts, task.config.label_smoothing)
     else:
         squared, margin = config.squared_chamfer, config.distillation_margin
-        objective = make_objective(kind, task.parts, squared=squared, margin=margin)
+        objective = kind(task.parts, squared=squared, margin=margin)
     if data.needs_labelling:
         for examples in (data.training, data.validation):
             label_by_network(examples, frozen, objective)
-        objective = Imitation(objective)
     if sampler.inside is not None:
         predict = partial(frozen.predict, sampling=sampler.inside)
         return TaskModule(sampler, predict, objective, task.config, data.validation, frozen.predict)

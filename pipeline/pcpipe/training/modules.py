@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -13,11 +14,12 @@ from pcpipe.networks.base import Network, Prediction
 from pcpipe.ops.fps import farthest_points
 from pcpipe.ops.neighbours import gather, match
 from pcpipe.samplers.learned import SamplerNetwork
+from pcpipe.tasks.metrics import is_known
 from pcpipe.tasks.objective import Objective, Targets
-from pcpipe.tasks.task import make_objective
+from pcpipe.tasks.task import KINDS
 from pcpipe.training.distributed import SINGLE_PROCESS, ProcessGroup
 from pcpipe.training.examples import Batch, Examples
-from pcpipe.training.imitation import Imitation
+from pcpipe.training.imitation import AGREEMENT, agreement
 
 Losses = dict[str, tuple[float, Tensor]]
 """Loss terms by name, each with its weight."""
@@ -31,9 +33,9 @@ class TrainingModule(nn.Module, ABC):
         self.network = network
         self.objective = objective
         self.validation = validation
-        self.metric = objective.metrics[0]
         self.group = validation.group
-        self.is_imitating = isinstance(objective, Imitation)
+        self.is_imitating = validation.is_imitated
+        self.metric = AGREEMENT if self.is_imitating else objective.metrics[0]
 
     @abstractmethod
     def losses(self, batch: Batch, step: int) -> Losses:
@@ -43,12 +45,17 @@ class TrainingModule(nn.Module, ABC):
     def validate(self) -> dict[str, float]:
         """Figures to record. The epoch with the best `validation/score` is kept."""
 
-    def score(self, output: Tensor, points: Tensor, targets: Targets) -> Tensor:
-        return self.objective.measure(output, points, targets)[self.metric.measure].cpu()
+    def measure(self, output: Tensor, points: Tensor, targets: Targets) -> np.ndarray:
+        """Each cloud's statistic for `metric`."""
+        if self.is_imitating:
+            return agreement(self.objective, output, points, targets).numpy(force=True)
+        measured = self.objective.measure(output, points, targets)
+        return measured[self.metric.statistic].numpy(force=True)
 
-    @staticmethod
-    def mean(scores: Iterable[Tensor]) -> float:
-        return float(torch.cat(list(scores)).nanmean())
+    def reduce(self, batches: Iterable[np.ndarray]) -> float:
+        statistics = np.concatenate(list(batches))
+        known = statistics[is_known(statistics)]
+        return self.metric.value(known) if len(known) else math.nan
 
 
 Predict = Callable[[Tensor, Tensor], Prediction]
@@ -87,19 +94,18 @@ class TaskModule(TrainingModule):
 
     @torch.no_grad()
     def _score(self, predict: Predict) -> float:
-        def score(targets: Targets) -> Tensor:
-            return self.score(
-                predict(targets.points, targets.labels).output, targets.points, targets
-            )
+        def measure(targets: Targets) -> np.ndarray:
+            output = predict(targets.points, targets.labels).output
+            return self.measure(output, targets.points, targets)
 
-        return self.mean(self.validation.map(score))
+        return self.reduce(self.validation.map(measure))
 
 
 def new_module(
     network: Network, config: TaskConfig, parts: Sequence[Sequence[int]], validation: Examples
 ) -> TaskModule:
     """For a task network that learns from scratch."""
-    objective = make_objective(config.kind, parts, config.label_smoothing, squared=True)
+    objective = KINDS[config.kind](parts, config.label_smoothing, squared=True)
     network.to(validation.device)
     return TaskModule(network, network.predict, objective, config, validation)
 
@@ -252,7 +258,7 @@ class SamplerModule(TrainingModule):
         """The task's score at each resolution, on real points: the sampler's, or those of FPS."""
         resolutions = self.config.res
 
-        def scores(targets: Targets) -> list[Tensor]:
+        def scores(targets: Targets) -> list[np.ndarray]:
             if baseline:
                 order = farthest_points(targets.points, resolutions[-1])
                 chosen = [order[:, :size] for size in resolutions]
@@ -263,10 +269,10 @@ class SamplerModule(TrainingModule):
                 ]
             samples = (gather(targets.points, rows) for rows in chosen)
             return [
-                self.score(self._output(sample, targets), sample, targets) for sample in samples
+                self.measure(self._output(sample, targets), sample, targets) for sample in samples
             ]
 
-        return [self.mean(each) for each in zip(*self.validation.map(scores), strict=True)]
+        return [self.reduce(each) for each in zip(*self.validation.map(scores), strict=True)]
 
     def _output(self, points: Tensor, targets: Targets) -> Tensor:
         return self.predict(targets.inputs(points), targets.labels).output

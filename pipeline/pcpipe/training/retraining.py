@@ -19,6 +19,7 @@ from pcpipe.evaluation.scores import Scores
 from pcpipe.evaluation.scoring import targets_of, unit_points
 from pcpipe.models import loading
 from pcpipe.models.card import Card, ModelFile, cloud_keys, uses_of
+from pcpipe.tasks.task import KINDS
 from pcpipe.training.checkpoint import Checkpoint
 from pcpipe.training.data import MIN_CLOUDS
 from pcpipe.training.examples import Examples
@@ -67,7 +68,7 @@ def collect_shard(job: EvaluationJob, shard: tuple[int, list[Piece]]) -> Collect
             described = lots, cloud_keys(batch.clouds), uses_of(batch.clouds, cards)
             labels = targets.labels.numpy(force=True)
             parts = None if targets.parts is None else targets.parts.numpy(force=True)
-            is_known = (labels >= 0) | (task.config.kind != "classify")
+            is_known = (labels >= 0) | (not task.objective.labels_clouds)
             is_known &= parts is None or parts.max(axis=1) >= 0
             for case, sample in samples.items():
                 padded = np.arange(case.res or 0) % sample.rows.shape[1]
@@ -93,7 +94,7 @@ def retrain(recipe: Recipe, item: tuple[Case, Sampled]) -> tuple[Case, ModelFile
         raise UsageError(f"{len(data.lots)} labelled training clouds are too few to retrain on")
     config = replace(recipe.config, points=max(2, data.points.shape[1]))
     order, device = np.argsort(data.lots, kind="stable"), loading.find_device(recipe.device)
-    parts = data.parts if config.kind == "segment" else None
+    parts = data.parts if KINDS[config.kind].labels_points else None
     validation, training = (
         Examples(data.points, data.labels, parts, np.sort(members), device)
         for members in np.split(order, [max(1, int(config.validation_share * len(order)))])

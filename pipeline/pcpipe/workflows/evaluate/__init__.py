@@ -13,7 +13,7 @@ from pcpipe.evaluation.scores import Scores
 from pcpipe.evaluation.summary import Summary
 from pcpipe.evaluation.verdict import Row, doubt, main_rows, verdict
 from pcpipe.runtime import Runtime
-from pcpipe.tasks.task import make_objective
+from pcpipe.tasks.task import KINDS
 from pcpipe.tracking import Tracker
 from pcpipe.workflows.arguments import (
     Names,
@@ -25,8 +25,6 @@ from pcpipe.workflows.evaluate.report import Evaluation, record
 from pcpipe.workflows.evaluate.request import Request, chosen_protocols, fresh_recipe
 from pcpipe.workflows.evaluate.run import Runner, check_classes, to_retrain_on, unseen, unsure
 from pcpipe.workflows.progress import log, report_rejects
-
-SCORE_TOLERANCE, ERROR_TOLERANCE = 0.01, 0.1
 
 
 def evaluate(
@@ -96,7 +94,7 @@ def _check(
     points: int | None,
     tolerance: float | None,
 ) -> None:
-    is_classifier = request.guides[0].file.card.task_config().kind == "classify"
+    is_classifier = KINDS[request.guides[0].file.card.task_config().kind].labels_clouds
     if request.is_alone and ("retrain" in protocols or not is_classifier):
         raise UsageError(f"this needs the full clouds too; pass --data CORPUS --sampler {data}")
     if points is not None and (points < 1 or request.has_datasets):
@@ -107,11 +105,10 @@ def _check(
 
 def _summarise(plan: Plan, scores: Scores, tolerance: float | None, data: PathLike) -> Evaluation:
     report_rejects(scores.rejects)
-    card = plan.scorers[0].file.card
-    objective = make_objective(card.task_config().kind, card.parts)
+    metrics = plan.metrics
     if tolerance is None:
-        tolerance = SCORE_TOLERANCE if objective.higher_is_better else ERROR_TOLERANCE
-    rows = Evaluation(Summary(plan, scores, objective, tolerance).rows())
+        tolerance = metrics[0].tolerance
+    rows = Evaluation(Summary(plan, scores, metrics, tolerance).rows())
     if scores.left_out and not scores.categories:
         raise InputError(
             f"the models were trained or selected on all {scores.left_out:,} clouds to score in "

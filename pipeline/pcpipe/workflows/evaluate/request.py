@@ -17,6 +17,7 @@ from pcpipe.evaluation.plan import BASELINE, PROTOCOLS, Candidate, Plan, Protoco
 from pcpipe.fs import locate
 from pcpipe.models.card import GUIDED, Guidance, ModelFile
 from pcpipe.samplers.builtin import BUILT_IN
+from pcpipe.tasks.task import KINDS
 from pcpipe.tracking import Model, Tracker, find_model, newest_version
 from pcpipe.tracking.registry import NAME
 from pcpipe.training.retraining import Recipe
@@ -34,7 +35,6 @@ from pcpipe.workflows.arguments import (
 from pcpipe.workflows.progress import log
 
 RESOLUTIONS = (32, 64, 128, 256)
-_FRESH = {"classify": "pointnet", "segment": "pointnet2-seg-narrow", "reconstruct": "ae-narrow"}
 _READING = ("mesh_points", "seed", "columns", "organised", "vertices", "tile")
 
 
@@ -136,7 +136,7 @@ def fresh_recipe(
     card, config = task.file.card, task.file.card.task_config()
     architecture = card.architecture
     if preset or architecture not in NETWORKS:
-        preset = preset or _FRESH[config.kind]
+        preset = preset or KINDS[config.kind].default_preset
         architecture = kind_of_preset(preset, NETWORKS) or preset
         fresh = resolve(NETWORKS, architecture, preset, None, {})
         if fresh.kind != config.kind:

@@ -13,6 +13,7 @@ from pcpipe.evaluation.plan import Case, Plan, Scorer
 from pcpipe.models.card import CloudSet, Use
 from pcpipe.runtime import Runtime
 from pcpipe.shards.plan import choose_part_rows, peak_bytes, plan_shards
+from pcpipe.tasks.task import KINDS
 from pcpipe.training.data import without_test_share
 from pcpipe.training.retraining import Recipe, Sampled, collect_shard, retrain
 from pcpipe.workflows.progress import bar, report_rejects
@@ -74,7 +75,7 @@ def check_classes(corpus: Corpus, plan: Plan) -> None:
     scorers = [
         scorer
         for scorer, card in cards
-        if card.task_config().kind == "classify" or card.settings.get("categories")
+        if KINDS[card.task_config().kind].labels_clouds or card.settings.get("categories")
     ]
     if not scorers:
         return

@@ -13,6 +13,7 @@ from pcpipe.config.networks import BackboneConfig
 from pcpipe.config.user import UserConfig
 from pcpipe.errors import UsageError
 from pcpipe.runtime.trainers import Trainers
+from pcpipe.tasks.task import KINDS
 from pcpipe.tracking import Tracker, check_name, find_model
 from pcpipe.workflows.arguments import (
     DEFAULT_SAMPLER,
@@ -48,7 +49,7 @@ def train_task(
     tracker = lasting_tracker(tracking_uri)
     check_name(tracker, name or net, "task")
     inputs = Inputs.open(data, reading, resolved.points)
-    inputs.check_labels(resolved)
+    KINDS[resolved.kind].check_labels(inputs.probe, resolved, str(inputs.corpus.reader.root))
     if not _is_set("points", overrides, config):
         resolved = replace(resolved, points=inputs.most_points(resolved.points))
     with _trainers(address, workers, device, resolved) as trainers:
@@ -92,7 +93,7 @@ def train_sampler(
         task_config = network.file.card.task_config()
         if isinstance(task_config, UserConfig) and not task_config.is_differentiable:
             raise UsageError(f"{network.name} has no gradients to train with; use `guided`")
-        if task_config.kind == "segment":
+        if KINDS[task_config.kind].labels_points:
             inputs.check_point_labels(network.file.card)
     else:
         check_name(tracker, f"{name}-task", "task")

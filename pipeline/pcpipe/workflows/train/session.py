@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from pcpipe.cloud import POINT_LABEL_NAMES, Cloud
+from pcpipe.cloud import Cloud
 from pcpipe.config import ReadOptions, SamplerConfig, TaskConfig
 from pcpipe.config.data import ReadFlags
 from pcpipe.config.loading import validate
@@ -15,8 +15,9 @@ from pcpipe.corpus.batches import kind_of, usable
 from pcpipe.errors import UsageError
 from pcpipe.models.card import Card, ModelFile, TrainingData
 from pcpipe.models.loading import find_device
-from pcpipe.models.point_labels import refuse_other_labels, refuse_scenes
+from pcpipe.models.point_labels import refuse_other_labels
 from pcpipe.runtime.trainers import Trainers
+from pcpipe.tasks.scenes import refuse_scenes
 from pcpipe.tracking import Model, Run, Tracker
 from pcpipe.tracking.rescue import register_or_rescue
 from pcpipe.training.job import Loaded, TrainingJob
@@ -61,23 +62,6 @@ class Inputs:
         """At least two. Numeric labels that no list names are taken to be several."""
         is_labelled = any(cloud.category is not None for cloud in self.probe)
         return is_labelled and len(self.corpus.reader.classes) != 1
-
-    def check_labels(self, task: TaskConfig) -> None:
-        if task.kind == "classify" and all(cloud.category is None for cloud in self.probe):
-            raise UsageError(
-                f"{self.corpus.reader.root} has no class labels; put the files in a folder for "
-                "each class, list them in a CSV of path, label and split, or use an autoencoder"
-            )
-        if task.kind == "segment" and all(
-            c.point_labels(task.part_labels) is None for c in self.probe
-        ):
-            wanted = task.part_labels or " or ".join(POINT_LABEL_NAMES)
-            raise UsageError(
-                f"{self.corpus.reader.root} has no whole-number attribute called {wanted}; name "
-                "the per-point labels with --set part_labels=NAME"
-            )
-        if task.kind == "segment":
-            refuse_scenes(self.probe, task.part_labels)
 
     def check_point_labels(self, task: Card) -> None:
         """For a frozen segmenter. Where it knows no label at all, a sampler imitates it instead."""

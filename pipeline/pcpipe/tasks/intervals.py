@@ -16,6 +16,12 @@ class Estimate(NamedTuple):
     low: float
     high: float
 
+    def is_at_least(self, limit: float) -> bool | None:
+        """None where the interval lies on both sides of the limit."""
+        if self.low >= limit:
+            return True
+        return False if self.high < limit else None
+
 
 def success_rate(successes: np.ndarray, groups: np.ndarray | None = None) -> Estimate:
     """With Wilson's interval, which unlike the normal one has width at 0 and 1.

@@ -1,0 +1,123 @@
+"""The metrics of every kind of task. They need no torch, so stored results can be read cheaply.
+
+Scoring has two steps. A task first measures a statistic of each cloud, which is a number or an
+array of counts, and NaN where the right answer is unknown. Batches, shards and workers only
+concatenate these. At the end, a metric reduces the statistics [clouds, ...] to one figure.
+"""
+
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from pcpipe.tasks.intervals import Estimate, mean_of_groups, paired_rates, success_rate
+
+
+class Groups(NamedTuple):
+    """The class and the source of each cloud, by which a metric may weight or resample them."""
+
+    classes: np.ndarray
+    sources: np.ndarray
+
+
+@dataclass(frozen=True)
+class Metric:
+    """The mean of a score from 0 to 1. Subclasses reduce their statistics in other ways."""
+
+    name: str
+    statistic: str
+    by_class: bool = False
+    """Whether to average within each class first."""
+    over_full: bool = False
+    """Whether to subtract the statistic of the full cloud."""
+
+    is_score: ClassVar[bool] = True
+    """Whether it runs from 0 to 1 and higher is better. Otherwise it is an error."""
+    tolerance: ClassVar[float] = 0.01
+    """How much a sample may lose by default, in the sense of `is_within`."""
+
+    def value(self, statistics: np.ndarray) -> float:
+        """The figure over these clouds, whatever their classes."""
+        return float(statistics.mean())
+
+    def estimate(self, statistics: np.ndarray, groups: Groups) -> Estimate:
+        bounds = (0.0, 1.0) if self.is_score else None
+        return mean_of_groups(statistics, groups.classes if self.by_class else None, bounds)
+
+    def difference(self, statistics: np.ndarray, others: np.ndarray, groups: Groups) -> Estimate:
+        """The paired difference from `others`, which were measured on the same clouds."""
+        return mean_of_groups(statistics - others, bounds=(-1.0, 1.0) if self.is_score else None)
+
+    def is_within(
+        self, statistics: np.ndarray, full: np.ndarray, groups: Groups, tolerance: float
+    ) -> bool | None:
+        """Whether at most `tolerance` is lost, or None if the interval is too wide to tell."""
+        return self.difference(statistics, full, groups).is_at_least(-tolerance)
+
+    def classes(self, statistics: np.ndarray, groups: Groups) -> dict[str, float]:
+        """The figure for each class."""
+        names = filter(None, np.unique(groups.classes).tolist())
+        return {name: self.value(statistics[groups.classes == name]) for name in names}
+
+    def chance(self, classes: int) -> float:
+        """What a network scores by guessing."""
+        return 0.0
+
+    def text(self, value: float, is_signed: bool = False) -> str:
+        sign = "+" if is_signed else ""
+        return f"{value:{sign}.1%}" if self.is_score else f"{value:{sign}.4g}"
+
+    def caption(self, statistic: np.ndarray) -> str:
+        """A few words on how one cloud fared."""
+        return f"{self.statistic} {self.value(statistic[None]):.3g}"
+
+
+class Rate(Metric):
+    """The share of clouds that are answered rightly. Its intervals are binomial."""
+
+    def estimate(self, statistics: np.ndarray, groups: Groups) -> Estimate:
+        return success_rate(statistics, groups.classes if self.by_class else None)
+
+    def difference(self, statistics: np.ndarray, others: np.ndarray, groups: Groups) -> Estimate:
+        return paired_rates(statistics, others)
+
+    def chance(self, classes: int) -> float:
+        return 1 / max(2, classes)
+
+    def caption(self, statistic: np.ndarray) -> str:
+        if np.isnan(statistic):
+            return "class unknown"
+        return "right" if statistic else "wrong"
+
+
+class Distance(Metric):
+    """A mean error. It has no natural scale, so its tolerance is a share of the full cloud's."""
+
+    is_score = False
+    tolerance = 0.1
+
+    def is_within(
+        self, statistics: np.ndarray, full: np.ndarray, groups: Groups, tolerance: float
+    ) -> bool | None:
+        return self.difference(full * (1 + tolerance), statistics, groups).is_at_least(0)
+
+
+CLASS_METRICS = Rate("accuracy", "accuracy"), Rate("class_accuracy", "accuracy", by_class=True)
+PART_METRICS = Metric("instance_miou", "miou"), Metric("class_miou", "miou", by_class=True)
+SHAPE_METRICS = (
+    Distance("reconstruction_chamfer", "reconstruction_chamfer"),
+    Distance("chamfer_increase", "reconstruction_chamfer", over_full=True),
+    Distance("hausdorff_increase", "reconstruction_hausdorff", over_full=True),
+)
+METRICS = {metric.name: metric for metric in (*CLASS_METRICS, *PART_METRICS, *SHAPE_METRICS)}
+
+
+def metric_of(statistic: str) -> Metric:
+    """The metric that reduces a column of a dataset. Those that no task measures are distances."""
+    own = (metric for metric in METRICS.values() if metric.statistic == statistic)
+    return next(own, Distance(statistic, statistic))
+
+
+def is_known(statistics: np.ndarray) -> np.ndarray:
+    """[clouds] whether each cloud has a right answer to be scored by."""
+    return np.asarray(~np.isnan(statistics).any(axis=tuple(range(1, statistics.ndim))))
