@@ -3,5 +3,16 @@
 from pcpipe.corpus.corpus import Corpus, read
 from pcpipe.corpus.reader import CorpusReader
 from pcpipe.corpus.source import Piece, Source
+from pcpipe.corpus.workers import Workers, batches, each, spaced
 
-__all__ = ["Corpus", "CorpusReader", "Piece", "Source", "read"]
+__all__ = [
+    "Corpus",
+    "CorpusReader",
+    "Piece",
+    "Source",
+    "Workers",
+    "batches",
+    "each",
+    "read",
+    "spaced",
+]

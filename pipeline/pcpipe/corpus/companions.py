@@ -9,12 +9,13 @@ from zipfile import BadZipFile
 import numpy as np
 
 from pcpipe.cloud import Cloud
+from pcpipe.colours import with_colour_depth
 from pcpipe.config import ReadOptions
 from pcpipe.corpus.source import Companion, Encoding
 from pcpipe.errors import InputError
 from pcpipe.fs import Location
 from pcpipe.readers import read_file
-from pcpipe.readers.columns import as_integers, is_numeric, native, with_colour_depth
+from pcpipe.readers.columns import as_integers, is_numeric, native
 
 S3DIS_CLASSES = (
     *("ceiling", "floor", "wall", "beam", "column", "window", "door"),

@@ -12,7 +12,6 @@ from laspy.point.dims import COMPOSED_FIELDS
 from pcpipe.errors import InputError
 from pcpipe.las.header import EXTRA_BYTES, Header, Record
 
-COLOURS = ("red", "green", "blue")
 MAX_NAME_BYTES = 32
 MAX_CHANNELS = 3
 """Of one extra dimension."""

@@ -16,7 +16,7 @@ from pcpipe.fs import Location
 _STORAGE_ERRNOS = {errno.EIO, errno.ENOSPC, errno.EDQUOT, errno.ESTALE, errno.EMFILE, errno.ENFILE}
 
 
-class Source:
+class InputFile:
     """A `Location` that remembers a storage failure, which a library might wrap or swallow."""
 
     def __init__(self, location: Location) -> None:
@@ -58,7 +58,7 @@ class Source:
 
 
 class _WatchedStream(io.RawIOBase):
-    def __init__(self, stream: Any, source: Source) -> None:
+    def __init__(self, stream: Any, source: InputFile) -> None:
         self._stream = stream
         self._source = source
 
@@ -131,7 +131,7 @@ FORMATS = (
     Format("glb", ("glb",), "glb"),
     Format("text", ("xyz", "xyzn", "xyzrgb", "pts", "asc", "txt", "csv", "tsv"), "text"),
     Format("ptx", ("ptx",), "ptx", holds_many=True),
-    Format("bin", ("bin",), "sweep"),
+    Format("bin", ("bin",), "raw_floats"),
     Format("npy", ("npy",), "npy", holds_many=True),
     Format("npz", ("npz",), "npy", holds_many=True),
     Format("hdf5", ("h5", "hdf5"), "hdf5", holds_many=True, needs_disk=True),

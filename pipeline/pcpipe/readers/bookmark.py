@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from pcpipe.config import ReadOptions
-from pcpipe.readers.base import Source
+from pcpipe.readers.base import InputFile
 
 
 class ManyClouds(Protocol):
@@ -24,7 +24,7 @@ T = TypeVar("T", bound=ManyClouds)
 
 class _OpenFile(NamedTuple):
     key: object
-    source: Source
+    source: InputFile
     content: Any
     resources: ExitStack
 
@@ -34,8 +34,8 @@ _unfinished: list[_OpenFile] = []  # The latest only. A reader takes it out, so 
 
 @contextmanager
 def bookmarked(
-    open_file: Callable[[Source, ReadOptions], AbstractContextManager[T]],
-    source: Source,
+    open_file: Callable[[InputFile, ReadOptions], AbstractContextManager[T]],
+    source: InputFile,
     options: ReadOptions,
     rows: range | None,
 ) -> Iterator[T]:

@@ -5,18 +5,18 @@ from collections.abc import Iterator
 import numpy as np
 
 from pcpipe.cloud import Cloud, Reject
+from pcpipe.colours import with_colour_depth
 from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError
 from pcpipe.fs import Location
-from pcpipe.readers.base import FORMATS, Contents, Format, Source, format_of
-from pcpipe.readers.columns import with_colour_depth
+from pcpipe.readers.base import FORMATS, Contents, Format, InputFile, format_of
 from pcpipe.readers.mesh import Mesh
 from pcpipe.readers.tiles import cut_into_tiles
 
 
 def count_clouds(file: Location, options: ReadOptions) -> Contents:
     """Count the clouds and points of a file whose format holds many, from its headers."""
-    format, source = _format(file), Source(file)
+    format, source = _format(file), InputFile(file)
     with source.assigning_blame(format.name):
         contents = format.reader.count(source, options)
         if source.failure:
@@ -35,7 +35,7 @@ def read_file(
     file raises `InputError`, whose message leaves out the file's name. A mesh is sampled with a
     seed made from `options.seed` and `key`, the file's path within its corpus.
     """
-    format, source = _format(file), Source(file)
+    format, source = _format(file), InputFile(file)
     with source.assigning_blame(format.name):
         read = _read_many if format.holds_many else _read_one
         for item in read(format, source, options, rows, key):
@@ -46,7 +46,7 @@ def read_file(
 
 def read_mesh(file: Location) -> Mesh | None:
     """Return a file's triangles as stored, or None if it holds only points."""
-    format, source = _format(file), Source(file)
+    format, source = _format(file), InputFile(file)
     with source.assigning_blame(format.name):
         content = None if format.holds_many else format.reader.read(source, ReadOptions())
     return content if isinstance(content, Mesh) and len(content.triangles) else None
@@ -60,14 +60,15 @@ def _format(file: Location) -> Format:
 
 
 def _read_one(
-    format: Format, source: Source, options: ReadOptions, rows: range | None, key: str
+    format: Format, source: InputFile, options: ReadOptions, rows: range | None, key: str
 ) -> Iterator[Cloud]:
     reader = format.reader
     if options.tile and hasattr(reader, "read_chunks"):
         yield from cut_into_tiles(reader.read_chunks(source), options.tile)
         return
     cloud = reader.read(source, options)
-    cloud.attributes = with_colour_depth(cloud.attributes)
+    if cloud.attributes:
+        cloud.attributes = with_colour_depth(cloud.attributes)
     if isinstance(cloud, Mesh) and options.vertices:
         cloud = cloud.vertex_cloud()
     elif isinstance(cloud, Mesh):
@@ -90,7 +91,7 @@ def _sampled(mesh: Mesh, options: ReadOptions, key: str) -> Cloud:
 
 
 def _read_many(
-    format: Format, source: Source, options: ReadOptions, rows: range | None, key: str
+    format: Format, source: InputFile, options: ReadOptions, rows: range | None, key: str
 ) -> Iterator[Cloud | Reject]:
     items = map(_with_colours, format.reader.read(source, options, rows))
     if not options.tile:
@@ -100,7 +101,7 @@ def _read_many(
 
 
 def _with_colours(item: Cloud | Reject) -> Cloud | Reject:
-    if isinstance(item, Cloud):
+    if isinstance(item, Cloud) and item.attributes:
         item.attributes = with_colour_depth(item.attributes)
     return item
 

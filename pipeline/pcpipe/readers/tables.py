@@ -15,7 +15,7 @@ from pcpipe.cloud import Cloud, Reject
 from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError
 from pcpipe.readers import columns
-from pcpipe.readers.base import Contents, Source, check_claim, check_points, rows_within
+from pcpipe.readers.base import Contents, InputFile, check_claim, check_points, rows_within
 from pcpipe.readers.bookmark import bookmarked
 from pcpipe.readers.identity import COORDINATE_KEYS, find_key, identify, identity_keys, survey
 
@@ -159,15 +159,17 @@ class Table:
 
 
 def table_reader(
-    open_table: Callable[[Source, ReadOptions], AbstractContextManager[Table]],
+    open_table: Callable[[InputFile, ReadOptions], AbstractContextManager[Table]],
 ) -> tuple[Callable[..., Contents], Callable[..., Iterator[Cloud | Reject]]]:
     """Make a format's `count` and `read` from its way of opening a table."""
 
-    def count(source: Source, options: ReadOptions) -> Contents:
+    def count(source: InputFile, options: ReadOptions) -> Contents:
         with _refusing_false_sizes(source), open_table(source, options) as table:
             return table.count()
 
-    def read(source: Source, options: ReadOptions, rows: range | None) -> Iterator[Cloud | Reject]:
+    def read(
+        source: InputFile, options: ReadOptions, rows: range | None
+    ) -> Iterator[Cloud | Reject]:
         with _refusing_false_sizes(source), bookmarked(open_table, source, options, rows) as table:
             yield from table.read(rows)
 
@@ -175,7 +177,7 @@ def table_reader(
 
 
 @contextmanager
-def _refusing_false_sizes(source: Source) -> Iterator[None]:
+def _refusing_false_sizes(source: InputFile) -> Iterator[None]:
     """Arrow allocates what a compressed buffer claims. Tell a false claim from a full memory."""
     try:
         yield

@@ -10,6 +10,7 @@ import lazrs
 import numpy as np
 
 from pcpipe.cloud import POINT_LABEL_NAMES, Cloud
+from pcpipe.colours import COLOURS, with_standard_colours
 from pcpipe.errors import PcpipeError
 from pcpipe.las.header import (
     BYTE_COLOURS,
@@ -23,7 +24,6 @@ from pcpipe.las.header import (
     Record,
 )
 from pcpipe.las.points import (
-    COLOURS,
     MAX_CHANNELS,
     MAX_NAME_BYTES,
     PointLayout,
@@ -31,7 +31,6 @@ from pcpipe.las.points import (
     standard_layout,
     with_descriptors,
 )
-from pcpipe.writers.colours import with_standard_colours
 
 Attributes = dict[str, np.ndarray]
 
@@ -75,10 +74,10 @@ def encode(cloud: Cloud) -> bytes:
 
 def _carried(cloud: Cloud, stored: bytes) -> tuple[Header, Attributes]:
     header, attributes = Header.from_bytes(stored), cloud.attributes
-    depth = np.uint16 if header.find(BYTE_COLOURS) is None else np.uint8
+    depth = "uint16" if header.find(BYTE_COLOURS) is None else "uint8"
     has_colours = "red" in standard_layout(header.block.format).dimensions and "red" in attributes
     if has_colours and attributes["red"].dtype != depth:  # The dataset matched them to others.
-        restored = with_standard_colours(cloud, depth)
+        restored = with_standard_colours(attributes, depth, is_las=True)
         attributes = attributes | {name: restored[name] for name in COLOURS if name in restored}
     records = tuple(record for record in header.records if record.key != BYTE_COLOURS)
     return Header(header.block, records), attributes
@@ -86,7 +85,8 @@ def _carried(cloud: Cloud, stored: bytes) -> tuple[Header, Attributes]:
 
 def _made(cloud: Cloud) -> tuple[Header, Attributes]:
     """A LAS 1.4 header, and the attributes under the names and in the ranges of LAS's fields."""
-    place, attributes = cloud.georeference, with_standard_colours(cloud, np.uint16)
+    place = cloud.georeference
+    attributes = with_standard_colours(cloud.attributes, "uint16", is_las=bool(place.scale))
     if not place.scale:
         attributes = _as_las_fields(attributes)
     # The first format that has the most of them. Modern ones hold more classes and returns.

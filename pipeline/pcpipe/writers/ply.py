@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from pcpipe.cloud import Cloud
+from pcpipe.colours import with_standard_colours
 from pcpipe.errors import PcpipeError
-from pcpipe.writers.colours import with_standard_colours
 
 _TYPES = {
     np.dtype("int8"): "char",
@@ -22,7 +22,8 @@ _TYPES = {
 
 def encode(cloud: Cloud) -> bytes:
     columns = dict(zip("xyz", cloud.xyz.T, strict=True))
-    for name, values in with_standard_colours(cloud, np.uint8).items():
+    is_las = bool(cloud.georeference.scale)
+    for name, values in with_standard_colours(cloud.attributes, "uint8", is_las).items():
         stem, table = re.sub(r"[^!-~]", "_", name) or "_", values.reshape(len(values), -1)
         for i, column in enumerate(table.T):
             label = stem if values.ndim == 1 else f"{stem}_{i}"

@@ -8,12 +8,12 @@ from typing import Any
 import pyarrow as pa
 
 from pcpipe.config import ReadOptions
-from pcpipe.readers.base import Source
+from pcpipe.readers.base import InputFile
 from pcpipe.readers.tables import Table, table_reader
 
 
 @contextmanager
-def _table(source: Source, options: ReadOptions) -> Iterator[Table]:
+def _table(source: InputFile, options: ReadOptions) -> Iterator[Table]:
     size = source.location.size()
     with (
         source.path_or_stream() as target,

@@ -6,9 +6,10 @@ import struct
 import numpy as np
 
 from pcpipe.cloud import Cloud
+from pcpipe.colours import COLOURS
 from pcpipe.errors import InputError
 from pcpipe.readers.base import check_claim, check_points
-from pcpipe.readers.columns import AXES, COLOURS, cloud_of, fields_of
+from pcpipe.readers.columns import AXES, cloud_of, fields_of
 
 _POINT = np.dtype(
     [

@@ -13,7 +13,7 @@ import numpy as np
 from pcpipe.cloud import E57_NORMALS, Cloud, Georeference, Reject
 from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError, UsageError
-from pcpipe.readers.base import Contents, Source, check_claim, check_points, rows_within
+from pcpipe.readers.base import Contents, InputFile, check_claim, check_points, rows_within
 from pcpipe.readers.crs import describe_crs
 from pcpipe.readers.pose import pose_matrix, transform
 
@@ -27,13 +27,13 @@ _SPHERICAL = ("sphericalRange", "sphericalAzimuth", "sphericalElevation")
 _INTEGERS = [np.dtype(code) for code in ("u1", "i1", "u2", "i2", "u4", "i4", "i8")]
 
 
-def count(source: Source, options: ReadOptions) -> Contents:
+def count(source: InputFile, options: ReadOptions) -> Contents:
     with _open(source) as file:
         sizes = [scan["points"].childCount() for scan in _scans(file)]
         return Contents(len(sizes), sum(sizes))
 
 
-def read(source: Source, options: ReadOptions, rows: range | None) -> Iterator[Cloud | Reject]:
+def read(source: InputFile, options: ReadOptions, rows: range | None) -> Iterator[Cloud | Reject]:
     size = source.location.size()
     with _open(source) as file:
         root, scans = file.root(), _scans(file)
@@ -54,7 +54,7 @@ def read(source: Source, options: ReadOptions, rows: range | None) -> Iterator[C
 
 
 @contextmanager
-def _open(source: Source) -> Iterator[Any]:
+def _open(source: InputFile) -> Iterator[Any]:
     with source.location.on_disk() as path:
         with open(path, "rb") as stream:
             if stream.read(8) != b"ASTM-E57":

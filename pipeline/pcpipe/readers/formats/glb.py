@@ -9,7 +9,7 @@ import numpy as np
 
 from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError
-from pcpipe.readers.base import Source, check_claim, check_points
+from pcpipe.readers.base import InputFile, check_claim, check_points
 from pcpipe.readers.mesh import Mesh
 from pcpipe.readers.pose import pose_matrix, transform
 
@@ -31,7 +31,7 @@ class _Instance(NamedTuple):
     """[J, 4, 4], from the pose in which a skin was bound to its place in the scene."""
 
 
-def read(source: Source, options: ReadOptions) -> Mesh:
+def read(source: InputFile, options: ReadOptions) -> Mesh:
     document, buffer = _chunks(source.read())
     for extension in document.get("extensionsRequired", ()):
         if "compression" in extension or "instancing" in extension:

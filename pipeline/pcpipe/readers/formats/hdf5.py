@@ -10,22 +10,22 @@ from pcpipe.cloud import Cloud, Reject
 from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError
 from pcpipe.readers.arrays import ArrayClouds
-from pcpipe.readers.base import Contents, Source, check_claim
+from pcpipe.readers.base import Contents, InputFile, check_claim
 
 
-def count(source: Source, options: ReadOptions) -> Contents:
+def count(source: InputFile, options: ReadOptions) -> Contents:
     with _datasets(source) as datasets:
         return ArrayClouds(datasets, options).count()
 
 
-def read(source: Source, options: ReadOptions, rows: range | None) -> Iterator[Cloud | Reject]:
+def read(source: InputFile, options: ReadOptions, rows: range | None) -> Iterator[Cloud | Reject]:
     with _datasets(source) as datasets:
         chunks = max(datasets.values(), key=lambda dataset: dataset.nbytes).chunks
         yield from ArrayClouds(datasets, options).read(rows, chunks[0] if chunks else 1)
 
 
 @contextmanager
-def _datasets(source: Source) -> Iterator[dict[str, h5py.Dataset]]:
+def _datasets(source: InputFile) -> Iterator[dict[str, h5py.Dataset]]:
     # Given a Python stream, HDF5 can deadlock with its threads, or crash at exit after a failure.
     with source.location.on_disk() as target, h5py.File(target, "r") as file:
         datasets, size = {}, os.path.getsize(target)

@@ -12,17 +12,18 @@ import lazrs
 import numpy as np
 
 from pcpipe.cloud import Cloud, Georeference
+from pcpipe.colours import COLOURS
 from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError
 from pcpipe.las.header import BYTE_COLOURS, COMPRESSED, LASZIP, Block, Header, Record
-from pcpipe.las.points import COLOURS, PointLayout, standard_layout
+from pcpipe.las.points import PointLayout, standard_layout
 from pcpipe.ops.jit import kernel
 from pcpipe.readers.base import (
     BLOCK_BYTES,
     MAX_POINTS,
     MAX_RECORD_BYTES,
     MAX_TILED_POINTS,
-    Source,
+    InputFile,
     check_claim,
     check_points,
 )
@@ -32,7 +33,7 @@ _CHUNK_BYTES = 4 * BLOCK_BYTES
 _UNCHUNKED, _LAYERED = 1, 3  # LASzip's compressors.
 
 
-def read(source: Source, options: ReadOptions) -> Cloud:
+def read(source: InputFile, options: ReadOptions) -> Cloud:
     # In chunks, so that a LAZ header's count never decides the size of an allocation.
     with _opened(source, MAX_POINTS) as (header, records):
         georeference = las_georeference(header)
@@ -47,7 +48,7 @@ def read(source: Source, options: ReadOptions) -> Cloud:
     return _with_byte_colours(cloud, header) if has_bytes else cloud
 
 
-def read_chunks(source: Source) -> Iterator[Cloud]:
+def read_chunks(source: InputFile) -> Iterator[Cloud]:
     with _opened(source, MAX_TILED_POINTS) as (header, records):
         georeference, has_bytes = las_georeference(header), None
         for points in records:
@@ -92,7 +93,7 @@ def _with_byte_colours(cloud: Cloud, header: Header) -> Cloud:
 
 
 @contextmanager
-def _opened(source: Source, limit: int) -> Iterator[tuple[Header, Iterator[np.ndarray]]]:
+def _opened(source: InputFile, limit: int) -> Iterator[tuple[Header, Iterator[np.ndarray]]]:
     """Give a file's header, and its point records some at a time."""
     size = source.location.size()
     with source.open() as stream, _rust_panics_as_errors():

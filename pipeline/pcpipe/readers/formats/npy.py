@@ -14,16 +14,16 @@ from pcpipe.cloud import Cloud, Reject
 from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError
 from pcpipe.readers.arrays import ArrayClouds
-from pcpipe.readers.base import BLOCK_BYTES, MAX_HEADER_BYTES, Contents, Source, check_claim
+from pcpipe.readers.base import BLOCK_BYTES, MAX_HEADER_BYTES, Contents, InputFile, check_claim
 from pcpipe.readers.bookmark import bookmarked
 
 
-def count(source: Source, options: ReadOptions) -> Contents:
+def count(source: InputFile, options: ReadOptions) -> Contents:
     with _clouds(source, options) as clouds:
         return clouds.count()
 
 
-def read(source: Source, options: ReadOptions, rows: range | None) -> Iterator[Cloud | Reject]:
+def read(source: InputFile, options: ReadOptions, rows: range | None) -> Iterator[Cloud | Reject]:
     with bookmarked(_clouds, source, options, rows) as clouds:
         yield from clouds.read(rows)
 
@@ -73,7 +73,7 @@ class _StoredArray:
 
 
 @contextmanager
-def _clouds(source: Source, options: ReadOptions) -> Iterator[ArrayClouds]:
+def _clouds(source: InputFile, options: ReadOptions) -> Iterator[ArrayClouds]:
     size = source.location.size()
     with ExitStack() as stack:
         stream = stack.enter_context(source.open())

@@ -5,14 +5,14 @@ import re
 import numpy as np
 
 from pcpipe.cloud import NORMALS
+from pcpipe.colours import COLOURS
 from pcpipe.config import ReadOptions
-from pcpipe.readers.base import Source
-from pcpipe.readers.columns import COLOURS
+from pcpipe.readers.base import InputFile
 from pcpipe.readers.mesh import Mesh
 from pcpipe.readers.parsing.cells import Cells
 
 
-def read(source: Source, options: ReadOptions) -> Mesh:
+def read(source: InputFile, options: ReadOptions) -> Mesh:
     text = source.read()
     if b"\\" in text:
         text = re.sub(rb"(?<=[\d \t])\\\r?\n", b" ", text)  # A statement goes on in the next line.

@@ -5,17 +5,17 @@ import re
 import numpy as np
 
 from pcpipe.cloud import NORMALS
+from pcpipe.colours import COLOURS
 from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError
-from pcpipe.readers.base import MAX_HEADER_BYTES, Source, check_points
-from pcpipe.readers.columns import COLOURS
+from pcpipe.readers.base import MAX_HEADER_BYTES, InputFile, check_points
 from pcpipe.readers.mesh import Mesh
 from pcpipe.readers.parsing.cells import Cells
 
 _KEYWORD = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|#[^\r\n]*+)*+(ST)?(C)?(N)?(C)?OFF(\s*BINARY)?")
 
 
-def read(source: Source, options: ReadOptions) -> Mesh:
+def read(source: InputFile, options: ReadOptions) -> Mesh:
     text = source.read()
     if not (keyword := _KEYWORD.match(text, 0, MAX_HEADER_BYTES)):
         raise InputError("does not start with OFF, COFF or NOFF")

@@ -8,12 +8,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pcpipe.config import ReadOptions
-from pcpipe.readers.base import BLOCK_BYTES, Source
+from pcpipe.readers.base import BLOCK_BYTES, InputFile
 from pcpipe.readers.tables import Table, table_reader
 
 
 @contextmanager
-def _table(source: Source, options: ReadOptions) -> Iterator[Table]:
+def _table(source: InputFile, options: ReadOptions) -> Iterator[Table]:
     with (
         source.path_or_stream() as target,
         pq.ParquetFile(target, buffer_size=1 << 20, pre_buffer=False) as file,

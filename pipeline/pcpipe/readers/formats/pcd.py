@@ -9,7 +9,13 @@ import numpy as np
 from pcpipe.cloud import Cloud
 from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError
-from pcpipe.readers.base import MAX_HEADER_BYTES, Source, check_claim, check_columns, check_points
+from pcpipe.readers.base import (
+    MAX_HEADER_BYTES,
+    InputFile,
+    check_claim,
+    check_columns,
+    check_points,
+)
 from pcpipe.readers.columns import cloud_of, distinct, fields_of, find_axes
 
 _DATA_LINE = re.compile(rb"^[ \t]*DATA[ \t]+(\w+)[ \t]*\r?\n", re.MULTILINE | re.IGNORECASE)
@@ -17,7 +23,7 @@ _PADDING = re.compile(r"_(_\d+)?")
 _MAX_LZF_EXPANSION = 88  # Three bytes can stand for 264.
 
 
-def read(source: Source, options: ReadOptions) -> Cloud:
+def read(source: InputFile, options: ReadOptions) -> Cloud:
     data = source.read()
     if not (line := _DATA_LINE.search(data, 0, MAX_HEADER_BYTES)):
         raise InputError(f"has no DATA line within its first {MAX_HEADER_BYTES:,} bytes")

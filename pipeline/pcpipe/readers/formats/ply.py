@@ -10,7 +10,13 @@ from pcpipe.cloud import Cloud
 from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError
 from pcpipe.ops.jit import kernel
-from pcpipe.readers.base import MAX_HEADER_BYTES, Source, check_claim, check_columns, check_points
+from pcpipe.readers.base import (
+    MAX_HEADER_BYTES,
+    InputFile,
+    check_claim,
+    check_columns,
+    check_points,
+)
 from pcpipe.readers.columns import cloud_of, distinct, fields_of, find_axes, listing
 from pcpipe.readers.mesh import Mesh, triangulate
 from pcpipe.readers.parsing.cells import Cells
@@ -45,7 +51,7 @@ class _Element:
         return dict(zip(distinct(p.name for p in self.properties), self.properties, strict=True))
 
 
-def read(source: Source, options: ReadOptions) -> Cloud | Mesh:
+def read(source: InputFile, options: ReadOptions) -> Cloud | Mesh:
     data = source.read()
     is_text, elements, start = _parse_header(data)
     _point_element(elements).name = "vertex"

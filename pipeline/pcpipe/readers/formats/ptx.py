@@ -8,17 +8,17 @@ from typing import IO
 import numpy as np
 
 from pcpipe.cloud import Cloud, Reject
+from pcpipe.colours import COLOURS
 from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError
 from pcpipe.readers.base import (
     BLOCK_BYTES,
     MAX_HEADER_BYTES,
     Contents,
-    Source,
+    InputFile,
     check_points,
     rows_within,
 )
-from pcpipe.readers.columns import COLOURS
 from pcpipe.readers.parsing.cells import Cells
 from pcpipe.readers.pose import transform
 
@@ -27,7 +27,7 @@ _HEADER_WIDTHS = (1, 1, 3, 3, 3, 3, 4, 4, 4, 4)
 _ATTRIBUTES = {3: (), 4: ("intensity",), 6: COLOURS, 7: ("intensity", *COLOURS)}
 
 
-def count(source: Source, options: ReadOptions) -> Contents:
+def count(source: InputFile, options: ReadOptions) -> Contents:
     sizes = []
     with _Scans(source.open()) as scans:
         while scans.advance():
@@ -36,7 +36,7 @@ def count(source: Source, options: ReadOptions) -> Contents:
     return Contents(len(sizes), sum(sizes))
 
 
-def read(source: Source, options: ReadOptions, rows: range | None) -> Iterator[Cloud | Reject]:
+def read(source: InputFile, options: ReadOptions, rows: range | None) -> Iterator[Cloud | Reject]:
     row = 0
     with _Scans(source.open()) as scans:
         while (rows is None or row < rows.stop) and scans.advance():

@@ -6,7 +6,7 @@ import numpy as np
 
 from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError
-from pcpipe.readers.base import Source, check_claim, check_points
+from pcpipe.readers.base import InputFile, check_claim, check_points
 from pcpipe.readers.mesh import Mesh
 from pcpipe.readers.parsing.cells import Cells
 
@@ -16,7 +16,7 @@ _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "
 _TEXT = re.compile(rb"(\xef\xbb\xbf)?\s*solid[^\r\n]*[\r\n]\s*(facet|endsolid)", re.IGNORECASE)
 
 
-def read(source: Source, options: ReadOptions) -> Mesh:
+def read(source: InputFile, options: ReadOptions) -> Mesh:
     data = source.read()
     count = int.from_bytes(data[_HEADER_BYTES - 4 : _HEADER_BYTES], "little")
     size = _HEADER_BYTES + count * _FACET.itemsize

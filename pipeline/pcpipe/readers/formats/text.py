@@ -8,7 +8,7 @@ from pcpipe.cloud import NORMALS, Cloud
 from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError
 from pcpipe.readers import columns
-from pcpipe.readers.base import Source, check_columns, check_points
+from pcpipe.readers.base import InputFile, check_columns, check_points
 from pcpipe.readers.formats import colmap
 from pcpipe.readers.parsing.cells import Cells, line_error
 from pcpipe.readers.parsing.dialect import Dialect, is_other_column, sniff
@@ -35,7 +35,7 @@ _FORMULA_ERROR = re.compile(rb"#(DIV/0!|NAME\?|NULL!|NUM!|REF!|SPILL!|VALUE!)")
 _DECIMAL_COMMA = re.compile(rb'(?<![^,\s])"[-+]?(0?,\d+|\d{4,},\d+|\d+,(\d{1,2}|\d{4,}))(?!\d)')
 
 
-def read(source: Source, options: ReadOptions) -> Cloud:
+def read(source: InputFile, options: ReadOptions) -> Cloud:
     text = _without_formula_errors(source.read())
     if colmap.is_text(text):
         return colmap.read_text(text)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from pcpipe.colours import PACKED
 from pcpipe.errors import InputError
-from pcpipe.readers.columns import PACKED
 from pcpipe.readers.mesh import triangulate
 from pcpipe.readers.parsing import scanner
 from pcpipe.readers.parsing.scanner import EMPTY, LONG, WORD, word_code

@@ -9,8 +9,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from pcpipe.cloud import NORMALS
+from pcpipe.colours import COLOURS
 from pcpipe.errors import InputError
-from pcpipe.readers.columns import AXES, COLOURS, COLUMNS_HINT, as_integers
+from pcpipe.readers.columns import AXES, COLUMNS_HINT, as_integers
 
 _ENOUGH_ROWS = 8  # Fewer may be sorted, or whole, by chance.
 _FARTHEST = 1e8  # No place on Earth has such a coordinate in metres or feet. Clocks do.

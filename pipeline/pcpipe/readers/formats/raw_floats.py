@@ -7,7 +7,7 @@ import numpy as np
 from pcpipe.cloud import Cloud
 from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError
-from pcpipe.readers.base import Source, check_points
+from pcpipe.readers.base import InputFile, check_points
 from pcpipe.readers.columns import COLUMNS_HINT, distinct, split_table
 from pcpipe.readers.formats import colmap
 from pcpipe.readers.parsing.guesses import doubt_about_sweep
@@ -19,7 +19,7 @@ _LAYOUTS = (
 )
 
 
-def read(source: Source, options: ReadOptions) -> Cloud:
+def read(source: InputFile, options: ReadOptions) -> Cloud:
     if source.location.name.lower() == "points3d.bin":
         return colmap.read_binary(source.read())
     known = (names for path, names in _LAYOUTS if re.search(path, source.location.url, re.I))
