@@ -1,4 +1,4 @@
-"""Every setting, with its default and its meaning. `settings` fills these from files and flags."""
+"""Every setting, with its default and its meaning. `loading` fills these from files and flags."""
 
 from pcpipe.config.base import Config
 from pcpipe.config.data import DistillConfig, ReadOptions

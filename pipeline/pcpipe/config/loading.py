@@ -6,15 +6,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from importlib import resources
 from pathlib import Path
-from typing import Any, TypeVar, get_origin
+from typing import Any, get_origin
 
 import yaml
 from pydantic import TypeAdapter, ValidationError
 
-from pcpipe.config import Config
+from pcpipe.config.base import C
 from pcpipe.errors import UsageError
-
-C = TypeVar("C", bound=Config)
 
 _PRESETS = resources.files("pcpipe.config") / "presets"
 

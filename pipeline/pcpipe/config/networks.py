@@ -1,13 +1,16 @@
-"""Settings of each task network."""
+"""The task networks: each is registered here, by decorating its settings."""
 
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
-from pcpipe.config.base import Config, within
+from pcpipe.config.base import Config, Registry, within
 from pcpipe.config.training import TaskConfig
 from pcpipe.errors import UsageError
 
+NETWORKS = Registry[TaskConfig]()
 
+
+@NETWORKS.register("pointnet", "pcpipe.networks.pointnet:PointNet")
 @dataclass(frozen=True, kw_only=True)
 class PointNetConfig(TaskConfig):
     widths: tuple[int, ...] = within((64, 64, 64, 128, 1024), 1)
@@ -30,7 +33,7 @@ class GCDSettings(Config):
     convex_neighbours: int = within(8, 1)
     """How many points around each seed GCD reads, and blends."""
     chamfer_weight: float = within(0.0, 0)
-    """Of the squared Chamfer distance between GCD's points and the original cloud."""
+    """The weight of the squared Chamfer distance between GCD's points and the original cloud."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,6 +69,7 @@ class BackboneConfig(TaskConfig, GCDSettings):
         raise NotImplementedError
 
 
+@NETWORKS.register("pointnet2", "pcpipe.networks.pointnet2:PointNet2")
 @dataclass(frozen=True, kw_only=True)
 class PointNet2Config(BackboneConfig):
     per_stage: ClassVar[dict[str, int]] = {"centres": 0, "radii": 0, "neighbours": 0}
@@ -86,6 +90,7 @@ class PointNet2Config(BackboneConfig):
         return self.centres[stage]
 
 
+@NETWORKS.register("pointnet2-seg", "pcpipe.networks.pointnet2:PointNet2Segmenter")
 @dataclass(frozen=True, kw_only=True)
 class PointNet2SegConfig(PointNet2Config):
     kind: ClassVar[str] = "segment"
@@ -97,13 +102,14 @@ class PointNet2SegConfig(PointNet2Config):
     head_widths: tuple[int, ...] = within((128,), 1)
 
 
+@NETWORKS.register("pointcnn", "pcpipe.networks.pointcnn:PointCNN")
 @dataclass(frozen=True, kw_only=True)
 class PointCNNConfig(BackboneConfig):
     per_stage: ClassVar[dict[str, int]] = {"centres": -1, "neighbours": 0, "dilations": 0}
 
     widths: tuple[int, ...] = within((48, 96, 192, 384), 4)
     centres: tuple[int, ...] = within((384, 128, 128), 1)
-    """Of each stage after the first, which keeps every point."""
+    """How many each stage picks, from the second on. The first keeps every point."""
     neighbours: tuple[int, ...] = within((8, 12, 16, 16), 1)
     dilations: tuple[int, ...] = within((1, 2, 2, 3), 1)
     """A stage keeps one in so many of the nearest points, which widens its view."""
@@ -118,6 +124,7 @@ class PointCNNConfig(BackboneConfig):
         return self.centres[stage - 1] if stage else size
 
 
+@NETWORKS.register("pointcnn-seg", "pcpipe.networks.pointcnn:PointCNNSegmenter")
 @dataclass(frozen=True, kw_only=True)
 class PointCNNSegConfig(PointCNNConfig):
     kind: ClassVar[str] = "segment"
@@ -154,6 +161,7 @@ class StridedConfig(BackboneConfig):
         return max(size // self.strides[stage], 1)
 
 
+@NETWORKS.register("pointmlp", "pcpipe.networks.pointmlp:PointMLP")
 @dataclass(frozen=True, kw_only=True)
 class PointMLPConfig(StridedConfig):
     stem_width: int = within(64, 1)
@@ -163,6 +171,7 @@ class PointMLPConfig(StridedConfig):
     """Residual blocks in each stage before its pooling, and as many after."""
 
 
+@NETWORKS.register("pointmlp-seg", "pcpipe.networks.pointmlp:PointMLPSegmenter")
 @dataclass(frozen=True, kw_only=True)
 class PointMLPSegConfig(PointMLPConfig):
     kind: ClassVar[str] = "segment"
@@ -173,26 +182,28 @@ class PointMLPSegConfig(PointMLPConfig):
     decoder_widths: tuple[int, ...] = within((512, 256, 128, 128), 1)
     decoder_blocks: int = within(4, 0)
     context_width: int = within(64, 1)
-    """Of the embeddings of the whole shape and of its category."""
+    """The width of the embeddings of the whole shape and of its category."""
     head_widths: tuple[int, ...] = within((128,), 1)
 
 
 @dataclass(frozen=True, kw_only=True)
 class PointNeXtEncoderConfig(StridedConfig):
     radius: float = within(0.15, 1e-6)
-    """Of the first stage's balls."""
+    """The radius of the first stage's ball query."""
     radius_growth: float = within(1.5, 1e-6)
     stage_layers: int = within(2, 2)
     up_axis: Literal["x", "y", "z"] | None = None
     """Also give the network each point's height above the lowest, along this axis."""
 
 
+@NETWORKS.register("pointnext", "pcpipe.networks.pointnext:PointNeXt")
 @dataclass(frozen=True, kw_only=True)
 class PointNeXtConfig(PointNeXtEncoderConfig):
     global_widths: tuple[int, ...] = within((512, 512), 1)
     """The layers of the last stage, which pools all points."""
 
 
+@NETWORKS.register("pointnext-seg", "pcpipe.networks.pointnext:PointNeXtSegmenter")
 @dataclass(frozen=True, kw_only=True)
 class PointNeXtSegConfig(PointNeXtEncoderConfig):
     kind: ClassVar[str] = "segment"
@@ -201,7 +212,7 @@ class PointNeXtSegConfig(PointNeXtEncoderConfig):
     radius_growth: float = within(2.5, 1e-6)
     stage_layers: int = within(3, 2)
     context_widths: tuple[int, ...] = within((128, 64), 1)
-    """Of the pooled summaries of the deepest levels, deepest first."""
+    """The widths of the pooled summaries of the deepest levels, deepest first."""
     head_widths: tuple[int, ...] = within((96,), 1)
 
 
@@ -214,27 +225,14 @@ class AutoencoderConfig(TaskConfig):
     decoder_widths: tuple[int, ...] = within((256, 256), 1)
 
 
+@NETWORKS.register("ae", "pcpipe.networks.autoencoders:DenseAutoencoder")
 @dataclass(frozen=True, kw_only=True)
 class DenseAutoencoderConfig(AutoencoderConfig):
     output_points: int = within(2048, 1)
 
 
+@NETWORKS.register("foldingnet", "pcpipe.networks.autoencoders:FoldingNet")
 @dataclass(frozen=True, kw_only=True)
 class FoldingNetConfig(AutoencoderConfig):
     grid: int = within(45, 2)
     """Points along each side of the square that is folded."""
-
-
-NETWORKS: dict[str, type[TaskConfig]] = {
-    "pointnet": PointNetConfig,
-    "pointnet2": PointNet2Config,
-    "pointcnn": PointCNNConfig,
-    "pointmlp": PointMLPConfig,
-    "pointnext": PointNeXtConfig,
-    "pointnet2-seg": PointNet2SegConfig,
-    "pointcnn-seg": PointCNNSegConfig,
-    "pointmlp-seg": PointMLPSegConfig,
-    "pointnext-seg": PointNeXtSegConfig,
-    "ae": DenseAutoencoderConfig,
-    "foldingnet": FoldingNetConfig,
-}

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import safetensors.torch
 import torch
 
-from pcpipe.config import SamplerConfig, TaskConfig
+from pcpipe.config import METHODS, SamplerConfig, TaskConfig
 from pcpipe.config.networks import BackboneConfig
 from pcpipe.config.user import UserConfig
 from pcpipe.errors import UsageError
@@ -19,21 +19,11 @@ from pcpipe.networks.base import Network
 from pcpipe.nn import sampling_layer
 from pcpipe.ops.modes import cpu_by_default
 from pcpipe.samplers.base import Sampler
-from pcpipe.samplers.gcd import GCDSampler
 from pcpipe.samplers.guided.sampler import GuidedSampler
 from pcpipe.samplers.learned import LearnedSampler, SamplerNetwork
-from pcpipe.samplers.pcdnet import PCDNet
-from pcpipe.samplers.snet import SampleNet, SNet
 from pcpipe.tasks.task import Task
 
 M = TypeVar("M", bound=torch.nn.Module)
-
-_METHODS: dict[str, Callable[[Any], SamplerNetwork]] = {
-    "pcdnet": PCDNet,
-    "gcd": GCDSampler,
-    "snet": SNet,
-    "samplenet": SampleNet,
-}
 
 
 def new_network(
@@ -45,7 +35,7 @@ def new_network(
 
 
 def new_sampler(method: str, config: SamplerConfig) -> SamplerNetwork:
-    return _METHODS[method](config)
+    return METHODS.build(method, config)
 
 
 @lru_cache(maxsize=64)  # An evaluation has a network for each case that it retrains on.
@@ -55,11 +45,11 @@ def load_task(file: ModelFile, device: str = "cpu") -> Task:
     network: Network
     if isinstance(config, UserConfig):
         built = code.build(config, file.code, find_device(device))
-        _filled(lambda: built.model, file)
+        _with_weights(lambda: built.model, file)
         network = UserNetwork(built, config)
     else:
         build = partial(new_network, card.architecture, config, card.classes, card.parts)
-        network = _filled(lambda: build().float(), file)
+        network = _with_weights(lambda: build().float(), file)
     return Task(_frozen(network, device), config, card.classes, card.parts)
 
 
@@ -70,7 +60,7 @@ def load_sampler(file: ModelFile | Guidance, device: str = "cpu") -> Sampler:
         return GuidedSampler([load_task(task, device) for task in file.tasks], file.effort)
     config = file.card.config()
     assert isinstance(config, SamplerConfig)
-    network = _filled(lambda: new_sampler(file.card.architecture, config).float(), file)
+    network = _with_weights(lambda: new_sampler(file.card.architecture, config).float(), file)
     return LearnedSampler(_frozen(network, device))
 
 
@@ -88,7 +78,7 @@ def _frozen(network: M, device: str) -> M:
     return network.to(find_device(device)).eval().requires_grad_(False)
 
 
-def _filled(build: Callable[[], M], file: ModelFile) -> M:
+def _with_weights(build: Callable[[], M], file: ModelFile) -> M:
     try:
         # Loading must not disturb the caller's seed.
         with cpu_by_default(), torch.random.fork_rng(devices=[]):

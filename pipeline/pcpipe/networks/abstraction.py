@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from pcpipe.layers import GroupedLayer, Layer, MaxPooledLayer, mlp, pooled_mlp
 from pcpipe.layers.downsampling import Centres
-from pcpipe.networks.backbone import Level
+from pcpipe.networks.backbone import PointSet
 from pcpipe.ops.neighbours import ball_query, gather
 
 
@@ -34,7 +34,7 @@ class SetAbstraction(nn.Module):
         self.last = MaxPooledLayer(outputs // 2, outputs, relu=False)
         self.shortcut = Layer(inputs, outputs, norm=False, relu=False) if residual else None
 
-    def forward(self, level: Level, centres: Centres) -> Tensor:
+    def forward(self, level: PointSet, centres: Centres) -> Tensor:
         points, features = level
         k = min(self.neighbours, points.shape[1])
         rows = ball_query(centres.points, points, self.radius, k)
@@ -52,5 +52,5 @@ class GlobalAbstraction(nn.Module):
         super().__init__()
         self.layers = pooled_mlp((3 + inputs, *widths))
 
-    def forward(self, level: Level) -> Tensor:
+    def forward(self, level: PointSet) -> Tensor:
         return self.layers(torch.cat(level, dim=2))

@@ -23,15 +23,21 @@ class Autoencoder(Network):
         return Prediction(self.decoder(self.encoder(points)))
 
 
-class DenseDecoder(nn.Sequential):
+class DenseAutoencoder(Autoencoder):
     """Regresses all coordinates at once (Achlioptas et al., 2018)."""
 
-    def __init__(self, config: DenseAutoencoderConfig) -> None:
-        super().__init__(
+    def __init__(self, config: DenseAutoencoderConfig, classes: int, parts: int) -> None:
+        decoder = nn.Sequential(
             mlp((config.widths[-1], *config.decoder_widths), norm=False),
             CoordinateLayer(config.decoder_widths[-1], 3 * config.output_points),
             nn.Unflatten(1, (config.output_points, 3)),
         )
+        super().__init__(config, decoder)
+
+
+class FoldingNet(Autoencoder):
+    def __init__(self, config: FoldingNetConfig, classes: int, parts: int) -> None:
+        super().__init__(config, FoldingDecoder(config))
 
 
 class FoldingDecoder(nn.Module):

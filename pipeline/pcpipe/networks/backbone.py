@@ -1,4 +1,4 @@
-"""What the hierarchical networks share: a descent through levels, and the way back up."""
+"""What the hierarchical networks share: an encoder of stages, and feature propagation."""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
@@ -15,7 +15,9 @@ from pcpipe.ops.fused.dense import dense
 from pcpipe.ops.interpolation import interpolate
 
 
-class Level(NamedTuple):
+class PointSet(NamedTuple):
+    """One level of the hierarchy."""
+
     points: Tensor
     """[B, n, 3] float32, and never detached: a sampling layer learns through them."""
     features: Tensor
@@ -23,22 +25,20 @@ class Level(NamedTuple):
 
 
 class Backbone(Network):
-    """Each of the `stages` maps a `Level` and its `Centres` to the centres' features."""
+    """Each of the `stages` maps a `PointSet` and its `Centres` to the centres' features."""
 
-    def __init__(
-        self, config: BackboneConfig, stages: Iterable[nn.Module], sampling: Downsampler | None
-    ) -> None:
+    def __init__(self, config: BackboneConfig, stages: Iterable[nn.Module]) -> None:
         super().__init__()
         self.config = config
         self.stages = nn.ModuleList(stages)
-        self.sampling = sampling or FarthestPoints()
+        self.sampling: Downsampler = FarthestPoints()
 
     @abstractmethod
     def embed(self, points: Tensor) -> Tensor:
         """The features of the input points."""
 
     @abstractmethod
-    def decode(self, levels: list[Level], categories: Tensor | None) -> Tensor:
+    def decode(self, levels: list[PointSet], categories: Tensor | None) -> Tensor:
         """The output, from the input's level and each stage's."""
 
     def predict(
@@ -46,7 +46,7 @@ class Backbone(Network):
     ) -> Prediction:
         sampling = sampling or self.sampling
         cache = sampling.cache(points)
-        levels, penalties = [Level(points, self.embed(points))], []
+        levels, penalties = [PointSet(points, self.embed(points))], []
         for number, stage in enumerate(self.stages):
             level, size = levels[-1], levels[-1].points.shape[1]
             if (count := self.config.stage_size(number, size)) < size:
@@ -55,7 +55,7 @@ class Backbone(Network):
                 centres = every_point(level.points)
             if centres.penalty is not None:
                 penalties.append(centres.penalty)
-            levels.append(Level(centres.points, stage(_revised(level, centres), centres)))
+            levels.append(PointSet(centres.points, stage(_revised(level, centres), centres)))
         penalty = torch.stack(penalties).mean() if penalties else None
         return Prediction(self.decode(levels, categories), penalty)
 
@@ -65,13 +65,13 @@ def every_point(points: Tensor) -> Centres:
     return Centres(points, rows.expand(len(points), -1))
 
 
-def _revised(level: Level, centres: Centres) -> Level:
+def _revised(level: PointSet, centres: Centres) -> PointSet:
     """Put a sampling layer's features in the seeds' rows, where every kind of stage reads them."""
     if centres.seed_features is None:
         return level
     revised = centres.seed_features.to(level.features.dtype)
     rows = centres.seeds[..., None].expand_as(revised)
-    return Level(level.points, level.features.scatter(1, rows, revised))
+    return PointSet(level.points, level.features.scatter(1, rows, revised))
 
 
 class Propagation(nn.Module):
@@ -83,17 +83,17 @@ class Propagation(nn.Module):
         self.norm = nn.BatchNorm1d(outputs)
         self.rest = rest
 
-    def forward(self, coarse: Level, fine: Level) -> Level:
-        # Interpolation commutes with the linear map, which so runs on the few coarse points.
+    def forward(self, coarse: PointSet, fine: PointSet) -> PointSet:
+        # Interpolation commutes with the linear map, which can thus run on the few coarse points.
         split = coarse.features.shape[2]
         own = dense(fine.features, self.linear.weight[:, split:])
         mapped = dense(coarse.features, self.linear.weight[:, :split])
         joined = own + interpolate(fine.points, coarse.points, mapped).to(own.dtype)
-        return Level(fine.points, self.rest(normalised(self.norm, joined).relu()))
+        return PointSet(fine.points, self.rest(normalised(self.norm, joined).relu()))
 
 
-def ascend(steps: Iterable[nn.Module], coarse: Level, finer: Sequence[Level]) -> Level:
-    """Carry `coarse` through the `finer` levels, which are listed finest first."""
+def propagate(steps: Iterable[nn.Module], coarse: PointSet, finer: Sequence[PointSet]) -> PointSet:
+    """Propagate `coarse` through the `finer` levels, which are listed finest first."""
     for step, fine in zip(steps, reversed(finer), strict=True):
         coarse = step(coarse, fine)
     return coarse
@@ -106,8 +106,8 @@ def one_hot(categories: Tensor | None, classes: int, points: Tensor) -> Tensor:
     return (categories[:, None] == torch.arange(classes, device=points.device)).to(points.dtype)
 
 
-def with_context(level: Level, *context: Tensor) -> Level:
+def with_context(level: PointSet, *context: Tensor) -> PointSet:
     """Append each cloud's `context` [B, C] to the features of all its points."""
     shared = torch.cat(context, dim=1).to(level.features.dtype)[:, None]
     spread = shared.expand(-1, level.points.shape[1], -1)
-    return Level(level.points, torch.cat([level.features, spread], dim=2))
+    return PointSet(level.points, torch.cat([level.features, spread], dim=2))

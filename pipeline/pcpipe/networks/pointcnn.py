@@ -8,18 +8,18 @@ from torch import Tensor, nn
 
 from pcpipe.config.networks import PointCNNConfig, PointCNNSegConfig
 from pcpipe.layers import Layer, normalised
-from pcpipe.layers.downsampling import Centres, Downsampler
-from pcpipe.networks.backbone import Backbone, Level, ascend, every_point
+from pcpipe.layers.downsampling import Centres
+from pcpipe.networks.backbone import Backbone, PointSet, every_point, propagate
 from pcpipe.ops.neighbours import gather, padded_knn
 
 
 class _Encoder(Backbone):
-    def __init__(self, config: PointCNNConfig, sampling: Downsampler | None) -> None:
+    def __init__(self, config: PointCNNConfig) -> None:
         sizes = zip(
             config.stage_inputs, config.widths, config.neighbours, config.dilations, strict=True
         )
         stages = (XConv(a, b, k, d, math.ceil(b / a) if a else 4) for a, b, k, d in sizes)
-        super().__init__(config, stages, sampling)
+        super().__init__(config, stages)
         position = config.widths[-1] // 4
         self.position = _elu_mlp(3, position, position)
         self.deepest_width = config.widths[-1] + position
@@ -27,40 +27,43 @@ class _Encoder(Backbone):
     def embed(self, points: Tensor) -> Tensor:
         return points[..., :0]
 
-    def located(self, level: Level) -> Level:
+    def located(self, level: PointSet) -> PointSet:
         """X-Convs see only offsets, so the deepest level is also told where its points are."""
-        return Level(level.points, torch.cat([level.features, self.position(level.points)], dim=2))
+        return PointSet(
+            level.points, torch.cat([level.features, self.position(level.points)], dim=2)
+        )
 
 
 class PointCNN(_Encoder):
-    def __init__(self, config: PointCNNConfig, classes: int, sampling: Downsampler | None) -> None:
-        super().__init__(config, sampling)
+    def __init__(self, config: PointCNNConfig, classes: int, parts: int) -> None:
+        super().__init__(config)
         self.head = _head(config, self.deepest_width, classes)
 
-    def decode(self, levels: list[Level], categories: Tensor | None) -> Tensor:
+    def decode(self, levels: list[PointSet], categories: Tensor | None) -> Tensor:
         return self.head(self.located(levels[-1]).features).mean(dim=1)
 
 
 class PointCNNSegmenter(_Encoder):
     """As published, it reads no category."""
 
-    def __init__(self, config: PointCNNSegConfig, parts: int, sampling: Downsampler | None) -> None:
-        super().__init__(config, sampling)
+    def __init__(self, config: PointCNNSegConfig, classes: int, parts: int) -> None:
+        super().__init__(config)
         widths = (*reversed(config.widths), config.widths[0])
         coarse, fine = (self.deepest_width, *widths[:-1]), (self.deepest_width, *widths[1:])
         patches = config.decoder_neighbours, config.decoder_dilations
         self.decoder = nn.ModuleList(map(_Deconvolution, coarse, fine, widths, *patches))
         self.head = _head(config, widths[-1], parts)
 
-    def decode(self, levels: list[Level], categories: Tensor | None) -> Tensor:
+    def decode(self, levels: list[PointSet], categories: Tensor | None) -> Tensor:
         deepest = self.located(levels[-1])
-        # The first step and the last stay on their level.
-        return self.head(
-            ascend(self.decoder, deepest, [levels[1], *levels[1:-1], deepest]).features
-        )
+        # The first and last steps of the decoder refine a level without upsampling it.
+        finer = [levels[1], *levels[1:-1], deepest]
+        return self.head(propagate(self.decoder, deepest, finer).features)
 
 
 class XConv(nn.Module):
+    """Weighs and orders k neighbours by a predicted matrix, then convolves them separably."""
+
     def __init__(self, inputs: int, outputs: int, k: int, dilation: int, multiplier: int) -> None:
         super().__init__()
         self.k, self.dilation = k, dilation
@@ -72,7 +75,7 @@ class XConv(nn.Module):
         self.depthwise = _uniform((multiplier, k, lifted + inputs), k)
         self.pointwise = _elu_mlp(multiplier * (lifted + inputs), outputs)
 
-    def forward(self, level: Level, centres: Centres) -> Tensor:
+    def forward(self, level: PointSet, centres: Centres) -> Tensor:
         points, features = level
         dilation = min(self.dilation, max(points.shape[1] // self.k, 1))
         rows = padded_knn(centres.points, points, self.k * dilation)[..., ::dilation]
@@ -108,9 +111,9 @@ class _Deconvolution(nn.Module):
         self.convolution = XConv(coarse, outputs, k, dilation, multiplier=1)
         self.fuse = _elu_mlp(outputs + fine, outputs)
 
-    def forward(self, coarse: Level, fine: Level) -> Level:
+    def forward(self, coarse: PointSet, fine: PointSet) -> PointSet:
         carried = self.convolution(coarse, every_point(fine.points))
-        return Level(fine.points, self.fuse(torch.cat([carried, fine.features], dim=2)))
+        return PointSet(fine.points, self.fuse(torch.cat([carried, fine.features], dim=2)))
 
 
 def _elu_mlp(*widths: int) -> nn.Sequential:

@@ -5,8 +5,15 @@ from torch import Tensor, nn
 
 from pcpipe.config.networks import PointMLPConfig, PointMLPSegConfig
 from pcpipe.layers import Layer, MaxPooledLayer, head, mlp, normalised
-from pcpipe.layers.downsampling import Centres, Downsampler
-from pcpipe.networks.backbone import Backbone, Level, Propagation, ascend, one_hot, with_context
+from pcpipe.layers.downsampling import Centres
+from pcpipe.networks.backbone import (
+    Backbone,
+    PointSet,
+    Propagation,
+    one_hot,
+    propagate,
+    with_context,
+)
 from pcpipe.ops.fused.dense import dense
 from pcpipe.ops.interpolation import blended
 from pcpipe.ops.neighbours import gather, knn
@@ -15,12 +22,10 @@ EPSILON = 1e-5
 
 
 class _Encoder(Backbone):
-    def __init__(
-        self, config: PointMLPConfig, sampling: Downsampler | None, with_offsets: bool
-    ) -> None:
+    def __init__(self, config: PointMLPConfig, with_offsets: bool) -> None:
         sizes = zip(config.stage_inputs, config.widths, config.neighbours, strict=True)
         stages = (_Stage(a, b, k, config.blocks, with_offsets) for a, b, k in sizes)
-        super().__init__(config, stages, sampling)
+        super().__init__(config, stages)
         self.stem = Layer(3, config.stem_width)
 
     def embed(self, points: Tensor) -> Tensor:
@@ -28,19 +33,17 @@ class _Encoder(Backbone):
 
 
 class PointMLP(_Encoder):
-    def __init__(self, config: PointMLPConfig, classes: int, sampling: Downsampler | None) -> None:
-        super().__init__(config, sampling, with_offsets=False)
+    def __init__(self, config: PointMLPConfig, classes: int, parts: int) -> None:
+        super().__init__(config, with_offsets=False)
         self.head = head((config.widths[-1], *config.head_widths, classes), config.dropout)
 
-    def decode(self, levels: list[Level], categories: Tensor | None) -> Tensor:
+    def decode(self, levels: list[PointSet], categories: Tensor | None) -> Tensor:
         return self.head(levels[-1].features.amax(dim=1))
 
 
 class PointMLPSegmenter(_Encoder):
-    def __init__(
-        self, config: PointMLPSegConfig, classes: int, parts: int, sampling: Downsampler | None
-    ) -> None:
-        super().__init__(config, sampling, with_offsets=True)
+    def __init__(self, config: PointMLPSegConfig, classes: int, parts: int) -> None:
+        super().__init__(config, with_offsets=True)
         self.classes = max(classes, 1)
         widths, context = config.decoder_widths, config.context_width
         coarse = (config.widths[-1], *widths[:-1])
@@ -55,11 +58,11 @@ class PointMLPSegmenter(_Encoder):
         self.category = mlp((self.classes, context, context), norm=False)
         self.head = head((widths[-1] + 2 * context, *config.head_widths, parts), config.dropout)
 
-    def decode(self, levels: list[Level], categories: Tensor | None) -> Tensor:
+    def decode(self, levels: list[PointSet], categories: Tensor | None) -> Tensor:
         pooled = [pool(level.features) for pool, level in zip(self.summaries, levels, strict=True)]
         shape = self.shape(torch.cat(pooled, dim=1))
         category = self.category(one_hot(categories, self.classes, levels[0].points))
-        finest = ascend(self.decoder, levels[-1], levels[:-1])
+        finest = propagate(self.decoder, levels[-1], levels[:-1])
         return self.head(with_context(finest, shape, category).features)
 
 
@@ -69,7 +72,7 @@ class _Stage(nn.Module):
     ) -> None:
         super().__init__()
         self.neighbours, self.with_offsets = neighbours, with_offsets
-        grouped = inputs + 3 * with_offsets
+        grouped = inputs + 3 if with_offsets else inputs
         self.gain = nn.Parameter(torch.ones(grouped))
         self.shift = nn.Parameter(torch.zeros(grouped))
         self.linear = nn.Linear(grouped + inputs, outputs, bias=False)
@@ -77,7 +80,7 @@ class _Stage(nn.Module):
         self.before_pooling = _residual_blocks(outputs, blocks)
         self.after_pooling = _residual_blocks(outputs, blocks)
 
-    def forward(self, level: Level, centres: Centres) -> Tensor:
+    def forward(self, level: PointSet, centres: Centres) -> Tensor:
         points, features = level
         rows = knn(centres.points, points, min(self.neighbours, points.shape[1]))
         # The classifier sees no coordinates, so a sampler learns only if features move with them.

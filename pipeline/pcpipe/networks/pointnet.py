@@ -12,7 +12,7 @@ ORTHOGONALITY_WEIGHT = 1e-3
 
 
 class PointNet(Network):
-    def __init__(self, config: PointNetConfig, classes: int) -> None:
+    def __init__(self, config: PointNetConfig, classes: int, parts: int = 0) -> None:
         super().__init__()
         widths = config.widths
         self.align_points = Transform(3) if config.transforms else None
