@@ -84,7 +84,7 @@ def test_it_trains_a_sampler_with_labels_or_without(labelled, mine, raw):
 
 
 @pytest.mark.parametrize(
-    ("model", "options", "sees_pooling", "is_transparent"),
+    ("model", "options", "sees_pooling", "is_pointwise"),
     [
         ("Plain", {}, True, True),
         ("Pooled", {}, True, True),
@@ -102,11 +102,11 @@ def test_it_trains_a_sampler_with_labels_or_without(labelled, mine, raw):
     ],
 )
 def test_any_model_guides_better_than_fps(
-    data, weights, model, options, sees_pooling, is_transparent
+    data, weights, model, options, sees_pooling, is_pointwise
 ):
     sampler = pcpipe.load_sampler("guided", task=add(model, weights, **options), effort=0.2)
     (guide,), clouds = sampler.guides, data[0][::40]
-    assert (guide.pooling is not None, guide.is_transparent) == (sees_pooling, is_transparent)
+    assert (guide.pooling is not None, guide.is_pointwise) == (sees_pooling, is_pointwise)
     full = guide.network(clouds).softmax(1)
 
     def kept(rows):

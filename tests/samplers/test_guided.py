@@ -9,6 +9,8 @@ from pcpipe.errors import DatasetError, UsageError
 from pcpipe.ops.fused.cover import refill, refill_reference
 from pcpipe.samplers.base import Request
 from pcpipe.samplers.guided import sampler
+from pcpipe.samplers.guided.loss import SampleLoss, SearchSpace
+from pcpipe.samplers.guided.search import search
 from support import TINY_NET, blob, content, items, save, save_blobs
 
 QUICK = 0.25
@@ -77,15 +79,13 @@ def test_a_large_sample_starts_with_fps(guided):
 
 
 def test_more_effort_never_does_worse(clouds, net):
-    from pcpipe.samplers.guided.problem import Problem, Subject
-    from pcpipe.samplers.guided.search import search
-
     guides = pcpipe.load_sampler("guided", task="net").guides
     unit = torch.from_numpy(pcpipe.ops.frames.normalise(clouds[:16]))
     with torch.no_grad():
-        problem = Problem.of(guides, [Subject.of([cloud], guides, 6) for cloud in unit])
-        found = problem.batch.start, search(problem, 1), search(problem, 3)
-        fps, once, thrice = map(problem.loss, found)
+        spaces = [SearchSpace.of([cloud], guides, 6) for cloud in unit]
+        loss = SampleLoss(guides, SearchSpace.stack(spaces))
+        found = loss.batch.start, search(loss, 1), search(loss, 3)
+        fps, once, thrice = map(loss, found)
     assert (once <= fps).all()
     assert once.mean() < fps.mean()
     assert (thrice <= once).all()
@@ -148,13 +148,13 @@ def test_it_serves_an_autoencoder(labelled):
 
 
 def test_a_search_that_does_not_fit_is_split(clouds, guided, monkeypatch):
-    search, batches = sampler.search, []
+    batches = []
 
-    def cramped(problem, effort):
-        batches.append(len(problem.batch.points))
+    def cramped(loss, effort):
+        batches.append(len(loss.batch.points))
         if batches[-1] > 4:
             raise torch.OutOfMemoryError
-        return search(problem, effort)
+        return search(loss, effort)
 
     monkeypatch.setattr(sampler, "search", cramped)
     with pytest.warns(UserWarning, match="out of memory"):

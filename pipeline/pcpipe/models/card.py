@@ -158,7 +158,7 @@ class Card:
 
     @property
     def is_users(self) -> bool:
-        """Then loading it runs the code that came with it."""
+        """Whether it is a user's own model, whose code is run when it is loaded."""
         return self.architecture in USER_MODELS
 
     @property
@@ -197,18 +197,15 @@ class ModelFile:
     """SHA-256 of the weights, settings and code. Models with equal hashes are equal."""
 
     def __post_init__(self) -> None:
+        described = [self.card.settings, self.card.classes, self.card.parts]
         digest = hashlib.sha256(self.weights)
-        digest.update(
-            json.dumps(
-                [self.card.settings, self.card.classes, self.card.parts], sort_keys=True
-            ).encode()
-        )
+        digest.update(json.dumps(described, sort_keys=True).encode())
         digest.update(self.code)
         object.__setattr__(self, "hash", digest.hexdigest())
 
     @cached_property
     def identity(self) -> str:
-        """Tells the same network under another name, or with other names for its classes."""
+        """A hash that stays the same when the model or its classes are renamed."""
         header_size = 8 + int.from_bytes(self.weights[:8], "little")
         if len(self.weights) > header_size:
             return hashlib.sha256(self.weights).hexdigest()
@@ -238,9 +235,8 @@ class ModelFile:
 
         `origin` is where a temporary folder came from.
         """
-        file = next(
-            (f for f in (folder / CARD, *folder.glob(f"data/*/{CARD}")) if f.is_file()), None
-        )
+        places = (folder / CARD, *folder.glob(f"data/*/{CARD}"))
+        file = next(filter(Path.is_file, places), None)
         if file is None:
             remedy = "; register it with `add-task`" if (folder / "MLmodel").exists() else ""
             raise UsageError(f"{origin or folder} is not a pcpipe model: it has no {CARD}{remedy}")
@@ -248,7 +244,9 @@ class ModelFile:
             fields = json.loads(file.read_bytes())
             if (version := fields["format_version"]) not in range(1, FORMAT_VERSION + 1):
                 raise UsageError(f"it has format version {version}; upgrade pcpipe")
-            card = Card(**fields | {"data": fields["data"] and TrainingData.parse(fields["data"])})
+            if fields["data"]:
+                fields["data"] = TrainingData.parse(fields["data"])
+            card = Card(**fields)
             code = file.with_name(CODE).read_bytes() if card.is_users else b""
             return cls(card, file.with_name(WEIGHTS).read_bytes(), code)
         except (OSError, ValueError, KeyError, TypeError) as error:

@@ -21,9 +21,9 @@ from pcpipe.ops.interpolation import Blend, inverse_distances
 from pcpipe.ops.neighbours import gather, padded_knn
 from pcpipe.samplers.learned import Proposal, SamplerNetwork
 
-SLOTS = 16  # Of running statistics: one for each halving of the original cloud.
+SLOTS = 16  # There is a set of running statistics for each halving of the original cloud.
 MOMENTUM = 0.1
-SEED_LOGIT = 5.0  # Gives the seed 95% of the weight among eight neighbours.
+SEED_LOGIT = 5.0  # This gives the seed 95% of the weight among eight neighbours.
 
 
 class GCD(Downsampler):
@@ -80,7 +80,7 @@ class GCD(Downsampler):
             self.output.weight.zero_()
             self.output.bias[0] = SEED_LOGIT
         elif self.settings.generation == "residual":
-            # Not zero: on the seed itself, distances to it have no gradient.
+            # The weights stay above zero, since a distance has no gradient at zero.
             self.output.weight.mul_(0.01)
 
     def cache(self, cloud: Tensor) -> Cache:
@@ -107,7 +107,8 @@ class GCD(Downsampler):
 
         slot, share = self._statistics(count / cache.cloud.shape[1], slot)
         encoded = self.seed_encoder(self.seed_input(origins, cache.feature), slot)
-        pooled = encoded.sum(dim=1).float() * (share / count)  # The sum over the original size.
+        # The paper divides the sum over the seeds by the size of the original cloud.
+        pooled = encoded.sum(dim=1).float() * (share / count)
         hidden = self.patch_input(torch.cat([patches.flatten(2), origins], dim=2), pooled)
         outputs = self.output(self.patch_encoder(hidden, slot))
 
@@ -210,7 +211,7 @@ class GCDSampler(SamplerNetwork):
         return Proposal([level.points for level in levels], losses)
 
     def generate(self, clouds: Tensor, resolutions: Sequence[int]) -> list[Tensor]:
-        """As it was trained: inside a backbone, each level came from the one above it."""
+        """A layer that was trained inside a backbone samples each level from the one above it."""
         if self.is_inside:
             return self.layer.cascade(clouds, resolutions[::-1])[::-1]
         return self.propose(clouds, resolutions).samples

@@ -38,7 +38,7 @@ def seed_rows(strategy: str, clouds: Tensor, resolutions: Sequence[int]) -> list
 
 
 ENCODER = (3, 128, 256, 256)
-# Points encoded at once. This bounds a large cloud's memory, and on a CPU keeps it in the cache.
+# Encoding in blocks bounds a large cloud's memory, and on a CPU keeps the work in the cache.
 CPU_BLOCK, GPU_BLOCK = 1024, 1 << 17
 
 
@@ -91,7 +91,7 @@ class PCDNet(SamplerNetwork):
     def _displace(
         self, clouds: Tensor, pooled: Tensor, resolutions: Sequence[int]
     ) -> list[tuple[Tensor, Tensor]]:
-        """Each resolution's seeds and their moves. The cloud's feature is a mean over `pooled`."""
+        """Each resolution's seeds and offsets. The cloud's feature is a mean over `pooled`."""
         cloud_feature = _summed(self.cloud_encoder, pooled) / pooled.shape[1]
         seeds = [gather(clouds, r) for r in seed_rows(self.config.seeds, clouds, resolutions)]
         features = [torch.cat([own, cloud_feature], dim=1) for own in self._seed_features(seeds)]
@@ -112,8 +112,8 @@ class PCDNet(SamplerNetwork):
         for seeds in all_seeds:
             size = seeds.shape[1]
             encoded = self.seed_encoder(seeds) if shared is None else shared[:, :size]
-            # The sum over the seeds, divided by the size of the *training* clouds, so that a denser
-            # scan of a shape gets the same moves. It stops growing where training stopped.
+            # The sum over the seeds is divided by the size of the *training* clouds, so a denser
+            # scan gets the same offsets. It stops growing at the largest resolution trained.
             share = min(size, config.res[-1]) / config.points if config.resolution_aware else 1
             yield encoded.sum(dim=1).float() * (share / size)
 

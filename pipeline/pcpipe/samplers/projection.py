@@ -30,7 +30,11 @@ class SoftProjection(nn.Module):
 
 
 def simplification_loss(sample: Tensor, clouds: Tensor, settings: SimplificationSettings) -> Tensor:
-    """Keeps `sample` [B, M, 3] on the cloud, its worst point most of all, and spread over it."""
+    """S-Net's loss, which keeps `sample` [B, M, 3] on the cloud and spread over it.
+
+    In squared nearest-point distances, it is the mean from sample to cloud, plus beta times their
+    maximum, plus (gamma + delta * M) times the mean from cloud to sample.
+    """
     strays = squared_nearest_distances(sample, clouds)
     uncovered = squared_nearest_distances(clouds, sample)
     coverage = settings.coverage_weight + settings.coverage_weight_per_point * sample.shape[1]

@@ -34,7 +34,7 @@ class SNet(SamplerNetwork):
         return Proposal(prefixes, {"simplification": simplification})
 
     def generate(self, clouds: Tensor, resolutions: Sequence[int]) -> list[Tensor]:
-        """The whole list each time: later points fill in for earlier ones that match alike."""
+        """Each resolution gets the whole list, so later points replace those that match twice."""
         return [self(clouds)] * len(resolutions)
 
 

@@ -55,27 +55,29 @@ def _table(random: Random, rails: bool = False) -> list[Surface]:
     width, depth, height = random.uniform((1.0, 0.6, 0.6), (1.8, 1.0, 1.0))
     level = height * random.uniform(0.2, 0.5)
     bars = [_box((0, y * depth, level), (width, 0.04, 0.04)) for y in (-0.47, 0.47)]
-    return _stand(random, width, depth, height) + bars * rails
+    return _stand(random, width, depth, height) + (bars if rails else [])
 
 
 def _chair(random: Random, arms: bool = False) -> list[Surface]:
     width, depth, height, back = random.uniform((0.7, 0.7, 0.6, 0.6), (1.1, 1.0, 0.9, 1.1))
     rests = [_box((x * width, 0, height + 0.35), (0.05, depth, 0.04)) for x in (-0.5, 0.5)]
     backrest = _box((0, depth / 2, height + back / 2), (width, 0.05, back))
-    return [*_stand(random, width, depth, height), backrest, *rests * arms]
+    return [*_stand(random, width, depth, height), backrest, *(rests if arms else [])]
 
 
 def _cup(random: Random, handle: bool = False) -> list[Surface]:
     base, rim, height, reach = random.uniform((0.3, 0.4, 0.7, 0.2), (0.45, 0.55, 1.3, 0.35))
     grip = [_box((rim + reach / 2, 0, z * height), (reach, 0.06, 0.04)) for z in (0.3, 0.75)]
     grip.append(_box((rim + reach, 0, 0.525 * height), (0.04, 0.06, 0.45 * height)))
-    return [_cone((0, 0), (base, 0)), _cone((base, 0), (rim, height)), *grip * handle]
+    return [_cone((0, 0), (base, 0)), _cone((base, 0), (rim, height)), *(grip if handle else [])]
 
 
 def _vessel(random: Random, flared: bool = False) -> list[Surface]:
     body, neck, shoulder, top = random.uniform((0.25, 0.07, 0.6, 1.2), (0.45, 0.13, 1.0, 1.5))
     outline = [(0, 0), (body, 0), (body, shoulder), (neck, shoulder + 0.2), (neck, top)]
-    outline += [(neck + random.uniform(0.1, 0.18), top + 0.08)] * flared
+    lip = (neck + random.uniform(0.1, 0.18), top + 0.08)
+    if flared:
+        outline.append(lip)
     return [_cone(*band) for band in pairwise(outline)]
 
 

@@ -19,8 +19,7 @@ from pcpipe.fs import locate
 from pcpipe.models.card import CARD, Card, ModelFile
 from pcpipe.models.loading import find_device
 from pcpipe.models.user import code
-from pcpipe.models.user.checks import examine
-from pcpipe.models.user.trial import exercise
+from pcpipe.models.user.checks import examine, exercise
 from pcpipe.models.user.weights import load_weights, saved_weights
 from pcpipe.ops.modes import cpu_by_default
 from pcpipe.tracking import Run, Tracker, check_name, register
@@ -78,7 +77,7 @@ def add_task(
         normalise=normalise,
         output=None if output is None else str(output),
         part_labels=part_labels,
-        categories=len(class_names) * category_input,
+        categories=len(class_names) if category_input else 0,
         is_differentiable=gradients,
     )
     config = validate(USER_MODELS[f"user-{kind}"], settings | given(points=points))
@@ -144,7 +143,7 @@ def _collect(
 def _with_weights(
     config: UserConfig, bundle: bytes, file: PathLike | None, device: torch.device
 ) -> code.Built:
-    """Built from the collected files and in another folder, as every later use will be."""
+    """Build the model from the collected files and in another folder, as every later use will."""
     try:
         with tempfile.TemporaryDirectory() as elsewhere, chdir(elsewhere):
             built = code.build(config, bundle, device)
@@ -163,7 +162,7 @@ def _with_weights(
 
 
 def _own_settings(config: UserConfig) -> dict[str, Any]:
-    """Without those of training, which pcpipe did not do."""
+    """The settings to store. Those of training are left out, as pcpipe did not train it."""
     unused = asdict(TaskConfig()).keys() - {"points", "part_labels"}
     return {name: value for name, value in asdict(config).items() if name not in unused}
 

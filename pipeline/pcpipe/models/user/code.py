@@ -15,7 +15,6 @@ from torch import nn
 
 from pcpipe.config.user import UserConfig
 from pcpipe.errors import UsageError
-from pcpipe.models.user.guard import guarded, seeded
 from pcpipe.models.user.imports import (
     StoredImports,
     afresh,
@@ -23,7 +22,7 @@ from pcpipe.models.user.imports import (
     imports_in_functions,
     source_files,
 )
-from pcpipe.models.user.process import as_a_script
+from pcpipe.models.user.isolation import as_a_script, guarded, seeded
 
 _MLFLOW_CODE = "code"
 _CPU = torch.device("cpu")
@@ -38,13 +37,13 @@ class Built(NamedTuple):
 
 
 Exercise = Callable[[Built], None]
-"""Calls a model once, as some import more when they run."""
+"""Calls a model once, as some import more files when they run."""
 
 
 def collect(
     reference: str, config: UserConfig, include: Iterable[Path], exercise: Exercise
 ) -> tuple[UserConfig, bytes]:
-    """Run `file.py:name` or `module:name`, and archive the files that it took."""
+    """Run `file.py:name` or `module:name`, and archive the files that it imported."""
     place, _, name = reference.rpartition(":")
     if place == "__main__":
         raise UsageError("a script cannot be stored as __main__; name its file, as in train.py:Net")
@@ -52,7 +51,7 @@ def collect(
     config = replace(config, factory=f"{module}:{name}")
     try:
         with guarded(f"cannot build {reference}"), afresh(root, module.partition(".")[0]):
-            files, is_late = _files_taken(partial(_make, config, root, 0), exercise)
+            files, is_late = _imported_files(partial(_make, config, root, 0), exercise)
     except UsageError as error:
         if hidden := hidden_neighbours(root):
             advice = f"Python's own {hidden[0]} hides the one in {root}; if you need it, rename it"
@@ -70,7 +69,7 @@ def collect_folder(
     folder = folder.resolve()
     try:
         with guarded("cannot load the MLflow model"), afresh(folder / _MLFLOW_CODE):
-            files, is_late = _files_taken(partial(_make, config, folder, 0), exercise)
+            files, is_late = _imported_files(partial(_make, config, folder, 0), exercise)
     except UsageError as error:
         if isinstance(error.__cause__, ImportError):
             advice = "Run add-task in the folder of its source, or log it with code_paths"
@@ -96,15 +95,15 @@ def build(config: UserConfig, code: bytes, device: torch.device = _CPU, seed: in
 def _make(config: UserConfig, folder: Path, seed: int, device: torch.device = _CPU) -> Built:
     with as_a_script() as exported, seeded(seed):
         factory = _find(config.factory) if config.factory else partial(_from_mlflow, folder, device)
-        with seeded(seed):  # Again, or a seed at the top of a file would hide random weights.
+        with seeded(seed):  # Seed again, or one set on import would hide random weights.
             model = factory(**config.arguments)
     if not isinstance(model, nn.Module):
         raise UsageError(f"{config.factory} gave a {type(model).__name__}, not a torch.nn.Module")
     return Built(model, exported=exported)
 
 
-def _files_taken(make: Callable[[], Built], exercise: Exercise) -> tuple[dict[str, Path], bool]:
-    """Also whether it may import some as it runs."""
+def _imported_files(make: Callable[[], Built], exercise: Exercise) -> tuple[dict[str, Path], bool]:
+    """The source files that the model imported, and whether it may import some as it runs."""
     exercise(make())
     files = source_files()
     return files, any(imports_in_functions(file, files) for file in files.values())
@@ -128,7 +127,7 @@ def _find(factory: str) -> Callable[..., Any]:
 
 
 def _from_mlflow(folder: Path, device: torch.device) -> Any:
-    """The two forms of its PyTorch flavour. Workers need no MLflow to read them."""
+    """Load either form of MLflow's PyTorch flavour directly, so that workers need no MLflow."""
     if (exported := folder / "data" / "model.pt2").exists():
         from torch.export.passes import move_to_device_pass
 
@@ -149,7 +148,7 @@ def _included(paths: Iterable[Path], root: Path) -> dict[str, Path]:
 
 
 def _archive(files: Mapping[str, Path]) -> bytes:
-    """Without dates, so that the same files give the same hash."""
+    """The archive holds no dates, so that the same files give the same hash."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name in sorted(files):

@@ -10,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from pcpipe.models.user.guard import is_users
+from pcpipe.models.user.isolation import is_users
 
 Modules = dict[str, ModuleType]
 
@@ -27,7 +27,7 @@ class StoredImports:
         self._modules: Modules = {}
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        """Ahead of `sys.path`, where the code may put the folder that it was copied from."""
+        """This comes before `sys.path`, to which the code may add the folder it was copied from."""
         return PathFinder.find_spec(name, [str(self._root)]) if name in self._names else None
 
     @contextmanager
@@ -44,9 +44,9 @@ class StoredImports:
 
 @contextmanager
 def afresh(root: Path, entry: str = "") -> Iterator[None]:
-    """Import as a new script in `root` would, so that `source_files` lists all that it takes.
+    """Import as a new script in `root` would, so that `source_files` lists all its imports.
 
-    Its neighbours hide libraries of their names. Only `entry` can hide one of Python's own.
+    Modules in `root` shadow libraries of their names. Only `entry` may shadow one of Python's.
     """
     hiding = (_neighbours(root) - _NEVER_HIDDEN) | (_neighbours(root) & {entry})
     with _set_aside(lambda: _users_modules() | _modules_in(hiding), [root, Path.cwd()]):
@@ -87,7 +87,7 @@ def imports_in_functions(file: Path, own: Iterable[str]) -> bool:
 
 @contextmanager
 def _set_aside(find: Callable[[], Modules], roots: Sequence[Path]) -> Iterator[None]:
-    """The modules that `find` gives are gone for a while, and their successors go afterwards."""
+    """Unload the modules that `find` gives, and afterwards put them back in place of any new."""
 
     def remove() -> Modules:
         return {name: sys.modules.pop(name) for name in find()}
@@ -116,7 +116,7 @@ def _users_modules() -> Modules:
     """A package with compiled parts is a library, as it must be installed and loads only once."""
     found, compiled = {}, set()
     for name, module in sys.modules.copy().items():
-        # Through `vars`, as lazy modules import whatever is asked of them.
+        # `vars` avoids attribute access, on which a lazy module would import more.
         known = vars(module) if isinstance(module, ModuleType) else {}
         file, spec = known.get("__file__"), known.get("__spec__")
         places = known.get("__path__", ()) if spec and spec.origin is None else [file]

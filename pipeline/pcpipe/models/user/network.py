@@ -11,8 +11,7 @@ from torch import Tensor, nn
 from pcpipe.config.user import UserConfig
 from pcpipe.layers.downsampling import Downsampler
 from pcpipe.models.user.code import Built
-from pcpipe.models.user.guard import guarded, seeded
-from pcpipe.models.user.process import as_a_call
+from pcpipe.models.user.isolation import as_a_call, guarded, seeded
 from pcpipe.networks.backbone import one_hot
 from pcpipe.networks.base import Network, Prediction
 from pcpipe.ops.interpolation import interpolate
@@ -32,7 +31,7 @@ class UserNetwork(Network):
         self.exported = built.exported
         weights = chain(self.model.parameters(), self.model.buffers())
         self.dtype = next((w.dtype for w in weights if w.is_floating_point()), torch.float32)
-        # Tells the device of a model without weights.
+        # This parameter tells the device even of a model without weights.
         self.anchor = nn.Parameter(torch.empty(0, device="cpu"))
         self.eval()
 
@@ -48,7 +47,7 @@ class UserNetwork(Network):
         config, size = self.config, points.shape[1]
         given = points[:, self._rows(size)] if self._resizes(size) else points
         classes = one_hot(categories, config.categories, given)
-        together = 1 if config.is_random else len(given)  # Its draws would depend on the batch.
+        together = 1 if config.is_random else len(given)  # Random draws depend on the batch.
         batches = zip(given.split(together), classes.split(together), strict=True)
         output = torch.cat([self._output(*batch) for batch in batches])
         if config.kind == "segment" and given.shape[1] < size:
@@ -67,16 +66,17 @@ class UserNetwork(Network):
             xyz, rest, scale, shift = points.tensor_split([3, -FRAME_CHANNELS, -3], dim=2)
             points = torch.cat([xyz * scale + shift, rest], dim=2)
         points = points.mT if config.layout == "BCN" else points
-        # A copy, which the model may change in place.
+        # The model gets a copy, as it may change its input in place.
         inputs = [points.to(self.dtype, memory_format=torch.contiguous_format, copy=True)]
-        inputs += [classes.to(self.dtype)] if config.categories else []
+        if config.categories:
+            inputs.append(classes.to(self.dtype))
         attempt = f"the model failed on an input of shape {list(inputs[0].shape)}"
-        with guarded(attempt), standard_modes(points.device), ExitStack() as batch:
-            batch.enter_context(as_a_call(self.exported))
+        with guarded(attempt), standard_modes(points.device), ExitStack() as stack:
+            stack.enter_context(as_a_call(self.exported))
             if config.is_random:
-                batch.enter_context(seeded(0, points.device))
+                stack.enter_context(seeded(0, points.device))
             if self.imports:
-                batch.enter_context(self.imports.active())
+                stack.enter_context(self.imports.active())
             return self.model(*inputs)
 
     def _output(self, points: Tensor, classes: Tensor) -> Tensor:
@@ -96,7 +96,7 @@ class UserNetwork(Network):
         return size < fewest or (size > fewest and self.config.is_fixed_size)
 
     def _rows(self, size: int) -> Tensor:
-        """Every row and then repeats or, of too many, an even share."""
+        """The rows that repeat a small cloud, or evenly thin a large one, to `fewest_points`."""
         steps = torch.arange(self.config.fewest_points)
         return steps % size if size < len(steps) else steps * size // len(steps)
 

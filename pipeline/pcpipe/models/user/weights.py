@@ -13,11 +13,12 @@ import torch
 from torch import Tensor
 
 from pcpipe.errors import UsageError
-from pcpipe.models.user.guard import one_line
+from pcpipe.models.user.isolation import one_line
 
 State = Mapping[str, Tensor]
 
-# Scores and flags beside the weights, in files too old for torch to list what they name.
+# Checkpoints keep scores and flags beside the weights. These types are allowed in the old file
+# format, for which torch cannot list the classes that a file names.
 _SCALAR = np.float64(0).__reduce__()[0]
 _HARMLESS: list[Any] = [
     argparse.Namespace,
@@ -59,7 +60,7 @@ def load_weights(model: torch.nn.Module, file: Path) -> None:
 
 
 def saved_weights(model: torch.nn.Module) -> bytes:
-    """Copies, since safetensors refuses tensors that share memory."""
+    """The tensors are copied first, since safetensors refuses those that share memory."""
     state = model.state_dict()
     return safetensors.torch.save({k: v.cpu().contiguous().clone() for k, v in state.items()})
 
@@ -95,14 +96,14 @@ class _Skipped:
 
 
 class _SkippedMapping:
-    """Torch fills only the plainest mappings."""
+    """Stands in for a custom mapping, since torch's safe loader fills only built-in ones."""
 
     def __new__(cls, *arguments: Any) -> Any:
         return OrderedDict()
 
 
 def _stand_ins(file: Path) -> list[Any]:
-    """For every class and function that the file names, so that none of them is imported."""
+    """A stand-in for each class and function that the file names, so that none is imported."""
     if not zipfile.is_zipfile(file):
         return _HARMLESS
     names = torch.serialization.get_unsafe_globals_in_checkpoint(file)
@@ -120,7 +121,7 @@ def _state_dicts(saved: Any, place: str = "") -> list[tuple[str, State]]:
 
 
 def _parts(state: State, known_key: str) -> Iterator[tuple[str, State]]:
-    """All of it, and what is under each prefix that `known_key` has there.
+    """The whole `state`, and the part under each prefix that the model's `known_key` has in it.
 
     DataParallel, torch.compile and Lightning add prefixes, and Lightning its losses' weights too.
     """

@@ -1,4 +1,4 @@
-"""Finding out, on random points, how much of a network the search can see."""
+"""Finding the global max-pooling of any network, by watching the torch functions that it calls."""
 
 import math
 from collections.abc import Callable
@@ -25,11 +25,12 @@ _POOLS = {
 
 class Pooling(NamedTuple):
     number: int
-    """Its place among a call's poolings, from 1."""
+    """Its place among a forward pass's poolings, from 1."""
     axis: int
+    """The axis of its input that runs over the points."""
 
 
-class PoolingTap(TorchFunctionMode):
+class PoolingHook(TorchFunctionMode):
     """Counts the poolings that run in this thread while it is entered, and acts on one."""
 
     def __init__(self, pooling: Pooling | None = None) -> None:
@@ -40,20 +41,20 @@ class PoolingTap(TorchFunctionMode):
     def __torch_function__(
         self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
-        result = function(*args, **kwargs or {})
+        result = function(*args, **(kwargs or {}))
         if function not in _POOLS:
             return result
         self._count += 1
         pooled = result if isinstance(result, Tensor) else result[0]
         if self.pooling is None or self.pooling.number == self._count:
-            pooled = self.tapped(function, args, pooled)
+            pooled = self.on_pooling(function, args, pooled)
         return pooled if isinstance(result, Tensor) else type(result)((pooled, *result[1:]))
 
-    def tapped(self, function: Callable[..., Any], args: Any, pooled: Tensor) -> Tensor:
+    def on_pooling(self, function: Callable[..., Any], args: Any, pooled: Tensor) -> Tensor:
         raise NotImplementedError
 
 
-class Features(PoolingTap):
+class FeatureHook(PoolingHook):
     """Keeps what went into the last pooling over all of a cloud's `size` points."""
 
     def __init__(self, size: int, pooling: Pooling | None = None) -> None:
@@ -61,9 +62,9 @@ class Features(PoolingTap):
         self._size = size
         self.found: Pooling | None = None
         self.features: Tensor | None = None
-        """[N, D], of the first cloud."""
+        """[N, D] the features of the batch's first cloud."""
 
-    def tapped(self, function: Callable[..., Any], args: Any, pooled: Tensor) -> Tensor:
+    def on_pooling(self, function: Callable[..., Any], args: Any, pooled: Tensor) -> Tensor:
         if not (args and pooled.ndim > 1 and self._size in args[0].shape[1:]):
             return pooled
         features = dense(args[0][:1], args[1]) if function is linear_max else args[0][:1]
@@ -75,7 +76,7 @@ class Features(PoolingTap):
         return pooled
 
 
-class Gradient(PoolingTap):
+class GradientHook(PoolingHook):
     """Starts a graph at the pooled features, so that only the layers after them are recorded.
 
     Enter it under `no_grad`, which also restores the mode afterwards.
@@ -83,59 +84,57 @@ class Gradient(PoolingTap):
 
     pooled: Tensor
 
-    def tapped(self, function: Callable[..., Any], args: Any, pooled: Tensor) -> Tensor:
+    def on_pooling(self, function: Callable[..., Any], args: Any, pooled: Tensor) -> Tensor:
         torch.set_grad_enabled(True)
         self.pooled = pooled.detach().requires_grad_()
-        return self.pooled.clone()  # Which the network may change in place.
+        return self.pooled.clone()  # The network may change its copy in place.
 
 
-PROBE_POINTS = 257  # No layer has this many channels.
+PROBE_POINTS = 257  # No layer has this many channels, so this size marks the points' axis.
 FEW_POINTS = 7
 
 
-class Insight(NamedTuple):
-    pooling: Pooling | None = None
-    """The last max-pooling over all points, if it is there at any size and feeds the output."""
-    is_transparent: bool = False
-    """Whether, as in a plain PointNet, each point's features are its own and all else is pooled."""
-
-
 @torch.no_grad()
-def look_inside(task: Task, fewest: int) -> Insight:
-    """`fewest` is the size up to which the network repeats a smaller cloud."""
+def find_pooling(task: Task, fewest: int) -> tuple[Pooling | None, bool]:
+    """The last max-pooling over all points, if it is there at any size and feeds the output.
+
+    Also says whether the network is pointwise: as in a plain PointNet, a point's features depend on
+    no other point, and reach the output only through that pooling. `fewest` is the size up to which
+    the network repeats a smaller cloud.
+    """
     size, generator = PROBE_POINTS + fewest, torch.Generator().manual_seed(0)
     shape = (2, size, 3 + channel_count(task.config))
     first, second = torch.rand(shape, generator=generator, dtype=torch.float32).to(task.device)
-    second[0], second[1:] = first[0], -second[1:]  # The same first point, in other company.
+    second[0], second[1:] = first[0], -second[1:]  # Only the first point is the same.
     pooling, here = _pooled(task, first)
     if pooling is None or here is None:
-        return Insight()
+        return None, False
     # A loop over the points would run another number of poolings before that one.
     _, there = _pooled(task, second, pooling)
     _, of_few = _pooled(task, first[: max(fewest, FEW_POINTS)], pooling)
     if there is None or of_few is None or of_few.shape[1] != here.shape[1]:
-        return Insight()
-    feeds_output, is_bypassed = _routes(task, first[: max(fewest, FEW_POINTS)], pooling)
+        return None, False
+    feeds_output, is_bypassed = _paths_to_output(task, first[: max(fewest, FEW_POINTS)], pooling)
     if not feeds_output:
-        return Insight()
-    return Insight(pooling, not is_bypassed and torch.allclose(here[0], there[0], 1e-3, 1e-4))
+        return None, False
+    return pooling, not is_bypassed and torch.allclose(here[0], there[0], 1e-3, 1e-4)
 
 
 def _pooled(
     task: Task, cloud: Tensor, pooling: Pooling | None = None
 ) -> tuple[Pooling | None, Tensor | None]:
-    with Features(len(cloud), pooling) as tap:
+    with FeatureHook(len(cloud), pooling) as hook:
         task.network(cloud[None])
-    return tap.found, tap.features
+    return hook.found, hook.features
 
 
 @torch.enable_grad()
-def _routes(task: Task, cloud: Tensor, pooling: Pooling) -> tuple[bool, bool]:
+def _paths_to_output(task: Task, cloud: Tensor, pooling: Pooling) -> tuple[bool, bool]:
     """Whether the output depends on the pooled features, and on the points in another way too."""
     cloud = cloud.clone().requires_grad_()
-    with Gradient(pooling) as tap:
+    with GradientHook(pooling) as hook:
         total = task.network(cloud[None]).sin().sum()
     if not total.requires_grad:
         return False, False
-    to_pooled, to_cloud = torch.autograd.grad(total, [tap.pooled, cloud], allow_unused=True)
+    to_pooled, to_cloud = torch.autograd.grad(total, [hook.pooled, cloud], allow_unused=True)
     return to_pooled is not None, to_cloud is not None and bool(to_cloud[:, :3].any())

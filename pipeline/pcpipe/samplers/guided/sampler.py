@@ -11,8 +11,8 @@ from pcpipe.ops.cpu.fps import farthest_points
 from pcpipe.ops.frames import enclosing_balls, to_unit_ball
 from pcpipe.ops.modes import standard_modes, within_memory
 from pcpipe.samplers.base import Request, Sample, Sampler
-from pcpipe.samplers.guided.guide import Guide
-from pcpipe.samplers.guided.problem import Problem, Subject
+from pcpipe.samplers.guided.loss import SampleLoss, SearchSpace
+from pcpipe.samplers.guided.network import GuidingNetwork
 from pcpipe.samplers.guided.search import search
 from pcpipe.tasks.channels import channels_of
 from pcpipe.tasks.task import Task
@@ -33,7 +33,7 @@ class GuidedSampler(Sampler):
     def __init__(self, tasks: Sequence[Task], effort: float = 1.0) -> None:
         self.device, self.effort = tasks[0].device, effort
         with standard_modes(self.device):
-            self.guides = [Guide(task) for task in tasks]
+            self.guides = [GuidingNetwork(task) for task in tasks]
 
     def select(
         self, clouds: np.ndarray, resolutions: Sequence[int], seeds: Sequence[int]
@@ -73,15 +73,15 @@ class GuidedSampler(Sampler):
     def _search(
         self, batch: Sequence[CloudWithAttributes], size: int, part: slice
     ) -> list[np.ndarray]:
-        subjects, pools = zip(*(self._subject(*each, size) for each in batch[part]), strict=True)
-        padded = subjects + subjects[:1] * (part.stop - part.start - len(subjects))
-        rows = search(Problem.of(self.guides, padded), self.effort).cpu().numpy()
+        spaces, pools = zip(*(self._search_space(*each, size) for each in batch[part]), strict=True)
+        padded = spaces + spaces[:1] * (part.stop - part.start - len(spaces))
+        rows = search(SampleLoss(self.guides, SearchSpace.stack(padded)), self.effort).cpu().numpy()
         return [pool[own] for pool, own in zip(pools, rows, strict=False)]
 
     @torch.no_grad()
-    def _subject(
+    def _search_space(
         self, cloud: np.ndarray, attributes: Mapping[str, np.ndarray], size: int
-    ) -> tuple[Subject, np.ndarray]:
+    ) -> tuple[SearchSpace, np.ndarray]:
         """Also the cloud's rows that the subject's own stand for."""
         balls = enclosing_balls(cloud[None])
         (unit,), pool = to_unit_ball(cloud[None], *balls), np.arange(len(cloud))
@@ -91,4 +91,4 @@ class GuidedSampler(Sampler):
         for task in (guide.task for guide in self.guides):
             (channels,) = channels_of(task.config, unit[None], balls, [attributes])
             inputs.append(torch.from_numpy(np.hstack([unit[pool], channels[pool]])).to(task.device))
-        return Subject.of(inputs, self.guides, size), pool
+        return SearchSpace.of(inputs, self.guides, size), pool

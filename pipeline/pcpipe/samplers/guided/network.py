@@ -1,4 +1,4 @@
-"""One guiding network, and what it makes of a full cloud."""
+"""A network that guides the search, and its pass over the full cloud, which a sample must match."""
 
 import math
 from typing import NamedTuple
@@ -9,14 +9,14 @@ from torch import Tensor
 from pcpipe.config.user import UserConfig
 from pcpipe.errors import UsageError
 from pcpipe.samplers.guided.closeness import OUTPUT_LOSSES
-from pcpipe.samplers.guided.pooling import Features, Insight, look_inside
+from pcpipe.samplers.guided.pooling import FeatureHook, find_pooling
 from pcpipe.tasks.task import Task
 
 SURENESS_WEIGHT = 0.01
 
 
-class View(NamedTuple):
-    """A full cloud as one network sees it. Stacked, each field gains a batch axis."""
+class FullPass(NamedTuple):
+    """What one network reads and gives for a full cloud. In a batch, each gains a first axis."""
 
     inputs: Tensor
     """[N, 3 + C]"""
@@ -26,7 +26,7 @@ class View(NamedTuple):
     """[N, D] what the network max-pools, if that can be seen."""
 
 
-class Guide:
+class GuidingNetwork:
     def __init__(self, task: Task) -> None:
         self.task, self.network = task, task.network
         self.output_loss = OUTPUT_LOSSES[task.config.kind]
@@ -38,25 +38,27 @@ class Guide:
         is_opaque = self.is_random or (isinstance(config, UserConfig) and config.is_fixed_size)
         # A segmenter's answers depend far more on where the points are than on what is pooled.
         is_open = self.is_differentiable and not is_opaque and config.kind != "segment"
-        self.pooling, self.is_transparent = (
-            look_inside(task, self._fewest) if is_open else Insight()
-        )
+        self.pooling, self.is_pointwise = None, False
+        if is_open:
+            self.pooling, self.is_pointwise = find_pooling(task, self._fewest)
 
-    def view(self, inputs: Tensor, anchors: Tensor) -> View:
+    def run(self, inputs: Tensor, anchors: Tensor) -> FullPass:
         """Each cloud goes alone, so that the sums round alike whatever its batch."""
         category, features = self._category(inputs), None
         if self.pooling:
-            with Features(max(len(inputs), self._fewest), self.pooling) as tap:
+            with FeatureHook(max(len(inputs), self._fewest), self.pooling) as hook:
                 output = self.network(inputs[None], category[None])
-            if tap.features is None:
+            if hook.features is None:
                 raise UsageError(
                     f"the network pools {len(inputs):,} points in another way than a few hundred; "
                     "add it again with --no-gradients"
                 )
-            features = tap.features[: len(inputs)]
+            features = hook.features[: len(inputs)]
         else:
             output = self.network(inputs[None], category[None])
-        return View(inputs, category, self.output_loss.target(output, anchors[None])[0], features)
+        return FullPass(
+            inputs, category, self.output_loss.target(output, anchors[None])[0], features
+        )
 
     def _category(self, inputs: Tensor) -> Tensor:
         """Labels are never read, so a segmenter gets the class whose parts it then finds most."""

@@ -1,26 +1,101 @@
-"""Setting back what a user's code changes in the process that it shares with pcpipe."""
+"""Running a user's code, which was written as if it had the process to itself.
+
+What it changes is restored afterwards. This guards against accidents, and is no sandbox.
+"""
 
 import logging
 import multiprocessing
 import os
+import random
 import signal
 import sys
+import sysconfig
+import threading
+import traceback
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from functools import partial
+from contextlib import ExitStack, contextmanager, redirect_stdout
+from functools import cache, partial
+from pathlib import Path
 
 import numpy as np
 import torch
 from torch.backends import cuda, cudnn, mkldnn
 
+from pcpipe.errors import PcpipeError, UsageError
 from pcpipe.ops.modes import ROUNDING, Setting, cpu_by_default, restored
 
 _VISIBLE_DEVICES = ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER")
+_LIBRARIES = (
+    *(Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")),
+    Path(__file__).parents[2],
+)
+_LONGEST_CAUSE = 300
+# Calls take turns, as a model may keep state on itself, and the settings here are process-wide.
+_RUNNING = threading.RLock()
+
+
+@contextmanager
+def guarded(attempt: str) -> Iterator[None]:
+    """Run code under the lock, send its prints to standard error, and give its errors one line."""
+    try:
+        with _RUNNING, redirect_stdout(sys.stderr):
+            yield
+    except (PcpipeError, torch.OutOfMemoryError):
+        raise
+    except (Exception, SystemExit) as error:
+        own = [f for f in traceback.extract_tb(error.__traceback__) if is_users(f.filename)]
+        place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
+        cause = f"{type(error).__name__}: {one_line(error)}{place}"
+        if isinstance(error, SystemExit):
+            cause = f'it exits{place}; put its script under `if __name__ == "__main__":`'
+        raise UsageError(f"{attempt}: {cause}") from error
+
+
+@contextmanager
+def seeded(seed: int, device: torch.device | None = None) -> Iterator[None]:
+    """Torch's, numpy's and Python's shared generators start from `seed`, and are then set back."""
+    with ExitStack() as stack:
+        for generator in _torch_generators(device):
+            stack.callback(generator.set_state, generator.get_state())
+            generator.manual_seed(seed)
+        stack.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002
+        stack.callback(random.setstate, random.getstate())
+        np.random.seed(seed)  # noqa: NPY002
+        random.seed(seed)
+        yield
+
+
+def random_state(device: torch.device) -> bytes:
+    """A snapshot of the generators that `seeded` sets, which differs after any draw."""
+    of_torch = [generator.get_state().tolist() for generator in _torch_generators(device)]
+    _, key, *rest = np.random.get_state()  # noqa: NPY002
+    return repr((of_torch, list(key), rest, random.getstate())).encode()
+
+
+def _torch_generators(device: torch.device | None) -> list[torch.Generator]:
+    """The host's and that of `device`, or without one those of all GPUs, if CUDA has started."""
+    if device is None:
+        return [torch.default_generator, *torch.cuda.default_generators]
+    if device.type != "cuda":
+        return [torch.default_generator]
+    return [torch.default_generator, torch.cuda.default_generators[device.index]]
+
+
+@cache
+def is_users(file: str) -> bool:
+    """Whether a source file is the user's own, rather than Python's, a library's or pcpipe's."""
+    path = Path(file)
+    is_installed = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+    return path.is_absolute() and not (is_installed or any(map(path.is_relative_to, _LIBRARIES)))
+
+
+def one_line(error: BaseException) -> str:
+    return " ".join(str(error).split())[:_LONGEST_CAUSE]
 
 
 def _set_environment(wanted: Mapping[str, str]) -> None:
-    """Without clearing it first, as other threads may be reading it."""
+    """The environment is not cleared first, as other threads may be reading it."""
     for name in os.environ.keys() - wanted:
         del os.environ[name]
     os.environ.update(wanted)
@@ -30,7 +105,7 @@ def _set_default_device(device: torch.device) -> None:
     torch.set_default_device(None if device.type == "cpu" else device)
 
 
-def _current_card() -> int:
+def _current_gpu() -> int:
     """Asking torch would start CUDA, in a job that may never use it."""
     return torch.cuda.current_device() if torch.cuda.is_initialized() else 0
 
@@ -51,7 +126,7 @@ _AROUND_CALLS = [
     Setting(lambda: torch.Tensor().type(), torch.set_default_tensor_type),
     Setting(lambda: torch.empty(0).device, _set_default_device),
     Setting(torch.is_anomaly_enabled, torch.set_anomaly_enabled),
-    Setting(_current_card, torch.cuda.set_device),
+    Setting(_current_gpu, torch.cuda.set_device),
     Setting(os.getcwd, os.chdir),
     Setting(os.environ.copy, _set_environment),
 ]
