@@ -15,8 +15,11 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import pcpipe
+from pcpipe.config.level import Level
 from pcpipe.ops.frames import normalise
 from pcpipe.ops.fused.dense import dense, dense_reference
+from pcpipe.samplers.base import CloudBatch
+from pcpipe.samplers.run import run_sampler
 from pcpipe.synthetic import shapes
 from plain import plain_pcdnet
 from timing import cpu_seconds, print_table
@@ -57,12 +60,14 @@ def product_seconds(network, cloud, resolutions):
 
 def overhead(sampler, clouds, resolutions=RESOLUTIONS):
     """What `distill` asks of a sampler, errors included, beside its products."""
-    seeds = range(len(clouds))
-    seconds = cpu_seconds(lambda: sampler.select(clouds, resolutions, seeds), 10) / len(clouds)
+    levels = [Level.of(count) for count in resolutions]
+    seconds = cpu_seconds(
+        lambda: run_sampler(sampler, [CloudBatch.of_points(clouds)], levels), 10
+    ) / len(clouds)
     products = product_seconds(sampler.network, clouds[0], resolutions)
     return {
         "Input": f"{clouds.shape[1]:,} → {', '.join(map(str, resolutions))}",
-        "select, ms": 1e3 * seconds,
+        "Sampling, ms": 1e3 * seconds,
         "Products alone, ms": 1e3 * products,
         "Ratio": seconds / products,
     }

@@ -5,12 +5,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pcpipe
+from pcpipe.config.level import Level
 from pcpipe.errors import DatasetError, UsageError
 from pcpipe.ops.fused.cover import refill, refill_reference
-from pcpipe.samplers.base import Request
+from pcpipe.samplers.base import CloudBatch
 from pcpipe.samplers.guided import sampler
 from pcpipe.samplers.guided.loss import SampleLoss, SearchSpace
 from pcpipe.samplers.guided.search import search
+from pcpipe.samplers.run import run_sampler
 from support import TINY_NET, blob, content, items, save, save_blobs
 
 QUICK = 0.25
@@ -52,8 +54,8 @@ def test_it_keeps_the_networks_answers_where_fps_loses_them(clouds, guided):
 @pytest.mark.parametrize("size", [1, 5, 33])
 def test_a_cloud_gets_the_same_rows_in_any_company(clouds, guided, size):
     def rows(*batches):
-        requests = [Request(b, [size], [7] * len(b), [{}] * len(b)) for b in batches]
-        return np.concatenate([sample.rows for (sample,) in guided.select_many(requests)])
+        samples = run_sampler(guided, list(map(CloudBatch.of_points, batches)), [Level.of(size)])
+        return np.concatenate([sample.rows for (sample,) in samples])
 
     together = rows(clouds[:19])
     assert all(len(set(own)) == size for own in together)

@@ -1,6 +1,6 @@
-"""From clouds of any size and frame to the search's batches, and back."""
+"""The guided sampler, which turns clouds of any size and frame into batches for the search."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import islice
 
@@ -10,15 +10,14 @@ import torch
 from pcpipe.ops.cpu.fps import farthest_points
 from pcpipe.ops.frames import enclosing_balls, to_unit_ball
 from pcpipe.ops.modes import standard_modes, within_memory
-from pcpipe.samplers.base import Request, Sample, Sampler
+from pcpipe.samplers.base import Ranking, Sampler, SamplerInput
 from pcpipe.samplers.guided.loss import SampleLoss, SearchSpace
 from pcpipe.samplers.guided.network import GuidingNetwork
 from pcpipe.samplers.guided.search import search
 from pcpipe.tasks.channels import channels_of
 from pcpipe.tasks.task import Task
 
-BATCH = 16
-"""Always this many, padded with copies: products round differently for different shapes."""
+BATCH = 16  # A short batch is padded with copies, as products round differently in other shapes.
 ALONE_ABOVE = 256  # A larger sample is enough work for a call by itself.
 POOL_POINTS = 8192  # This many FPS points, or four times the sample, stand for a larger cloud.
 
@@ -35,58 +34,53 @@ class GuidedSampler(Sampler):
         with standard_modes(self.device):
             self.guides = [GuidingNetwork(task) for task in tasks]
 
-    def select(
-        self, clouds: np.ndarray, resolutions: Sequence[int], seeds: Sequence[int]
-    ) -> list[Sample]:
-        return self.select_many([Request(clouds, resolutions, seeds, [{}] * len(clouds))])[0]
+    def choose(self, inputs: Sequence[SamplerInput]) -> list[list[Ranking]]:
+        # A sample of all of a cloud's points needs no search, and keeps the order of FPS.
+        rankings = [dict.fromkeys(given.counts, Ranking()) for given in inputs]
+        for size in sorted({count for given in inputs for count in given.counts}):
+            wanted = [
+                (given.batch, by_count)
+                for given, by_count in zip(inputs, rankings, strict=True)
+                if size in given.counts and size < given.batch.points.shape[1]
+            ]
+            clouds = [
+                (points, cloud.attributes)
+                for batch, _ in wanted
+                for points, cloud in zip(batch.points, batch.clouds, strict=True)
+            ]
+            found = iter(self._rows(clouds, size))
+            for batch, by_count in wanted:
+                by_count[size] = Ranking(np.array(list(islice(found, len(batch.clouds)))))
+        return [list(by_count.values()) for by_count in rankings]
 
-    def select_many(self, requests: Sequence[Request]) -> list[list[Sample]]:
-        samples: list[list[Sample]] = [[] for _ in requests]
+    def _rows(self, clouds: Sequence[CloudWithAttributes], size: int) -> list[np.ndarray]:
+        is_batched = size <= ALONE_ABOVE and not all(guide.is_random for guide in self.guides)
+        largest = max((len(points) for points, _ in clouds), default=0)
+        run = partial(self._search, clouds, size)
         # The caller's own modes would stop the search's gradients, or change its rounding.
         with torch.inference_mode(False), standard_modes(self.device):
-            for size in sorted({size for request in requests for size in request.resolutions}):
-                asking = [i for i, request in enumerate(requests) if size in request.resolutions]
-                found = self._samples([requests[i] for i in asking], size)
-                for i, sample in zip(asking, found, strict=True):
-                    samples[i].append(sample)
-        return samples
-
-    def _samples(self, requests: Sequence[Request], size: int) -> Iterator[Sample]:
-        """Clouds with no point to spare need no search."""
-        found = self._rows([each for each in requests if size < each.clouds.shape[1]], size)
-        for clouds, *_ in requests:
-            rows = np.empty((len(clouds), size if size < clouds.shape[1] else 0), np.int64)
-            for own in rows if rows.size else ():
-                own[:] = next(found)
-            yield Sample.completed(clouds, rows, size)
-
-    def _rows(self, requests: Sequence[Request], size: int) -> Iterator[np.ndarray]:
-        clouds = (pair for r in requests for pair in zip(r.clouds, r.attributes, strict=True))
-        is_batched = size <= ALONE_ABOVE and not all(guide.is_random for guide in self.guides)
-        together = BATCH if is_batched else 1
-        while batch := list(islice(clouds, together)):
-            points = max(len(cloud) for cloud, _ in batch)
-            run = partial(self._search, batch, size)
-            for rows in within_memory(run, len(batch), points, self.device, together):
-                yield from rows
+            parts = within_memory(
+                run, len(clouds), largest, self.device, BATCH if is_batched else 1
+            )
+        return [rows for part in parts for rows in part]
 
     def _search(
-        self, batch: Sequence[CloudWithAttributes], size: int, part: slice
+        self, clouds: Sequence[CloudWithAttributes], size: int, part: slice
     ) -> list[np.ndarray]:
-        spaces, pools = zip(*(self._search_space(*each, size) for each in batch[part]), strict=True)
+        spaces, pools = zip(*(self._prepare(*each, size) for each in clouds[part]), strict=True)
         padded = spaces + spaces[:1] * (part.stop - part.start - len(spaces))
         rows = search(SampleLoss(self.guides, SearchSpace.stack(padded)), self.effort).cpu().numpy()
         return [pool[own] for pool, own in zip(pools, rows, strict=False)]
 
     @torch.no_grad()
-    def _search_space(
+    def _prepare(
         self, cloud: np.ndarray, attributes: Mapping[str, np.ndarray], size: int
     ) -> tuple[SearchSpace, np.ndarray]:
-        """Also the cloud's rows that the subject's own stand for."""
-        balls = enclosing_balls(cloud[None])
+        """The cloud's search space, and the row of the cloud that each of its points came from."""
+        balls, limit = enclosing_balls(cloud[None]), max(POOL_POINTS, 4 * size)
         (unit,), pool = to_unit_ball(cloud[None], *balls), np.arange(len(cloud))
-        if len(cloud) > (most := max(POOL_POINTS, 4 * size)):
-            (pool,), _ = farthest_points(unit[None], most)
+        if len(cloud) > limit:
+            (pool,), _ = farthest_points(unit[None], limit)
         inputs = []
         for task in (guide.task for guide in self.guides):
             (channels,) = channels_of(task.config, unit[None], balls, [attributes])
