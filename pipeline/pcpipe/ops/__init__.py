@@ -1,8 +1,8 @@
 """Geometry kernels.
 
-Modules named `cpu_*` take numpy arrays and never import torch. Those named `gpu_*` need Triton,
-and are imported on first use. The others take tensors: each chooses a kernel by `backends`, and
-beside it stands the plain reference that serves other devices and is the kernels' oracle in tests.
+`cpu` and `frames` take numpy arrays and never import torch. `gpu` needs Triton, and is imported on
+first use. The other modules take tensors and choose a kernel through `backends`. Beside each
+operation stands a plain reference, which serves other devices and is the oracle in tests.
 
 Rows that are not finite are *holes*, which the geometry skips. A ragged batch is padded with them.
 """

@@ -1,11 +1,14 @@
-"""Which implementation of an operation serves a tensor."""
+"""Which implementation of an operation serves a tensor, eagerly and under torch's tracers.
 
-import functools
+A tracer cannot see into numba, and would record a kernel's result as a constant. So a kernel that
+gives rows is recorded as a `torch.library` operator, and a fused layer gives way to its reference.
+"""
+
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, wraps
 from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
@@ -15,14 +18,12 @@ from torch import Tensor
 from pcpipe.errors import UsageError
 from pcpipe.ops.jit import inlined
 
-# Kernels under `torch.jit.trace`, `torch.export` and `torch.compile`.
-#
-# A tracer cannot see into numba, and would record a kernel's result as a constant. So a kernel that
-# gives rows is recorded as a `torch.library` operator, and a fused layer gives way to its
-# reference.
-
-
 F = TypeVar("F", bound=Callable[..., Tensor])
+Backend = Literal["numba", "triton", "reference"]
+
+OLDEST_GPU = (8, 0)  # The lowest compute capability that Triton supports.
+
+_forced: ContextVar[Backend | None] = ContextVar("backend", default=None)
 
 
 def is_traced() -> bool:
@@ -54,7 +55,7 @@ def operator(name: str, schema: str, shape: Callable[..., tuple[int, ...]]) -> C
         torch.library.register_fake(f"pcpipe::{name}", fake)
         recorded = getattr(torch.ops.pcpipe, name).default
 
-        @functools.wraps(function)
+        @wraps(function)
         def call(*args: Any, **kwargs: Any) -> Tensor:
             if not is_traced():
                 return function(*args, **kwargs)
@@ -86,7 +87,7 @@ def as_points(clouds: Tensor) -> Tensor:
 
 
 def as_array(tensor: Tensor) -> np.ndarray:
-    """Shares the memory of a contiguous tensor, so a kernel can fill it."""
+    """The tensor as an array. A contiguous one shares its memory, so a kernel can fill it."""
     return tensor.detach().contiguous().numpy()
 
 
@@ -115,13 +116,6 @@ def _missing_bits(array: np.ndarray) -> int:
     return 32 - np.iinfo(array.dtype).bits
 
 
-Backend = Literal["numba", "triton", "reference"]
-
-OLDEST_GPU = (8, 0)  # The compute capability that Triton supports.
-
-_forced: ContextVar[Backend | None] = ContextVar("backend", default=None)
-
-
 def backend(tensor: Tensor) -> Backend:
     if chosen := _forced.get():
         return chosen
@@ -142,7 +136,7 @@ def forced(choice: Backend) -> Iterator[None]:
 
 @cache
 def runs_triton(device: torch.device) -> bool:
-    """Warns, once, of a GPU that must make do with the references."""
+    """Whether the Triton kernels can run on this GPU. If they cannot, it warns once."""
     try:
         import triton
 

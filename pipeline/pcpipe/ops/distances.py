@@ -26,17 +26,17 @@ def nearest_distances(points: Tensor, targets: Tensor) -> Tensor:
 
 def chamfer(a: Tensor, b: Tensor) -> Tensor:
     """Half the sum of the two mean nearest-point distances: [B]. Holes do not count."""
-    there, back = (d.sum(dim=1) / count for d, count in (_finite_gaps(a, b), _finite_gaps(b, a)))
-    return (there + back) / 2
+    (there, in_a), (back, in_b) = _finite_distances(a, b), _finite_distances(b, a)
+    return (there.sum(dim=1) / in_a + back.sum(dim=1) / in_b) / 2
 
 
 def hausdorff(a: Tensor, b: Tensor) -> Tensor:
     """The largest distance from a point of either set to the other: [B]. Holes do not count."""
-    return torch.maximum(_finite_gaps(a, b)[0].amax(dim=1), _finite_gaps(b, a)[0].amax(dim=1))
+    return torch.cat([_finite_distances(a, b)[0], _finite_distances(b, a)[0]], dim=1).amax(dim=1)
 
 
-def _finite_gaps(points: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
-    """`gaps`, but zero at the holes in `points`; and how many are not holes, [B]."""
+def _finite_distances(points: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+    """`nearest_distances` with zeros at the holes in `points`, and the number of finite points."""
     finite = points.isfinite().all(dim=2)
     offsets = offsets_to_nearest(points, targets).where(finite[..., None], 0)
     return torch.linalg.vector_norm(offsets, dim=2), finite.sum(dim=1)

@@ -8,13 +8,11 @@ from pcpipe.cloud import Georeference
 from pcpipe.ops.cpu.lanes import bounds
 from pcpipe.ops.jit import as_kernel_input, helper, inlined, kernel
 
-# Float32 resolves a millionth of a cloud that lies this many of its own sides from zero,
-FAR_SIDES = 16
-# and a tenth of a millimetre up to this many metres.
-FAR_UNITS = 1024
-# Outliers can put a box's middle far from nearly all points. This many rows show where those are,
+FAR_SIDES = 16  # Float32 resolves a millionth of a cloud that lies this many of its sides from 0.
+FAR_UNITS = 1024  # Float32 resolves a tenth of a millimetre up to this many metres.
+# Outliers can put a box's middle far from nearly all points. The origin then moves to the median
+# of `PROBES` rows, if it lies more than `STRAY_SPREADS` median deviations from that in x or y.
 PROBES = 31
-# and the origin moves there if it is this many of their median deviations away in x or y.
 STRAY_SPREADS = 1024
 
 _EQUATOR_RADIUS = 6_378_137.0  # WGS 84
@@ -91,7 +89,7 @@ def _median_and_deviation(values: np.ndarray) -> tuple[float, float]:
 
 @helper
 def _lower_median(values: np.ndarray) -> float:
-    """By counting, which for a few values is quicker than a sort to compile and to run."""
+    """Find the lower median by counting, which for a few values compiles and runs sooner."""
     median = np.inf
     for i in range(len(values)):
         rank = 0

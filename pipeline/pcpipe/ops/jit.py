@@ -1,6 +1,5 @@
-"""How every kernel is compiled."""
+"""The decorators that compile numba kernels, and keep their cache in step with the source."""
 
-import functools
 import hashlib
 import logging
 import re
@@ -60,8 +59,8 @@ log = logging.getLogger(__name__)
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-class _ExplainThePause(event.Listener):
-    """Numba calls this for each function that it does not find in its cache, ours or not."""
+class _CompileNotice(event.Listener):
+    """Tells the user why a first run pauses. Numba reports every cache miss, ours or not."""
 
     def on_start(self, compiling: event.Event) -> None:
         if str(compiling.data["dispatcher"].py_func.__module__).startswith("pcpipe."):
@@ -71,12 +70,12 @@ class _ExplainThePause(event.Listener):
         pass
 
 
-@functools.cache
+@cache
 def _say_once() -> None:
     log.info("Compiling kernels for their first use, which takes some seconds.")
 
 
-event.register("numba:compile", _ExplainThePause())
+event.register("numba:compile", _CompileNotice())
 
 
 def kernel(function: F) -> F:

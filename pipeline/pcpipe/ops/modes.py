@@ -28,7 +28,7 @@ class Setting(NamedTuple):
 
 @contextmanager
 def restored(settings: Iterable[Setting]) -> Iterator[None]:
-    """Afterwards set back those that changed, in the order given."""
+    """On exit, restore each setting that has changed, in the order given."""
     before = [(setting, setting.read()) for setting in settings]
     try:
         yield

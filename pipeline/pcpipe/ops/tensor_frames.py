@@ -39,7 +39,7 @@ def _following_the_bulk(clouds: Tensor, origins: Tensor) -> Tensor:
 
 
 def _lower_median(values: Tensor) -> Tensor:
-    """Over the rows that are not NaN. Torch's `nanmedian` has no deterministic form on CUDA."""
+    """The median of the rows that are not NaN. `nanmedian` is not deterministic on CUDA."""
     middle = ((~values.isnan()).sum(dim=1, keepdim=True) - 1).clamp(min=0) // 2
     return values.sort(dim=1).values.gather(1, middle)
 

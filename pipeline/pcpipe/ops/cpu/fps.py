@@ -98,7 +98,7 @@ def _take_given(cloud: np.ndarray, given: np.ndarray, taken: np.ndarray, picks: 
         if made < len(picks) and not taken[row]:
             picks[made], taken[row] = row, True
             made += 1
-    return made or _take_lowest(cloud, taken, picks[:1], 0)
+    return made if made else _take_lowest(cloud, taken, picks[:1], 0)
 
 
 @inlined

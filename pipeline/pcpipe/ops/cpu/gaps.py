@@ -37,7 +37,7 @@ from pcpipe.ops.cpu.tree import (
 from pcpipe.ops.jit import helper, inlined
 
 GROUP = 4
-"""Blocks that are narrowed together. They fit the registers, and their lanes one integer's bits."""
+"""How many blocks are updated together. They fit the registers, and their masks one int64."""
 GROUP_SIZE = GROUP * WIDTH
 
 _TINY = np.finfo(np.float32).tiny
@@ -45,15 +45,15 @@ _TINY = np.finfo(np.float32).tiny
 
 class Gaps(NamedTuple):
     of_points: np.ndarray
-    """In the tree's order and scale; zero for padding."""
+    """Each point's gap, in the tree's order and scale. Padding has zero."""
     widest: np.ndarray
     """An upper bound on each leaf's gaps, padded with zeros to whole vectors."""
     applied: np.ndarray
     """How many picks each leaf has caught up with."""
     picks: np.ndarray
-    """[blocks, 3, WIDTH] those noted so far; the others are at infinity."""
+    """[blocks, 3, WIDTH] the picks noted so far. Unused places are at infinity."""
     near: np.ndarray
-    """Working memory."""
+    """Working memory: the numbers of the picks that are near the leaf which is catching up."""
 
 
 @inlined
@@ -64,7 +64,7 @@ def leaf_blocks_for(size: int) -> int:
 
 @helper
 def open_gaps(tree: Tree, most_picks: int) -> Gaps:
-    """Before any pick. The tree's leaves must be whole groups."""
+    """The gaps before any pick is made. The tree's leaves must be whole groups."""
     of_points = aligned_floats(len(tree.rows))
     for i in range(len(of_points)):
         of_points[i] = np.inf if i < tree.size else 0
@@ -148,7 +148,7 @@ def narrowed(group: Any, points: np.ndarray, block: int, pick: Any) -> Any:
 
 @inlined
 def store_group(gaps: np.ndarray, block: int, group: Any) -> Any:
-    """Returns the widest gap in each lane."""
+    """Store a group's gaps, and return the widest in each lane."""
     for i in range(GROUP):
         store(gaps, block + i, group[i])
     return maximum(maximum(group[0], group[1]), maximum(group[2], group[3]))

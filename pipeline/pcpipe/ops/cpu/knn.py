@@ -131,7 +131,7 @@ def _scan(tree: Tree, leaf: int, queries: Any, search: _Search) -> None:
     first, last = leaf * tree.leaf_blocks * WIDTH, len(search.rows) - 1
     places = range(first, min(first + tree.leaf_blocks * WIDTH, tree.size))
     worst, worst_rows = load(search.distances, last), load(search.rows, last)
-    if not last:  # A single candidate stays in registers.
+    if last == 0:  # A single candidate stays in registers.
         for place in places:
             distances = between(point_at(tree.points, place), queries)
             worst_rows = where(distances < worst, splat(tree.rows[np.uint64(place)]), worst_rows)
@@ -147,9 +147,9 @@ def _scan(tree: Tree, leaf: int, queries: Any, search: _Search) -> None:
 
 @inlined
 def _insert(search: _Search, distances: Any, row: Any) -> None:
-    """Without branches: each place keeps its own candidate, or takes the one before or the new."""
+    """One step of insertion sort in every lane, with selects in place of branches."""
     before, rows_before = distances, row
-    shifts = distances < distances  # In no lane.
+    shifts = distances < distances  # A mask that is false in every lane.
     for i in range(len(search.rows)):
         here, rows = load(search.distances, i), load(search.rows, i)
         moves = distances < here

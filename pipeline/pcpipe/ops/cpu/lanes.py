@@ -1,10 +1,8 @@
-"""Sixteen-wide SIMD values for numba kernels.
+"""Sixteen-wide SIMD values for numba kernels, with aligned memory and bounding boxes.
 
 The auto-vectoriser gives up on the short loops, float reductions and bit masks that a tree search
 is made of. These intrinsics emit LLVM's portable vector instructions instead, which become
 AVX-512, AVX2 or NEON as the machine allows. They can be called only from compiled code.
-
-Numba's cache does not notice edits to this file: delete `__pycache__` after one.
 """
 
 import mmap
@@ -21,6 +19,9 @@ from numba.extending import intrinsic, models, overload, register_model
 from pcpipe.ops.jit import helper, inlined
 
 WIDTH = 16
+CACHE_LINE = 64
+HUGE_PAGE = 1 << 21
+PROBES = 32  # The runs of rows that `overlap` compares.
 
 _INTEGERS = ir.VectorType(ir.IntType(32), WIDTH)
 _intrinsic: Callable[[Any], Any] = intrinsic  # Callers leave out the first, typing, argument.
@@ -236,10 +237,7 @@ _operator(operator.lt, lambda a, b: _MASK, lambda builder, a, b: _compare(builde
 _operator(operator.eq, lambda a, b: _MASK, lambda builder, a, b: _compare(builder, "==", a, b))
 
 
-CACHE_LINE = 64
-HUGE_PAGE = 1 << 21
-
-_HUGE_PAGES_PLEASE = getattr(mmap, "MADV_HUGEPAGE", 0)  # Only Linux has it.
+_MADV_HUGEPAGE = getattr(mmap, "MADV_HUGEPAGE", 0)  # Only Linux has it.
 _madvise: Any = types.ExternalFunction("madvise", types.intc(types.intp, types.intp, types.intc))
 
 
@@ -252,14 +250,11 @@ def aligned_floats(size: int) -> np.ndarray:
     """
     spare = np.empty(size + CACHE_LINE // 4, np.float32)
     address = np.intp(spare.ctypes.data)
-    if _HUGE_PAGES_PLEASE and spare.nbytes >= 2 * HUGE_PAGE:
+    if _MADV_HUGEPAGE and spare.nbytes >= 2 * HUGE_PAGE:
         skipped = -address % mmap.PAGESIZE
-        _madvise(address + skipped, spare.nbytes - skipped, _HUGE_PAGES_PLEASE)
+        _madvise(address + skipped, spare.nbytes - skipped, _MADV_HUGEPAGE)
     start = -address % CACHE_LINE // 4
     return spare[start : start + size]
-
-
-PROBES = 32
 
 
 @inlined

@@ -1,4 +1,4 @@
-"""Ordering points so that neighbours in the order are neighbours in space."""
+"""Sorting points along a Morton (Z-order) curve, which keeps neighbours in space together."""
 
 from typing import Any, NamedTuple
 
@@ -9,8 +9,8 @@ from pcpipe.ops.jit import helper, inlined, kernel
 
 NO_ROW = np.int32(2**31 - 1)
 UNSORTED = 2**31  # The grain that leaves any cloud in its own order.
-MAX_BITS = 12  # The places that one pass writes to stay in the processor's cache.
-LOOK_AHEAD = 12
+MAX_BITS = 12  # With more cells, the places that one pass writes to would not stay in the cache.
+LOOK_AHEAD = 12  # How many points ahead of a write to prefetch.
 CELLS_PER_GRAIN = 16  # Most cells of a grid over a surface are empty.
 
 
@@ -131,6 +131,7 @@ def _sort(
 
 @inlined
 def _depth(size: int, grain: int) -> int:
+    """How many bits of the Morton code one pass sorts by."""
     depth = 1
     while depth < MAX_BITS and grain << depth < CELLS_PER_GRAIN * size:
         depth += 1
@@ -144,7 +145,7 @@ def _encode(points: np.ndarray, box: Any, depth: int, grid: _Grid) -> int:
     wide, deep, tall = np.float64(x1) - x0, np.float64(y1) - y0, np.float64(z1) - z0
     # Each bit halves the cells' longest side, so flat and thin clouds waste none.
     nx = ny = nz = 1
-    halved = 0  # The axes, two bits each, the finest last.
+    halved = 0  # The axis of each halving, two bits apiece, with the last in the lowest bits.
     for _ in range(depth):
         if wide / nx >= max(deep / ny, tall / nz):
             nx, halved = 2 * nx, halved << 2

@@ -43,7 +43,7 @@ Rank = tuple[np.float32, int | np.int64]
 
 
 class Shortlist(NamedTuple):
-    """Laid out as a tree's points are."""
+    """Copies of the listed points, in blocks like those of a tree."""
 
     points: np.ndarray
     rows: np.ndarray
@@ -97,7 +97,7 @@ def _list_leaf(tree: Tree, gaps: Gaps, leaf: int, bar: Rank, places: np.ndarray,
     for block in range(leaf * tree.leaf_blocks, (leaf + 1) * tree.leaf_blocks):
         here = load(gaps.of_points, block)
         above = bits(splat(bar[0]) < here)
-        if bar[1]:  # No row is lower than 0, and most bars have no other.
+        if bar[1]:  # Most bars have row 0, which no tied point can beat.
             is_lower = load(tree.rows, block) < splat(np.int32(bar[1]))
             above |= bits(here == splat(bar[0])) & bits(is_lower)
         size = append_set(places, size, block * WIDTH, above)
@@ -106,10 +106,12 @@ def _list_leaf(tree: Tree, gaps: Gaps, leaf: int, bar: Rank, places: np.ndarray,
 
 @inlined
 def _halve(tree: Tree, gaps: Gaps, places: np.ndarray, size: int) -> Any:
-    """Raise the bar to the middle of three of the list, which drops some of it but never all."""
+    """Raise the bar to the median of three entries, which drops some of the list but never all."""
     a, b = _rank(tree, gaps, places[size // 6]), _rank(tree, gaps, places[size // 2])
     c = _rank(tree, gaps, places[size - size // 6])
-    bar = b if _beats(a, b) == _beats(b, c) else a if _beats(b, a) == _beats(a, c) else c
+    bar = a if _beats(b, a) == _beats(a, c) else c
+    if _beats(a, b) == _beats(b, c):
+        bar = b
     kept = 0
     for i in range(size):
         place = places[np.uint64(kept)] = places[i]
@@ -154,7 +156,7 @@ def pick_from(
 
 @inlined
 def _lowest_row_with(shortlist: Shortlist, blocks: int, gap: np.float32) -> int:
-    """Its place. Where the gap lies cannot be predicted, but whether it is tied can."""
+    """The place of the lowest row with this gap. Ties are rare, so they take a second pass."""
     place = seen = again = 0
     for block in range(0, blocks, GROUP):
         found = _lanes_with(shortlist.gaps, block, gap)
@@ -177,7 +179,7 @@ def _lowest_row_with(shortlist: Shortlist, blocks: int, gap: np.float32) -> int:
 
 @inlined
 def _lanes_with(values: np.ndarray, block: int, value: Any) -> int:
-    """A bit for each lane of a group."""
+    """A mask with a bit for each lane of a group that holds `value`."""
     found = 0
     for i in range(GROUP):
         found |= bits(load(values, block + i) == splat(value)) << i * WIDTH

@@ -40,10 +40,11 @@ class Tree(NamedTuple):
     slots: np.ndarray
     """[nodes + leaves] each one's place in its parent, `parent * WIDTH + lane`."""
     leaf_blocks: int
+    """How many blocks of `WIDTH` points make a leaf."""
     size: int
     """How many finite points the cloud has."""
     scale: np.float32
-    """A power of two, so exact, that keeps squared distances from overflowing or vanishing."""
+    """Keeps squared distances from overflowing or vanishing. As a power of two, it is exact."""
 
 
 @kernel
@@ -71,6 +72,7 @@ def build_tree(cloud: np.ndarray, needed: int, leaf_blocks: int, grain: int) -> 
 
 @helper
 def _link(leaves: int) -> tuple[np.ndarray, np.ndarray]:
+    """The `first_child` and `slots` of a tree with this many leaves."""
     nodes, level_size = 0, leaves
     while nodes == 0 or level_size > 1:
         level_size = -(-level_size // WIDTH)
@@ -91,6 +93,7 @@ def _link(leaves: int) -> tuple[np.ndarray, np.ndarray]:
 
 @helper
 def _enclose(points: np.ndarray, slots: np.ndarray, nodes: int, leaf_blocks: int) -> np.ndarray:
+    """Compute the bounding boxes, from the leaves up to the root."""
     boxes = np.empty((nodes, 6, WIDTH), np.float32)
     for node in range(nodes):
         for side in range(6):
@@ -132,7 +135,7 @@ def load_block(points: np.ndarray, block: int) -> Any:
 
 @inlined
 def coordinates(points: np.ndarray, place: int) -> Any:
-    """Those of the `place`-th point of an array of blocks."""
+    """The x, y and z of the `place`-th point of an array of blocks."""
     x = 3 * place - 2 * (place & WIDTH - 1)
     flat = points.flat
     return flat[np.uint64(x)], flat[np.uint64(x + WIDTH)], flat[np.uint64(x + 2 * WIDTH)]
@@ -167,7 +170,7 @@ def to_points(points: np.ndarray, block: int, query: Any) -> Any:
 
 @inlined
 def to_box(low: Any, high: Any, query: Any) -> Any:
-    """Squared distances to boxes. Rounding never takes them past that to a point inside."""
+    """Squared distances to boxes: a lower bound for every point inside, even after rounding."""
     x = minimum(maximum(query[0], low[0]), high[0])
     y = minimum(maximum(query[1], low[1]), high[1])
     z = minimum(maximum(query[2], low[2]), high[2])
@@ -176,7 +179,7 @@ def to_box(low: Any, high: Any, query: Any) -> Any:
 
 @inlined
 def across_box(low: Any, high: Any, query: Any) -> Any:
-    """Squared distances to the far corners of boxes. No point inside rounds to more."""
+    """Squared distances to boxes' far corners: an upper bound for every point inside."""
     dx = maximum(query[0] - low[0], high[0] - query[0])
     dy = maximum(query[1] - low[1], high[1] - query[1])
     dz = maximum(query[2] - low[2], high[2] - query[2])

@@ -48,7 +48,7 @@ def _refill(
     features: np.ndarray, weights: np.ndarray, held: np.ndarray, barred: np.ndarray, out: np.ndarray
 ) -> None:
     pooled, lanes = np.empty(features.shape[2], np.float32), np.empty(WIDTH, np.float32)
-    changes, judged = np.empty(features.shape[1]), np.empty(features.shape[1], np.int64)
+    changes, evaluated = np.empty(features.shape[1]), np.empty(features.shape[1], np.int64)
     for b in range(len(features)):
         pooled[:] = -np.inf
         for row in held[b]:
@@ -58,13 +58,13 @@ def _refill(
             changes[row] = (
                 np.inf if is_barred else _change(features[b, row], pooled, weights[b], lanes)
             )
-        judged[:] = 0
+        evaluated[:] = 0
         for step in range(out.shape[1]):
-            # A point's worth mostly falls as others join, so only the leader is judged again.
+            # A point's worth mostly falls as others join, so only the leader is evaluated again.
             best = changes.argmin()
-            while judged[best] < step:
+            while evaluated[best] < step:
                 changes[best] = _change(features[b, best], pooled, weights[b], lanes)
-                judged[best] = step
+                evaluated[best] = step
                 best = changes.argmin()
             out[b, step], changes[best] = best, np.inf
             _take(features[b], best, pooled, barred[b])
@@ -79,7 +79,7 @@ def _take(features: np.ndarray, row: int | np.intp, pooled: np.ndarray, barred: 
 
 @inlined
 def _change(point: np.ndarray, pooled: np.ndarray, weights: np.ndarray, lanes: np.ndarray) -> float:
-    """Of the loss, if `point` joined the pool."""
+    """How much the loss would change if `point` joined the pool."""
     total = splat(np.float32(0))
     for v in range(len(pooled) // WIDTH):
         rise = maximum(load(point, v), load(pooled, v)) - load(pooled, v)

@@ -10,7 +10,7 @@ from torch import Tensor
 INFINITY = tl.constexpr(float("inf"))
 INFINITY_BITS = tl.constexpr(0x7F800000)
 LAST = tl.constexpr(2**31 - 1)
-"""Loses every int32 minimum."""
+"""The largest int32, which stands for no row, as any real row wins a minimum against it."""
 
 
 def launch(kernel: Any, programs: int, first: Tensor, /, *arguments: Any, **options: Any) -> None:

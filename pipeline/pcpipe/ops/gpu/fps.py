@@ -63,12 +63,12 @@ def next_pick(
     gaps: tl.tensor,
     rows: tl.tensor,
 ) -> tl.tuple:
-    """Its row, its coordinates, and whether it was given."""
+    """The next pick's row, its coordinates, and whether it was given."""
     pick = tl.load(given + step, step < given_count, -1).to(tl.int32)
     is_given = pick >= 0
     if pick < 0:
         pick = tl.minimum(widest_of(gaps, rows)[1], size - 1)
-    # From the cache: finding the coordinates among the registers would take three reductions.
+    # Reading the coordinates from memory beats the three reductions that registers would need.
     at = cloud + pick.to(tl.int64) * 3
     return pick, (tl.load(at), tl.load(at + 1), tl.load(at + 2)), is_given
 

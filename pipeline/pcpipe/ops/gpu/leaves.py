@@ -23,7 +23,7 @@ class Boxes(NamedTuple):
     """[B, L] int32, the lowest row inside."""
 
     def padded(self, count: int) -> "Boxes":
-        """With empty boxes, up to `count`."""
+        """Append empty boxes until there are `count`."""
         extra, fills = count - self.low.shape[2], (torch.inf, -torch.inf, LAST.value)
         return Boxes(*(_padded(part, extra, fill) for part, fill in zip(self, fills, strict=True)))
 
@@ -70,7 +70,7 @@ def build_leaves(clouds: Tensor, leaf_size: int, sort: bool = True) -> Leaves:
 
 
 def _hide_holes(points: Tensor) -> Tensor:
-    """From a maximum."""
+    """Move holes to minus infinity, so that a maximum ignores them."""
     return points.where(points < torch.inf, -torch.inf)
 
 

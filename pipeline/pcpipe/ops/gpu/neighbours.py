@@ -19,7 +19,7 @@ from pcpipe.ops.gpu.common import LAST, launch, load_planes, load_points, to_box
 from pcpipe.ops.gpu.leaves import build_leaves
 
 LEAF = 128  # Points that a query meets at once.
-QUERIES = 4  # To a program, where there is no index.
+QUERIES = 4  # Queries that share a program when there is no index.
 KEPT = 32  # Keys that a query holds. A larger k takes further rounds, so no k compiles anew.
 LEAST_FAN = 32
 INDEX_ABOVE_POINTS = 4096
@@ -109,7 +109,7 @@ def _keys(distances: tl.tensor, rows: tl.tensor, reach: tl.tensor) -> tl.tensor:
 
 @triton.jit
 def _lowest(keys: tl.tensor) -> tl.tensor:
-    """For each query. A warp reduces each half of a key in one step, but a whole one in many."""
+    """Each query's lowest key. A warp reduces an int32 in one step, so the halves go apart."""
     ranks = (keys >> 32).to(tl.int32)
     rank = tl.min(ranks, 1, keep_dims=True)
     row = tl.min(tl.where(ranks == rank, keys.to(tl.int32), LAST), 1, keep_dims=True)
