@@ -105,3 +105,60 @@ def test_a_hole_does_not_cost_a_far_cloud_its_detail(hole, row):
     cloud = np.random.default_rng(0).random((99, 3))
     holed = np.insert(cloud + 1e9, row, hole, axis=0)
     np.testing.assert_array_equal(pcpipe.sample(holed, 20) - (row == 0), pcpipe.sample(cloud, 20))
+
+
+@both
+def test_weights_multiply_the_squared_distance(fps):
+    weights = torch.tensor([[0, 30, 0.25, 1, 0, 0.1]])
+    assert fps(LINE, 6, weights=weights).tolist() == [[0, 1, 2, 3, 4, 5]]
+
+
+@given(clouds(), st.sampled_from(["smooth", "wild", "few values"]), st.data())
+def test_weighted_kernel_equals_reference_and_measures_plain_distances(batch, kind, data):
+    random, shape = np.random.default_rng(0), batch.shape[:2]
+    weights = {
+        "smooth": 1 + np.abs(batch[..., 0]),
+        "wild": np.exp(random.normal(0, 5, shape)),
+        "few values": random.integers(0, 3, shape) * (random.random(shape) < 0.3),
+    }[kind].astype(np.float32)
+    count = data.draw(st.integers(1, min(300, shape[1])))
+    stops = sorted({(count + 1) // 2, count})
+    picks, errors = cpu_fps.farthest_points(batch, count, stops=stops, weights=weights)
+    expected = farthest_points_reference(torch.tensor(batch), count, weights=torch.tensor(weights))
+    np.testing.assert_array_equal(picks, expected)
+    for stop, measured in zip(stops, errors[1], strict=True):
+        gaps, _ = KDTree(batch[1, picks[1, :stop]]).query(batch[1])
+        np.testing.assert_allclose(measured, [gaps.mean(), gaps.max()], rtol=1e-5)
+
+
+@pytest.mark.parametrize("factor", [2.0**-900, 2.0**900])
+def test_only_the_ratios_of_weights_matter(factor):
+    random = np.random.default_rng(0)
+    batch, weights = random.normal(size=(1, 500, 3)), random.random((1, 500))
+    plain, scaled = (cpu_fps.farthest_points(batch, 99, weights=weights * f) for f in (1, factor))
+    np.testing.assert_array_equal(scaled[0], plain[0])
+
+
+@pytest.mark.parametrize("bad", [-1, np.nan, np.inf])
+def test_bad_weights_are_refused(bad):
+    with pytest.raises(UsageError, match="finite and not negative"):
+        farthest_points(LINE, 2, weights=torch.tensor([[1, 1, bad, 1, 1, 1]]))
+
+
+@given(clouds(batch=1), st.floats(0.05, 3))
+def test_a_spacing_stops_plain_fps_once_the_cloud_is_covered(batch, spacing):
+    cloud, spacings = batch[0], [2 * spacing, spacing]
+    rows, counts, errors = cpu_fps.spaced_points(cloud, spacings)
+    np.testing.assert_array_equal(rows, cpu_fps.farthest_points(batch, len(rows))[0][0])
+    for spacing, count, measured in zip(spacings, counts, errors, strict=True):
+        kept = KDTree(cloud[rows[:count]])
+        gaps = kept.query(cloud)[0]
+        assert gaps.max() <= spacing * (1 + 1e-6)
+        assert not kept.query_pairs(spacing * (1 - 1e-6))
+        np.testing.assert_allclose(measured, [gaps.mean(), gaps.max()], rtol=1e-5)
+
+
+def test_a_spacing_keeps_given_rows_and_obeys_a_cap():
+    line = LINE[0].numpy()
+    assert cpu_fps.spaced_points(line, [3], given=np.array([3, 4]))[0].tolist() == [3, 4, 0, 2]
+    assert cpu_fps.spaced_points(line, [5, 0.5], most=3)[1].tolist() == [2, 3]

@@ -10,15 +10,22 @@ from pcpipe.ops.cpu import fps as cpu_fps
 
 @operator(
     "farthest_points",
-    "(Tensor clouds, SymInt count, Tensor? given=None, *, bool known_finite=False)",
-    lambda clouds, count, given=None, known_finite=False: (clouds.shape[0], count),
+    "(Tensor clouds, SymInt count, Tensor? given=None, Tensor? weights=None, "
+    "*, bool known_finite=False)",
+    lambda clouds, count, given=None, weights=None, known_finite=False: (clouds.shape[0], count),
 )
 def farthest_points(
-    clouds: Tensor, count: int, given: Tensor | None = None, *, known_finite: bool = False
+    clouds: Tensor,
+    count: int,
+    given: Tensor | None = None,
+    weights: Tensor | None = None,
+    *,
+    known_finite: bool = False,
 ) -> Tensor:
     """Pick `count` distinct rows of `clouds` [B, N, 3]: those `given` [B, K], then the farthest.
 
     Repeats in `given` are dropped, non-finite rows are skipped, and the lowest row wins a tie.
+    `weights` [B, N], finite and not negative, multiply the points' squared distances.
     `known_finite` vouches for the clouds and the given rows, so that no check waits for a GPU.
     """
     clouds, chosen = as_points(clouds), backend(clouds)
@@ -26,7 +33,9 @@ def farthest_points(
         raise UsageError(f"given rows must have shape [{len(clouds)}, K], not {list(given.shape)}")
     if chosen == "numba":
         start = None if given is None else as_array(given)
-        return torch.from_numpy(cpu_fps.farthest_points(as_array(clouds), count, start)[0])
+        factors = None if weights is None else as_array(weights.cpu().double())
+        rows, _ = cpu_fps.farthest_points(as_array(clouds), count, start, weights=factors)
+        return torch.from_numpy(rows)
     if count > clouds.shape[1]:
         raise TooFewPoints(count, clouds.shape[1])
     if not (count and len(clouds)):
@@ -34,8 +43,8 @@ def farthest_points(
     given = None if given is None else given.to(clouds.device, torch.int64)
     if given is not None and not known_finite:
         _check_given(clouds, given)
-    if chosen == "reference":
-        return farthest_points_reference(clouds, count, given)
+    if chosen == "reference" or weights is not None:
+        return farthest_points_reference(clouds, count, given, weights)
     picks = _with_triton(clouds, count, given)
     if not known_finite:  # After the launch, so that the host's share overlaps the kernel.
         _finite_rows(clouds, count)
@@ -68,14 +77,17 @@ def _check_given(clouds: Tensor, given: Tensor) -> None:
 
 
 @torch.no_grad()
-def farthest_points_reference(clouds: Tensor, count: int, given: Tensor | None = None) -> Tensor:
+def farthest_points_reference(
+    clouds: Tensor, count: int, given: Tensor | None = None, weights: Tensor | None = None
+) -> Tensor:
     finite = _finite_rows(clouds, count)
     clouds = clouds.float().where(finite[..., None], 0)
     batch = torch.arange(len(clouds), device=clouds.device)
     gaps = torch.where(finite, torch.inf, -1.0)  # Negative marks a row that cannot be picked.
     picks = torch.empty(len(clouds), count, dtype=torch.int64, device=clouds.device)
     for step in range(count):
-        pick = gaps.argmax(dim=1)
+        is_plain = weights is None or step == 0  # The first finite row starts, whatever it weighs.
+        pick = (gaps if is_plain else (gaps * weights.float()).where(gaps >= 0, -1)).argmax(dim=1)
         if given is not None and step < given.shape[1]:
             has_unused, first_unused = (gaps.gather(1, given) >= 0).max(dim=1)
             pick = given[batch, first_unused].where(has_unused, pick)

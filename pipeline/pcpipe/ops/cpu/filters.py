@@ -119,7 +119,7 @@ def sphere_filter(cloud: np.ndarray, radius: float, most: int) -> np.ndarray:
     places = np.empty(len(cloud), np.int32)
     for place in range(tree.size):
         places[tree.rows[place]] = place
-    gaps, kept, size = open_gaps(tree, most), np.empty(most, np.int64), 0
+    gaps, kept, size = open_gaps(tree, most, None), np.empty(most, np.int64), 0
     reach = (radius * tree.scale) ** 2
     for row in range(len(cloud)):
         place = places[row]

@@ -3,6 +3,9 @@
 Gaps only shrink, so one that is out of date is an upper bound. A pick is therefore only noted, and
 a leaf catches up when its gaps matter: it tests the picks that it has missed against its box,
 `WIDTH` at a time, and applies the near ones in one pass over its points.
+
+FPS picks the point with the highest *score*: its gap, times its weight if it has one. In plain
+FPS, `weights` is None, and numba compiles a version that never looks at any.
 """
 
 import math
@@ -48,6 +51,10 @@ class Gaps(NamedTuple):
     """Each point's gap, in the tree's order and scale. Padding has zero."""
     widest: np.ndarray
     """An upper bound on each leaf's gaps, padded with zeros to whole vectors."""
+    weights: np.ndarray | None
+    """In the tree's order."""
+    best: np.ndarray
+    """Like `widest`, for scores. Without weights it is the same array."""
     applied: np.ndarray
     """How many picks each leaf has caught up with."""
     picks: np.ndarray
@@ -63,7 +70,7 @@ def leaf_blocks_for(size: int) -> int:
 
 
 @helper
-def open_gaps(tree: Tree, most_picks: int) -> Gaps:
+def open_gaps(tree: Tree, most_picks: int, weights: np.ndarray | None) -> Gaps:
     """The gaps before any pick is made. The tree's leaves must be whole groups."""
     of_points = aligned_floats(len(tree.rows))
     for i in range(len(of_points)):
@@ -75,8 +82,37 @@ def open_gaps(tree: Tree, most_picks: int) -> Gaps:
     picks = aligned_floats(-(-most_picks // WIDTH) * 3 * WIDTH)
     for i in range(len(picks)):
         picks[i] = np.inf
-    near = np.empty(2 * WIDTH, np.int32)
-    return Gaps(of_points, widest, np.zeros(leaves, np.int64), picks.reshape(-1, 3, WIDTH), near)
+    near, applied = np.empty(2 * WIDTH, np.int32), np.zeros(leaves, np.int64)
+    best = widest if weights is None else widest.copy()
+    ordered = _in_tree_order(weights, tree)
+    return Gaps(of_points, widest, ordered, best, applied, picks.reshape(-1, 3, WIDTH), near)
+
+
+@helper
+def _in_tree_order(weights: np.ndarray | None, tree: Tree) -> np.ndarray | None:
+    if weights is None:
+        return weights
+    ordered = aligned_floats(len(tree.rows))
+    for place in range(len(ordered)):
+        ordered[place] = weights[tree.rows[place]] if place < tree.size else 0
+    return ordered
+
+
+@inlined
+def scores(gaps: Any, weights: np.ndarray | None, block: int) -> Any:
+    """The scores of a block of points, given their gaps."""
+    if weights is None:
+        return gaps
+    return gaps * load(weights, block)
+
+
+@inlined
+def best_in_group(group: Any, weights: np.ndarray | None, block: int) -> Any:
+    """The highest score in each lane of a group of gaps. Without weights, the widest gap."""
+    return maximum(
+        maximum(scores(group[0], weights, block), scores(group[1], weights, block + 1)),
+        maximum(scores(group[2], weights, block + 2), scores(group[3], weights, block + 3)),
+    )
 
 
 @inlined
@@ -87,20 +123,20 @@ def note_row(tree: Tree, gaps: Gaps, step: int, cloud: np.ndarray, row: int) -> 
 
 
 @inlined
-def may_reach(tree: Tree, gaps: Gaps, leaf: int, noted: int, gap: np.float32) -> bool:
-    """Whether a leaf could hold so wide a gap, judged without reading its points.
+def may_reach(tree: Tree, gaps: Gaps, leaf: int, noted: int, score: np.float32) -> bool:
+    """Whether a leaf could hold so high a score, judged without reading its points.
 
     No point is farther from a pick than the box's far corner is. That tightens the leaf's `widest`
     while picks are far apart, when catching up would stream a large cloud through the cache.
     """
     low, high = leaf_box(tree, leaf)
-    if bits(between(low, high) < splat(gap)):
+    if bits(between(low, high) < splat(score)):
         bound = splat(np.float32(np.inf))
         for block in range(gaps.applied[leaf] // WIDTH, -(-noted // WIDTH)):
             bound = minimum(bound, across_box(low, high, load_block(gaps.picks, block)))
         # Strictly more, so that `catch_up` still finds the pick that set the bound to be near.
         gaps.widest[leaf] = min(gaps.widest[leaf], lowest(bound) * np.float32(1.001) + _TINY)
-    return gaps.widest[leaf] >= gap
+    return gaps.best[leaf] >= score
 
 
 @inlined
@@ -117,18 +153,21 @@ def catch_up(tree: Tree, gaps: Gaps, leaf: int, noted: int) -> None:
                 found = append_set(gaps.near, found, block * WIDTH, near)
             block, missed = block + 1, -1
         if found:
-            gaps.widest[leaf] = _apply(tree, gaps, leaf, found)
+            gaps.widest[leaf], gaps.best[leaf] = _apply(tree, gaps, leaf, found)
 
 
 @inlined
-def _apply(tree: Tree, gaps: Gaps, leaf: int, found: int) -> np.float32:
-    widest = splat(np.float32(0))
+def _apply(tree: Tree, gaps: Gaps, leaf: int, found: int) -> tuple[np.float32, np.float32]:
+    """Narrow a leaf's gaps by the near picks, and return its widest gap and highest score."""
+    widest = best = splat(np.float32(0))
     for block in range(leaf * tree.leaf_blocks, (leaf + 1) * tree.leaf_blocks, GROUP):
         group = load_group(gaps.of_points, block)
         for i in range(found):
             group = narrowed(group, tree.points, block, point_at(gaps.picks, gaps.near[i]))
-        widest = maximum(widest, store_group(gaps.of_points, block, group))
-    return highest(widest)
+        store_group(gaps.of_points, block, group)
+        widest = maximum(widest, best_in_group(group, None, block))
+        best = maximum(best, best_in_group(group, gaps.weights, block))
+    return highest(widest), highest(best)
 
 
 @inlined
@@ -147,11 +186,9 @@ def narrowed(group: Any, points: np.ndarray, block: int, pick: Any) -> Any:
 
 
 @inlined
-def store_group(gaps: np.ndarray, block: int, group: Any) -> Any:
-    """Store a group's gaps, and return the widest in each lane."""
+def store_group(gaps: np.ndarray, block: int, group: Any) -> None:
     for i in range(GROUP):
         store(gaps, block + i, group[i])
-    return maximum(maximum(group[0], group[1]), maximum(group[2], group[3]))
 
 
 @helper

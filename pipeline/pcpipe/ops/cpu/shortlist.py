@@ -1,6 +1,6 @@
 """The points that could be picked next, and FPS among them alone.
 
-Every point that ranks above some *bar* is listed. Gaps only shrink, so for as long as the best of
+Every point that ranks above some *bar* is listed. Scores only fall, so for as long as the best of
 the list clears the bar it is the best of the cloud, and the rest of the cloud can wait.
 """
 
@@ -12,10 +12,12 @@ from pcpipe.ops.cpu.gaps import (
     GROUP,
     GROUP_SIZE,
     Gaps,
+    best_in_group,
     catch_up,
     load_group,
     may_reach,
     narrowed,
+    scores,
     store_group,
 )
 from pcpipe.ops.cpu.lanes import (
@@ -39,7 +41,7 @@ from pcpipe.ops.jit import helper, inlined
 CAPACITY = 256
 
 Rank = tuple[np.float32, int | np.int64]
-"""A gap and a row. The wider gap ranks higher and then, as in a plain argmax, the lower row."""
+"""A score and a row. The higher score wins and then, as in a plain argmax, the lower row."""
 
 
 class Shortlist(NamedTuple):
@@ -48,36 +50,52 @@ class Shortlist(NamedTuple):
     points: np.ndarray
     rows: np.ndarray
     gaps: np.ndarray
+    weights: np.ndarray | None
     places: np.ndarray
     """Where each is in the tree. There is room for one leaf too many."""
     is_in_row_order: bool
 
 
 @helper
-def open_shortlist(tree: Tree) -> Shortlist:
-    memory = aligned_floats(5 * CAPACITY)
+def open_shortlist(tree: Tree, gaps: Gaps) -> Shortlist:
+    memory = aligned_floats(6 * CAPACITY)
     return Shortlist(
         memory[: 3 * CAPACITY].reshape(-1, 3, WIDTH),
         memory[3 * CAPACITY : 4 * CAPACITY].view(np.int32),
-        memory[4 * CAPACITY :],
+        memory[4 * CAPACITY : 5 * CAPACITY],
+        _room_for(gaps.weights, memory[5 * CAPACITY :]),
         np.empty(CAPACITY + (tree.leaf_blocks + 1) * WIDTH, np.int32),
         False,
     )
+
+
+@helper
+def _room_for(weights: np.ndarray | None, memory: np.ndarray) -> np.ndarray | None:
+    if weights is None:
+        return weights  # A literal None would make numba type the result as optional.
+    memory[:] = 0
+    return memory
+
+
+@inlined
+def _copy_weight(source: np.ndarray | None, place: Any, target: Any, i: int) -> None:
+    if source is not None:
+        target[i] = source[place]
 
 
 @inlined
 def draw_up(tree: Tree, gaps: Gaps, noted: int, bar: Rank, shortlist: Shortlist) -> Any:
     """List the points above `bar`, raising it if they are too many. Returns the size and bar."""
     places, size = shortlist.places, 0
-    for vector in range(len(gaps.widest) // WIDTH):
-        widest = load(gaps.widest, vector)
-        leaves = bits(splat(np.float32(0)) < widest) & ~bits(widest < splat(bar[0]))
+    for vector in range(len(gaps.best) // WIDTH):
+        best = load(gaps.best, vector)
+        leaves = bits(splat(np.float32(0)) < best) & ~bits(best < splat(bar[0]))
         while leaves:
             leaf = vector * WIDTH + first_bit(leaves)
             leaves &= leaves - 1
             if may_reach(tree, gaps, leaf, noted, bar[0]):
                 catch_up(tree, gaps, leaf, noted)
-            if gaps.widest[leaf] >= bar[0]:
+            if gaps.best[leaf] >= bar[0]:
                 size = _list_leaf(tree, gaps, leaf, bar, places, size)
             while size > CAPACITY:
                 size, bar = _halve(tree, gaps, places, size)
@@ -86,6 +104,7 @@ def draw_up(tree: Tree, gaps: Gaps, noted: int, bar: Rank, shortlist: Shortlist)
         place = np.uint32(places[i])
         put_point(shortlist.points, i, coordinates(tree.points, places[i]))
         shortlist.rows[i], shortlist.gaps[i] = tree.rows[place], gaps.of_points[place]
+        _copy_weight(gaps.weights, place, shortlist.weights, i)
     for i in range(size, -(-size // GROUP_SIZE) * GROUP_SIZE):
         put_point(shortlist.points, i, (np.float32(0), np.float32(0), np.float32(0)))
         shortlist.rows[np.uint64(i)], shortlist.gaps[np.uint64(i)] = NO_ROW, 0
@@ -95,7 +114,7 @@ def draw_up(tree: Tree, gaps: Gaps, noted: int, bar: Rank, shortlist: Shortlist)
 @inlined
 def _list_leaf(tree: Tree, gaps: Gaps, leaf: int, bar: Rank, places: np.ndarray, size: int) -> int:
     for block in range(leaf * tree.leaf_blocks, (leaf + 1) * tree.leaf_blocks):
-        here = load(gaps.of_points, block)
+        here = scores(load(gaps.of_points, block), gaps.weights, block)
         above = bits(splat(bar[0]) < here)
         if bar[1]:  # Most bars have row 0, which no tied point can beat.
             is_lower = load(tree.rows, block) < splat(np.int32(bar[1]))
@@ -121,7 +140,15 @@ def _halve(tree: Tree, gaps: Gaps, places: np.ndarray, size: int) -> Any:
 
 @inlined
 def _rank(tree: Tree, gaps: Gaps, place: int) -> Rank:
-    return gaps.of_points[np.uint32(place)], np.int64(tree.rows[np.uint32(place)])
+    at = np.uint32(place)
+    return _score(gaps.of_points[at], gaps.weights, at), np.int64(tree.rows[at])
+
+
+@inlined
+def _score(gap: np.float32, weights: np.ndarray | None, place: Any) -> np.float32:
+    if weights is None:
+        return gap
+    return gap * weights[place]
 
 
 @inlined
@@ -137,16 +164,17 @@ def pick_from(
     blocks, far = -(-size // WIDTH), splat(np.float32(np.inf))
     pick = far, far, far
     while True:
-        widest = splat(np.float32(0))
+        best = splat(np.float32(0))
         for block in range(0, blocks, GROUP):
             group = narrowed(load_group(shortlist.gaps, block), shortlist.points, block, pick)
-            widest = maximum(widest, store_group(shortlist.gaps, block, group))
-        gap = highest(widest)
-        if made == len(picks) or gap < bar[0] or gap == 0:
+            store_group(shortlist.gaps, block, group)
+            best = maximum(best, best_in_group(group, shortlist.weights, block))
+        score = highest(best)
+        if made == len(picks) or score < bar[0] or score == 0:
             return made
-        place = _lowest_row_with(shortlist, blocks, gap)
+        place = _lowest_row_with(shortlist, blocks, score)
         row = shortlist.rows[np.uint64(place)]
-        if not _beats((gap, row), bar):
+        if not _beats((score, row), bar):
             return made
         pick = point_at(shortlist.points, place)
         put_point(gaps.picks, made, coordinates(shortlist.points, place))
@@ -155,11 +183,11 @@ def pick_from(
 
 
 @inlined
-def _lowest_row_with(shortlist: Shortlist, blocks: int, gap: np.float32) -> int:
-    """The place of the lowest row with this gap. Ties are rare, so they take a second pass."""
+def _lowest_row_with(shortlist: Shortlist, blocks: int, score: np.float32) -> int:
+    """The place of the lowest row with this score. Ties are rare, so they take a second pass."""
     place = seen = again = 0
     for block in range(0, blocks, GROUP):
-        found = _lanes_with(shortlist.gaps, block, gap)
+        found = _lanes_with(shortlist.gaps, shortlist.weights, block, score)
         place = block * WIDTH + first_bit(found) if found else place
         if shortlist.is_in_row_order and found:
             return place
@@ -168,19 +196,21 @@ def _lowest_row_with(shortlist: Shortlist, blocks: int, gap: np.float32) -> int:
     if again:
         lowest_rows = no_row = splat(NO_ROW)
         for block in range(blocks):
-            is_tied = load(shortlist.gaps, block) == splat(gap)
+            is_tied = scores(load(shortlist.gaps, block), shortlist.weights, block) == splat(score)
             lowest_rows = minimum(lowest_rows, where(is_tied, load(shortlist.rows, block), no_row))
         row = lowest(lowest_rows)
         for block in range(0, blocks, GROUP):
-            found = _lanes_with(shortlist.rows, block, row)
+            found = _lanes_with(shortlist.rows, None, block, row)
             place = block * WIDTH + first_bit(found) if found else place
     return place
 
 
 @inlined
-def _lanes_with(values: np.ndarray, block: int, value: Any) -> int:
-    """A mask with a bit for each lane of a group that holds `value`."""
+def _lanes_with(values: np.ndarray, weights: np.ndarray | None, block: int, value: Any) -> int:
+    """A mask with a bit for each lane of a group whose weighted value is `value`."""
     found = 0
     for i in range(GROUP):
-        found |= bits(load(values, block + i) == splat(value)) << i * WIDTH
+        found |= (
+            bits(scores(load(values, block + i), weights, block + i) == splat(value)) << i * WIDTH
+        )
     return found
