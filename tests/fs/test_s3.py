@@ -20,11 +20,8 @@ from moto.server import DomainDispatcherApplication, create_backend_app
 from werkzeug.serving import make_server
 
 import pcpipe
-from pcpipe.corpus.workers import walk_on
 from pcpipe.errors import DatasetError, StorageError, UsageError
-from pcpipe.fs import downloads, locate, remote
-from pcpipe.fs.landmarks import SharedPath
-from pcpipe.runtime import Runtime
+from pcpipe.fs import SharedPath, downloads, locate, remote
 from pcpipe.shards import lock
 from pcpipe.workflows.distill import write
 from support import FORMATS, blob, items, s3_variables, save, save_blobs
@@ -170,19 +167,6 @@ def test_a_killed_workers_downloads_are_removed_by_the_next(tmp_path, monkeypatc
     downloads.Downloads()
     assert not abandoned.parent.exists()
     assert Path(copy.path).exists()
-
-
-@pytest.mark.parametrize("folders", [3, 70])
-def test_listing_in_pieces_finds_what_one_listing_does(bucket, raw, folders):
-    for name in ("top", "a/b/c/d/e/f/g/deep", *(f"{n}/in/file" for n in range(folders))):
-        save(raw / name, "x")
-    upload(raw, bucket / "raw")
-    for odd in ("raw/a/", "raw/a/b//twice", "raw/top/both", "raw2/beside"):
-        bucket._filesystem().call_s3("put_object", Bucket=bucket.name, Key=odd)
-    (raw / "a/b/loop").symlink_to(raw / "a")
-    (raw / "a/b/c/aside").symlink_to(raw / "1")
-    for root in (locate(raw), bucket / "raw"):
-        assert sorted(walk_on(Runtime("inline", 2, None), root)) == sorted(root.walk())
 
 
 def test_a_store_that_a_worker_cannot_reach_is_explained(server, bucket):

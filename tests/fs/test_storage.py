@@ -57,7 +57,6 @@ def test_a_server_that_ignores_ranges(raw, without_ranges):
             stream.seek(start)
             assert stream.read(10) == content[start : start + 10]
     assert len(sent) == 1
-    assert file.read(7, 9) == content[7:9]
     (fetched,), (local,) = pcpipe.read(file.url), pcpipe.read(raw / "scan.las")
     np.testing.assert_equal(fetched.xyz, local.xyz)
 

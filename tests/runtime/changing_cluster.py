@@ -16,8 +16,7 @@ import pcpipe
 from pcpipe.corpus import corpus
 from pcpipe.errors import PcpipeError, UsageError
 from pcpipe.fs.local import LocalLocation
-from pcpipe.runtime import Runtime, pool
-from pcpipe.runtime import resources as gpus
+from pcpipe.runtime import Runtime, gpus, pool
 from support import ROOT, blob, content, save, save_blobs, until
 
 HERE = "/proc/self/cwd"  # One path that is another folder in each process.
@@ -33,7 +32,7 @@ def nodes_folder(tmp_path_factory):
 def add_node(nodes_folder):
     """The head has no CPU, as under KubeRay."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(pool, "LOOK_SECONDS", 0.2)
+        patch.setattr("pcpipe.runtime.cluster.POLL_SECONDS", 0.2)
         nodes = Cluster(True, head_node_args={"num_cpus": 0, "include_dashboard": False, **SMALL})
         ray.init(nodes.address, logging_level="ERROR", log_to_driver=False)
 

@@ -5,6 +5,7 @@ import pytest
 
 import pcpipe
 from pcpipe.runtime import Runtime, choice, pool
+from pcpipe.runtime.cluster import Node
 from support import save_blobs
 
 
@@ -74,10 +75,10 @@ def test_a_worker_computes_one_item_while_others_are_fetched_and_stored():
 @pytest.mark.parametrize(
     ("nodes", "most", "sharing", "fitting"),
     [
-        ([{"CPU": 64}, {"CPU": 16, "GPU": 1}], None, 4, 4),
-        ([{"CPU": 16, "GPU": 8}, {"CPU": 16, "GPU": 1}], None, 2, 18),
-        ([{"CPU": 64, "GPU": 8}], 8, 1, 8),
-        ([{"CPU": 2, "GPU": 4}], None, 1, 2),
+        ([Node(16, 1)], None, 4, 4),
+        ([Node(16, 8), Node(16, 1)], None, 2, 18),
+        ([Node(64, 8)], 8, 1, 8),
+        ([Node(2, 4)], None, 1, 2),
     ],
 )
 def test_workers_share_gpus_without_leaving_any_idle(nodes, most, sharing, fitting):

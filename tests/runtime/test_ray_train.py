@@ -8,6 +8,7 @@ import pytest
 import pcpipe
 from pcpipe.errors import PcpipeError, UsageError
 from pcpipe.runtime import Runtime, trainers
+from pcpipe.runtime.cluster import Node
 from pcpipe.runtime.controller import Ended
 from pcpipe.training.loop import Epoch
 from runtime.tracing import addresses, assert_stayed_on_loopback, traced
@@ -16,7 +17,7 @@ from support import isolated, needs_isolation
 EPOCHS = 14
 # Steps so small that rounding errors cannot grow.
 SETTINGS = {"batch_size": 27, "optimiser": "sgd", "learning_rate": 1e-5, "precision": "float32"}
-OPTIONS = {"name": "team", "res": [4, 8], "epochs": EPOCHS, "settings": SETTINGS}
+OPTIONS = {"name": "pair", "res": [4, 8], "epochs": EPOCHS, "settings": SETTINGS}
 
 # Workers run at most three epochs ahead of their driver, so each kill finds them at work.
 DRIVER = f"""
@@ -43,18 +44,18 @@ print(pcpipe.train_sampler(sys.argv[1], "net", **{OPTIONS}, **place).run_id)
 MEMBER = """
 import sys, torch
 from pcpipe.runtime import rendezvous
-from pcpipe.training.distributed import Team
+from pcpipe.training.distributed import ProcessGroup
 
-def from_leader(address):
+def broadcast(address):
     with open("pipe", "w" if address else "r") as pipe:
         if address:
             print(*address, file=pipe)
         host, port = address or pipe.read().split()
     return host, int(port)
 
-team = Team(int(sys.argv[1]), 2)
-rendezvous.join(team, "192.0.2.1", from_leader, with_gpus=False)
-assert team.gather(team.rank) == [0, 1]
+group = ProcessGroup(int(sys.argv[1]), 2)
+rendezvous.join(group, "192.0.2.1", broadcast, with_gpus=False)
+assert group.gather(group.rank) == [0, 1]
 torch.distributed.destroy_process_group()
 """
 
@@ -106,7 +107,7 @@ def test_only_failures_without_progress_count(monkeypatch):
         yield from next(attempts)
 
     monkeypatch.setattr(trainers, "_attempt", attempt)
-    monkeypatch.setattr(trainers, "_nodes", lambda: [(8, 0)] * (2 if len(started) < 4 else 1))
+    monkeypatch.setattr(trainers, "live_nodes", lambda: [Node(8)] * (2 if len(started) < 4 else 1))
     with pytest.raises(PcpipeError, match=r"failed 3 times at one epoch \(lost\).*--resume"):
         list(trainers.Trainers("auto", 2, "cpu").run(Job()))
     assert started == [(None, 8)] * 3 + [(b"one", 8)] + [(b"one", 4)] * 3
@@ -122,7 +123,7 @@ def test_only_failures_without_progress_count(monkeypatch):
     ],
 )
 def test_workers_take_the_cpus_that_fit(nodes, workers, gpus, expected):
-    assert trainers.cpus_each(nodes, workers, gpus) == expected
+    assert trainers.cpus_each([Node(*node) for node in nodes], workers, gpus) == expected
 
 
 @pytest.mark.parametrize(
@@ -134,7 +135,7 @@ def test_workers_take_the_cpus_that_fit(nodes, workers, gpus, expected):
         ({"workers": 2, "device": "cuda:1"}, "cannot share cuda:1"),
     ],
 )
-def test_impossible_teams_are_refused_at_once(labelled, options, message):
+def test_impossible_groups_are_refused_at_once(labelled, options, message):
     with pytest.raises(UsageError, match=message):
         pcpipe.train_task(labelled, **options)
 

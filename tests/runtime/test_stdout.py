@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from pcpipe.runtime import cluster
+from pcpipe.runtime.connection import connect
 
 
 @pytest.mark.parametrize("address", ["local", "auto"])
@@ -19,9 +19,9 @@ def test_what_ray_prints_goes_to_standard_error(address, monkeypatch, capsys):
         yield
         print_to_stdstream({"lines": [death], "pid": "raylet", "is_err": False}, False)
 
-    monkeypatch.setattr(cluster, "embedded_ray", connection)
-    monkeypatch.setattr(cluster, "_joined", connection)
-    with cluster.connect(address, 1):
+    monkeypatch.setattr("pcpipe.runtime.connection._embedded", connection)
+    monkeypatch.setattr("pcpipe.runtime.connection._joined", connection)
+    with connect(address, 1):
         pass
     sys.stdout.write("result")
     out, err = capsys.readouterr()

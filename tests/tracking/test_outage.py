@@ -64,7 +64,7 @@ def server_port(tmp_path_factory):
 @pytest.fixture
 def proxy(server_port, monkeypatch, tmp_path):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
-    monkeypatch.setattr("pcpipe.tracking.outbox.RETRY_SECONDS", 0.1)
+    monkeypatch.setattr("pcpipe.tracking.run.RETRY_SECONDS", 0.1)
     with Proxy(server_port) as proxy:
         threading.Thread(target=proxy.serve_forever, args=[0.05], daemon=True).start()
         yield proxy
@@ -159,7 +159,7 @@ def test_reads_wait_and_a_refusal_is_no_outage(proxy):
 
     proxy.outage = "drop"
     threading.Timer(0.3, setter(proxy, None)).start()
-    assert Run.find(tracker, run.id) == run
+    assert Run.find(tracker, run.id).id == run.id
     assert Run.find(tracker, "0" * 32) is None
 
     proxy.outage = "drop"

@@ -6,12 +6,23 @@ callers can tell them from faults in a file's content.
 
 import os
 
+from pcpipe.fs.archives import archive_around, is_zip, through_zip, unpacked, unpacked_name
 from pcpipe.fs.landmarks import SharedPath
 from pcpipe.fs.local import LocalLocation
 from pcpipe.fs.location import Entry, Location
 from pcpipe.fs.remote import RemoteLocation
 
-__all__ = ["Entry", "Location", "SharedPath", "locate"]
+__all__ = [
+    "Entry",
+    "Location",
+    "SharedPath",
+    "archive_around",
+    "is_zip",
+    "locate",
+    "through_zip",
+    "unpacked",
+    "unpacked_name",
+]
 
 
 def locate(path: str | os.PathLike[str]) -> Location:

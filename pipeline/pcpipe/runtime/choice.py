@@ -1,36 +1,33 @@
 """Choosing between threads and Ray."""
 
 import logging
+import os
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeVar
 
-from pcpipe.runtime import cluster
-from pcpipe.runtime.checks import Check, check_nodes
+from pcpipe.errors import UsageError
+from pcpipe.runtime.cluster import Check, check_nodes, map_as_tasks
+from pcpipe.runtime.connection import JOB_VARIABLE, connect, is_connected
+from pcpipe.runtime.gpus import gpus_for, is_gpu_here, names_a_card
 from pcpipe.runtime.pool import MOST_SHARING_A_GPU, Pool
-from pcpipe.runtime.resources import (
-    available_cpus,
-    check_workers,
-    chosen_address,
-    gpus_for,
-    is_gpu_here,
-    names_a_card,
-    workers_within_memory,
-)
 from pcpipe.runtime.threads import (
     Stage,
     Stages,
+    available_cpus,
     map_on_threads,
     stages_on_threads,
     torch_seeds_restored,
+    workers_within_memory,
 )
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 RAY_START_SECONDS = 10.0
-# Estimates for small files: what one costs in Python, which threads run in turn, and in all.
+# What a small file is estimated to cost: the time for which it holds the GIL, and its whole time.
 GIL_SECONDS_PER_FILE = 100e-6
 WORKER_SECONDS_PER_FILE = 250e-6
 
@@ -91,7 +88,7 @@ class Runtime(ExitStack):
         if not self._on_ray:
             yield from stages_on_threads(stages, items, self._threads(memory, on_device=True))
             return
-        pool = Pool(stages, self._checks, self._most, bool(self._gpus), memory)
+        pool = Pool(stages, self._checks, self._most_workers, bool(self._gpus), memory)
         yield from self._until_exit(pool.map(items))
 
     def each(
@@ -104,30 +101,30 @@ class Runtime(ExitStack):
     ) -> Iterator[T]:
         """Like `map`, but each item is a task of its own, with no GPU unless `on_device`."""
         if not self._on_ray:
-            if on_device:  # These tasks train.
+            if on_device:  # Such tasks train a network, which seeds torch.
                 self.enter_context(torch_seeds_restored())
             return map_on_threads(function, shared, items, self._threads(memory, on_device))
         gpus = self._gpus if on_device else 0
-        tasks = cluster.map_as_tasks(
-            function, shared, items, self._checks, self._most, gpus, memory
+        tasks = map_as_tasks(
+            function, shared, items, self._checks, self._most_workers, gpus, memory
         )
         return self._until_exit(tasks)
 
     def prefer_processes(self) -> None:
         """Start an embedded Ray, if allowed, for work that threads could only do in turn."""
         # A Ray that the caller has joined may have nodes that cannot see this job's files.
-        if not (self._on_ray or self._is_inline or cluster.is_connected()) and self._cpus > 1:
+        if not (self._on_ray or self._is_inline or is_connected()) and self._cpus > 1:
             log.info("Starting an embedded Ray, where this finishes sooner.")
             self._start_ray("local")
 
     def require(self, check: Check) -> None:
         """On a cluster, run `check` on each node now, and on each later worker before its work."""
         if self.is_cluster:
-            check_nodes([check])
+            check_nodes(check)
             self._checks.append(check)
 
     def waive(self, check: Check) -> None:
-        """Spare later workers a required check, as what it looks at has served its purpose."""
+        """Stop requiring `check` of later workers, because what it looks at has been removed."""
         self._checks = [other for other in self._checks if other != check]
 
     def _threads(self, memory: int, on_device: bool) -> int:
@@ -136,22 +133,22 @@ class Runtime(ExitStack):
         return workers_within_memory(threads, memory)
 
     def _until_exit(self, work: Generator[T, None, None]) -> Iterator[T]:
-        """Work must be stopped while Ray is connected: any later call would start another Ray."""
+        """Stop `work` on exit, before Ray disconnects: a later call would start another Ray."""
         return self.enter_context(closing(work))
 
     def _start_ray(self, address: str) -> None:
-        self.enter_context(cluster.connect(address, self._cpus, names_a_card(self._device)))
+        self.enter_context(connect(address, self._cpus, names_a_card(self._device)))
         self._on_ray = True
         if not self.is_cluster:  # It cannot grow, so a missing GPU is reported at once.
             _ = self._gpus
 
     @property
-    def _most(self) -> int | None:
+    def _most_workers(self) -> int | None:
         return self._workers if self.is_cluster else self._cpus
 
     @cached_property
     def _gpus(self) -> int:
-        """Found late, so that a GPU node is summoned only once there is work for it."""
+        """GPUs per task. This is lazy, so that a GPU node is asked for only when there is work."""
         return gpus_for(self._device) if self._device else 0
 
 
@@ -163,3 +160,23 @@ def ray_is_sooner(files: int, cpus: int) -> bool:
     on_threads = files * GIL_SECONDS_PER_FILE
     on_ray = RAY_START_SECONDS + files * WORKER_SECONDS_PER_FILE / cpus
     return on_ray < on_threads
+
+
+def chosen_address(flag: str | None) -> str | None:
+    """`inline`, `local`, a cluster's address, or None if the user has not chosen."""
+    return flag or os.environ.get("RAY_ADDRESS") or None
+
+
+def check_workers(workers: int | None) -> None:
+    if workers is not None and workers < 1:
+        raise UsageError(f"--workers must be at least 1, not {workers}")
+
+
+def check_lasting(flag: str, path: str | None) -> None:
+    """A submitted Ray job runs in a temporary folder, so what it writes there is lost."""
+    if JOB_VARIABLE not in os.environ or (path and "://" in path):
+        return
+    if not (path and os.path.isabs(path)) or "runtime_resources" in Path(path).parts:
+        raise UsageError(
+            f"a Ray job's folder is temporary; give {flag} a URI or an absolute path that lasts"
+        )

@@ -1,154 +1,64 @@
-"""Joining Ray, and running as its tasks."""
+"""A connected Ray's nodes, and running functions on them as tasks."""
 
-import logging
-import os
-import signal
 import socket
-import sys
-import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, redirect_stdout
+from contextlib import contextmanager, suppress
+from functools import lru_cache
 from itertools import islice
-from pathlib import Path
-from typing import Any, TypeVar
-from unittest import mock
-from urllib.parse import urlsplit
+from typing import Any, NamedTuple, TypeVar
 
-import pcpipe
-from pcpipe.errors import OutOfMemory, PcpipeError, UsageError, memory_for, terminable
-from pcpipe.runtime.checks import Check, run_checks
-from pcpipe.runtime.embedded import embedded_ray
+from pcpipe.errors import OutOfMemory, PcpipeError, UsageError, memory_for
 
 T = TypeVar("T")
+Check = Callable[[], None]
+"""A hashable function that raises a `PcpipeError` if its node cannot reach what a job needs."""
 
-JOB_VARIABLE = "RAY_JOB_CONFIG_JSON_ENV_VAR"  # Set inside `ray job submit`.
-TASKS_PER_CPU = 2  # One running, and one waiting where an autoscaler sees it.
-MOST_LOSSES = 8  # Work that outlives no worker is probably what kills them.
-LOOK_SECONDS = 2.0  # Between looks at the cluster's size.
-CONNECT_SECONDS = 10
-_QUIET: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
-
-_is_embedded = False
+TASKS_PER_CPU = 2  # One runs, and one waits where an autoscaler sees it.
+MOST_LOSSES = 8  # Work that has lost more workers than this is probably what kills them.
+POLL_SECONDS = 2.0  # The cluster's size is read again this often.
+CHECK_SECONDS = 120
 
 
-def is_connected() -> bool:
-    return "ray" in sys.modules and sys.modules["ray"].is_initialized()
+class Node(NamedTuple):
+    cpus: int
+    gpus: int = 0
+    memory: int = 0
+    id: str = ""
 
 
-def is_embedded() -> bool:
-    return _is_embedded
-
-
-@contextmanager
-def connect(address: str, cpus: int, one_card: bool = False) -> Iterator[None]:
-    """Start an embedded Ray for `local`, or join a cluster. A caller's own connection is kept.
-
-    With `one_card`, an embedded Ray's workers all use the GPU that the job's device names.
-    """
-    global _is_embedded
-    if is_connected():
-        yield
-        return
-    _is_embedded = address == "local"
-    connection = embedded_ray(cpus, one_card, **_QUIET) if _is_embedded else _joined(address)
-    try:
-        # However quiet, Ray prints a worker's death to standard output, which is for results.
-        with terminable(), redirect_stdout(sys.stderr), _as_a_guest(connection):
-            yield
-    finally:
-        _is_embedded = False
-
-
-@contextmanager
-def _as_a_guest(connection: AbstractContextManager[None]) -> Iterator[None]:
-    """Hold the connection, and undo what Ray and its settings change in this process."""
-    from ray._private import ray_constants
-
-    logger = logging.getLogger("ray")
-    with ExitStack() as batch:
-        # The first error ends a job, and Ray would print those of all its other tasks.
-        batch.enter_context(mock.patch.dict(os.environ, RAY_IGNORE_UNHANDLED_ERRORS="1"))
-        if "RAY_ENABLE_UV_RUN_RUNTIME_ENV" not in os.environ:
-            # Under `uv run`, Ray would upload the working directory, corpus and all.
-            upload = mock.patch.object(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False)
-            batch.enter_context(upload)
-        batch.callback(logger.setLevel, logger.level)
-        with _sigterm_handler_kept():
-            batch.enter_context(connection)
-        try:
-            yield
-        finally:
-            with _sigterm_handler_kept():
-                batch.close()
-
-
-@contextmanager
-def _sigterm_handler_kept() -> Iterator[None]:
-    """Ray replaces the handler both on connecting and on leaving."""
-    handler = signal.getsignal(signal.SIGTERM)
-    try:
-        yield
-    finally:
-        if handler is not None and threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGTERM, handler)
-
-
-@contextmanager
-def _joined(address: str) -> Iterator[None]:
-    _check_reachable(address)
-    import ray
-    from ray._private.services import find_node_ids
-
-    # A driver attaches to a Ray node on its own machine, and Ray would wait a minute for one.
-    if address != "auto" and not address.startswith("ray://") and not find_node_ids():
-        raise _not_a_node(address)
-    # Workers run this very code, whatever they have installed. A submitted job brings its own.
-    code = {} if JOB_VARIABLE in os.environ else {"py_modules": [str(Path(pcpipe.__file__).parent)]}
-    try:
-        ray.init(address, runtime_env=code, **_QUIET)
-    except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
-        cause = str(error).splitlines()[0]
-        if "No node info found" in cause:  # This machine's nodes are another cluster's.
-            raise _not_a_node(address) from error
-        raise UsageError(f"cannot join Ray at {address}: {cause} Check --address.") from error
-    try:
-        yield
-    finally:
-        ray.shutdown()
-
-
-def _not_a_node(address: str) -> UsageError:
-    return UsageError(
-        f"this machine is not a node of the Ray cluster at {address}; run the command on one, "
-        "submit it with `ray job submit`, or first join with "
-        f"`ray start --address {address} --num-cpus 0`"
-    )
-
-
-def _check_reachable(address: str) -> None:
-    """Ray itself would try again for minutes."""
-    if address == "auto":
-        return
-    try:
-        url = urlsplit(address if "://" in address else f"//{address}")
-        if not (url.hostname and url.port):
-            raise ValueError("it is neither HOST:PORT, `auto` nor `local`")
-        socket.create_connection((url.hostname, url.port), CONNECT_SECONDS).close()
-    except (OSError, ValueError) as error:
-        raise UsageError(f"cannot join Ray at {address}: {error}; check --address") from error
-
-
-def live_nodes() -> list[dict[str, float]]:
-    """The resources of each."""
+def live_nodes(with_gpus: bool = False) -> list[Node]:
+    """The nodes that can be given work. Every worker needs a CPU, even one that uses a GPU."""
     import ray
 
-    return [node["Resources"] for node in ray.nodes() if node["Alive"]]
+    nodes = []
+    for node in ray.nodes():
+        cpus, gpus, memory = (int(node["Resources"].get(k, 0)) for k in ("CPU", "GPU", "memory"))
+        if node["Alive"] and cpus and (gpus or not with_gpus):
+            nodes.append(Node(cpus, gpus, memory, node["NodeID"]))
+    return nodes
 
 
-def memory_to_reserve(nodes: list[dict[str, float]], memory: int, on_gpus: bool) -> int:
+def memory_to_reserve(nodes: Sequence[Node], memory: int) -> int:
     """Cap a worker's need at what the largest node has, as Ray would never place a greater one."""
-    usable = (node for node in nodes if node.get("CPU") and (node.get("GPU") or not on_gpus))
-    return min(memory, int(max((node.get("memory", 0) for node in usable), default=0)))
+    return min(memory, max((node.memory for node in nodes), default=0))
+
+
+def on_each_node(nodes: Sequence[Node], function: Callable[..., Any], *arguments: Any) -> list[Any]:
+    """Start `function` on each node, however busy it is, and return references to the results."""
+    import ray
+    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+    task = ray.remote(num_cpus=0, max_retries=0)(function)
+    places = (NodeAffinitySchedulingStrategy(node.id, soft=False) for node in nodes)
+    return [task.options(scheduling_strategy=place).remote(*arguments) for place in places]
+
+
+def finished(tasks: list[Any]) -> list[Any]:
+    """Wait briefly for one task, then return all that are done, as each wait scans the list."""
+    import ray
+
+    ray.wait(tasks, timeout=POLL_SECONDS)
+    return ray.wait(tasks, num_returns=len(tasks), timeout=0)[0]
 
 
 def map_as_tasks(
@@ -163,22 +73,22 @@ def map_as_tasks(
     """Yield results as they come, with as many tasks in flight as suits the cluster's size."""
     import ray
 
-    memory = memory_to_reserve(live_nodes(), memory, bool(gpus))
+    memory = memory_to_reserve(live_nodes(bool(gpus)), memory)
     options: dict[str, Any] = {"num_cpus": 1, "num_gpus": gpus, "memory": memory}
     task: Any = ray.remote(max_retries=MOST_LOSSES, **options)(_run_checked)
     setup = ray.put((function, shared, checks))
     running: list[Any] = []
     items = iter(items)
-    with own_errors(running):
+    with worker_errors(running):
         while True:
             window = most or TASKS_PER_CPU * max(1, int(ray.cluster_resources().get("CPU", 0)))
             room = max(window - len(running), 0)
             running += (task.remote(setup, item) for item in islice(items, room))
             if not running:
                 return
-            ray.wait(running, timeout=LOOK_SECONDS)
-            done, running[:] = ray.wait(running, num_returns=len(running), timeout=0)
-            yield from map(ray.get, done)
+            for done in finished(running):
+                running.remove(done)
+                yield ray.get(done)
 
 
 def _run_checked(setup: tuple[Callable[[Any, Any], T], Any, Sequence[Check]], item: Any) -> T:
@@ -189,7 +99,7 @@ def _run_checked(setup: tuple[Callable[[Any, Any], T], Any, Sequence[Check]], it
 
 
 @contextmanager
-def own_errors(running: list[Any]) -> Iterator[None]:
+def worker_errors(running: list[Any]) -> Iterator[None]:
     """Raise a worker's error as it was raised there, and leave no task running."""
     import ray
 
@@ -208,3 +118,36 @@ def own_errors(running: list[Any]) -> Iterator[None]:
     finally:
         for task in running:
             ray.cancel(task)
+
+
+def run_checks(checks: Iterable[Check]) -> None:
+    """Each worker runs the checks before its first item, as nodes can join at any time."""
+    for check in checks:
+        _run_once(check)
+
+
+@lru_cache(maxsize=64)
+def _run_once(check: Check) -> None:
+    try:
+        check()
+    except PcpipeError as error:
+        raise UsageError(f"on the Ray node {socket.gethostname()}, {error}") from error
+
+
+def check_nodes(check: Check) -> None:
+    """Run `check` on every node that could be given work."""
+    import ray
+
+    answers = on_each_node(live_nodes(), run_checks, [check])
+    answered, _ = ray.wait(answers, num_returns=len(answers), timeout=CHECK_SECONDS)
+    for answer in answered:
+        with suppress(ray.exceptions.RayError):  # A node that was just lost gets no work.
+            try:
+                ray.get(answer)
+            except ray.exceptions.RayTaskError as error:
+                cause = error.cause
+                if isinstance(cause, PcpipeError):
+                    raise cause from None
+                raise UsageError(
+                    f"a Ray node cannot run pcpipe; install its dependencies there: {cause!r}"
+                ) from error

@@ -14,16 +14,17 @@ _SETTINGS = {
     "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.2",
     "RAY_TRAIN_WORKER_GROUP_START_TIMEOUT_S": str(PLACEMENT_SECONDS),
     "RAY_CHDIR_TO_TRIAL_DIR": "0",  # A submitted job's files are in the workers' first folder.
-    # Two more processes, whose findings nothing here would read.
+    # Each of these starts a process whose findings nothing here would read.
     "RAY_TRAIN_ENABLE_PREEMPTION_WATCHER": "0",
     "RAY_TRAIN_METRICS_ENABLED": "0",
 }
 
 
 class Scale(NamedTuple):
+    """How many workers train, and the CPUs and GPUs of each."""
+
     workers: int
     cpus: int
-    """Of each worker, as are the GPUs."""
     gpus: int
 
 
@@ -66,7 +67,7 @@ def _trainer(work: bytes, scale: Scale, scratch: str) -> Any:
 
     # Unlike `TorchTrainer`'s, this backend opens no port on every interface: see `rendezvous`.
     class SharedGpus(Backend):
-        # NCCL's direct transfers need the peers in sight.
+        # NCCL copies directly between GPUs only if each worker can see the others' cards.
         share_cuda_visible_devices = scale.workers > 1
 
     class SharedGpusConfig(train.BackendConfig):

@@ -10,7 +10,7 @@ from pcpipe.errors import PcpipeError, UsageError, memory_for
 from pcpipe.models.loading import find_device
 from pcpipe.runtime import rendezvous
 from pcpipe.runtime.controller import Scale
-from pcpipe.runtime.resources import names_a_card
+from pcpipe.runtime.gpus import names_a_card
 from pcpipe.training.distributed import ProcessGroup
 from pcpipe.training.job import TrainingJob, run_training
 
@@ -24,7 +24,7 @@ class Placed(NamedTuple):
 
 
 def work(job: TrainingJob, scale: Scale, controller: Any) -> None:
-    """Train with the others. The first worker reports for all; any reports a mistake."""
+    """Train as one of a group. Rank 0 posts the events, and any rank posts its own error."""
     import ray
     from ray.train.collective import broadcast_from_rank_zero
 
@@ -44,7 +44,7 @@ def work(job: TrainingJob, scale: Scale, controller: Any) -> None:
             for event in run_training(job, group):
                 if group.rank == 0:
                     post(event)
-    except PcpipeError as error:  # Starting again would not help.
+    except PcpipeError as error:  # Raising it would restart the workers, which cannot help.
         post(error)
         return
     if group.size > 1:

@@ -11,16 +11,12 @@ from typing import Any
 
 from pcpipe.errors import PcpipeError, UsageError, memory_for
 from pcpipe.models.card import ModelFile
-from pcpipe.runtime import cluster
+from pcpipe.runtime.choice import check_workers, chosen_address
+from pcpipe.runtime.cluster import Node, live_nodes
+from pcpipe.runtime.connection import connect
 from pcpipe.runtime.controller import Ended, Scale, TrainController
-from pcpipe.runtime.resources import (
-    available_cpus,
-    check_workers,
-    chosen_address,
-    gpus_for,
-    names_a_card,
-)
-from pcpipe.runtime.threads import torch_seeds_restored, torch_threads_restored
+from pcpipe.runtime.gpus import gpus_for, names_a_card
+from pcpipe.runtime.threads import available_cpus, torch_seeds_restored, torch_threads_restored
 from pcpipe.runtime.train_worker import MEMORY_REMEDY, Placed, work
 from pcpipe.training.job import Event, TrainingJob, run_training
 from pcpipe.training.loop import Epoch
@@ -31,7 +27,7 @@ ATTEMPTS_AT_AN_EPOCH = 3
 
 
 class Trainers(ExitStack):
-    """Several workers without an address get an embedded Ray."""
+    """Runs training jobs. Without an address, several workers get an embedded Ray."""
 
     def __init__(self, address: str | None, workers: int, device: str) -> None:
         super().__init__()
@@ -48,17 +44,17 @@ class Trainers(ExitStack):
     def __enter__(self) -> "Trainers":
         if self.is_inline:
             return self
-        with ExitStack() as batch:
+        with ExitStack() as stack:
             cpus = max(self.workers, available_cpus())
-            batch.enter_context(cluster.connect(self._address, cpus, names_a_card(self._device)))
+            stack.enter_context(connect(self._address, cpus, names_a_card(self._device)))
             self._gpus = gpus_for(self._device)
-            gpus = sum(gpus for _, gpus in _nodes())
+            gpus = sum(node.gpus for node in live_nodes())
             if self._address == "local" and self._gpus * self.workers > gpus:
                 raise UsageError(
                     f"{self.workers} workers need a GPU each, and this machine has {gpus}; lower "
                     "--workers or use --device cpu"
                 )
-            self.push(batch.pop_all())
+            self.push(stack.pop_all())
         return self
 
     def run(self, job: TrainingJob) -> Generator[Event, None, None]:
@@ -73,13 +69,14 @@ class Trainers(ExitStack):
             return
         failures, model = 0, None
         while True:
-            scale = Scale(self.workers, cpus_each(_nodes(), self.workers, self._gpus), self._gpus)
+            cpus = cpus_each(live_nodes(), self.workers, self._gpus)
+            scale = Scale(self.workers, cpus, self._gpus)
             with closing(_attempt(job, scale)) as messages:
                 while not isinstance(message := next(messages), Ended):
                     if isinstance(message, Epoch):
                         failures, job = 0, replace(job, checkpoint=message.checkpoint)
                     if isinstance(message, ModelFile):
-                        model = message  # Held back, so that Ray Train can end in good order.
+                        model = message  # It is yielded only once Ray Train has ended.
                     else:
                         yield message
             if model:
@@ -100,22 +97,18 @@ class Trainers(ExitStack):
                 )
 
 
-def cpus_each(nodes: Sequence[tuple[int, int]], workers: int, gpus: int) -> int:
-    """The most CPUs that every worker can have, on nodes of so many CPUs and GPUs.
-
-    A GPU worker leaves the node's other GPUs their share.
-    """
+def cpus_each(nodes: Sequence[Node], workers: int, gpus: int) -> int:
+    """The most CPUs that every worker can have. A GPU worker leaves other GPUs their share."""
     if gpus:
-        return max(1, min((cpus // its_gpus for cpus, its_gpus in nodes if its_gpus), default=1))
-    sizes = range(max((cpus for cpus, _ in nodes), default=0), 0, -1)
-    return next((size for size in sizes if sum(cpus // size for cpus, _ in nodes) >= workers), 1)
-
-
-def _nodes() -> list[tuple[int, int]]:
-    return [(int(node.get("CPU", 0)), int(node.get("GPU", 0))) for node in cluster.live_nodes()]
+        return max(1, min((node.cpus // node.gpus for node in nodes if node.gpus), default=1))
+    for size in range(max((node.cpus for node in nodes), default=0), 1, -1):
+        if sum(node.cpus // size for node in nodes) >= workers:
+            return size
+    return 1
 
 
 def _attempt(job: TrainingJob, scale: Scale) -> Generator[Event | Ended, None, None]:
+    """Start the workers once, and yield their messages, of which `Ended` is the last."""
     import ray
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
@@ -138,5 +131,5 @@ def _attempt(job: TrainingJob, scale: Scale) -> Generator[Event | Ended, None, N
                 raise message
             if not isinstance(message, Placed):
                 yield message
-            elif message.group:  # It would outlive a killed foreman.
+            elif message.group:  # The placement group would outlive a killed controller.
                 cleanup.callback(ray.util.remove_placement_group, message.group)

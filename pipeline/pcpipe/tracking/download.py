@@ -1,7 +1,8 @@
-"""Fetching a model that the user logged with MLflow's own PyTorch flavour."""
+"""Fetching a model's files by its MLflow URI, without running anything in them."""
 
 import re
 from pathlib import Path
+from typing import Any
 
 from pcpipe.errors import UsageError
 from pcpipe.tracking.tracker import Tracker, quiet_mlflow
@@ -27,12 +28,12 @@ def download(tracker: Tracker, uri: str, folder: Path) -> Path:
 
 
 def _location(tracker: Tracker, uri: str) -> str:
-    """Left to itself, MLflow would look models up in the process's default store."""
+    """Where a model's files are. MLflow would look for it in the process's default store."""
     if found := _BY_ID.fullmatch(uri):
         return tracker.client.get_logged_model(found[1]).artifact_location
     if found := _BY_NAME.fullmatch(uri):
-        version = _version(tracker, **found.groupdict())
-        source = tracker.client.get_model_version_download_uri(found["name"], version)
+        entry = model_version(tracker, **found.groupdict())
+        source = tracker.client.get_model_version_download_uri(entry.name, entry.version)
         return _location(tracker, source)
     if found := _IN_RUN.fullmatch(uri):
         run = tracker.client.get_run(found["run"])
@@ -42,21 +43,21 @@ def _location(tracker: Tracker, uri: str) -> str:
     return uri
 
 
-def _version(tracker: Tracker, name: str, version: str | None, alias: str | None) -> str:
+def model_version(tracker: Tracker, name: str, version: str | None, alias: str | None) -> Any:
+    """The registry's entry for an alias, or for a version: a number, `latest` or a stage."""
     if alias:
-        return tracker.client.get_model_version_by_alias(name, alias).version
+        return tracker.client.get_model_version_by_alias(name, alias)
     if version and version.isdigit():
-        return version
-    # `latest`, or a stage.
+        return tracker.client.get_model_version(name, version)
     newest = tracker.client.get_registered_model(name).latest_versions or []
-    numbers = [int(v.version) for v in newest if version in ("latest", v.current_stage)]
-    if not numbers:
+    matching = [entry for entry in newest if version in (None, "latest", entry.current_stage)]
+    if not matching:
         raise UsageError(f"{name} has no version {version}; give a number, or @ALIAS")
-    return str(max(numbers))
+    return max(matching, key=lambda entry: int(entry.version))
 
 
 def fetch_pytorch_model(tracker: Tracker, uri: str, folder: Path) -> tuple[Path, tuple[int, ...]]:
-    """Its files, and the shape of its input if it has a signature. Nothing in it is run."""
+    """The folder of a model in MLflow's PyTorch flavour, and its input's shape if that is known."""
     from mlflow.models import Model
 
     found = Path(uri)
@@ -72,5 +73,5 @@ def fetch_pytorch_model(tracker: Tracker, uri: str, folder: Path) -> tuple[Path,
         raise UsageError(
             f"{uri} was not logged with mlflow.pytorch; it is {', '.join(model.flavors)}"
         )
-    inputs = model.signature and model.signature.inputs
+    inputs = model.signature.inputs if model.signature else None
     return found, inputs.inputs[0].shape if inputs and inputs.is_tensor_spec() else ()

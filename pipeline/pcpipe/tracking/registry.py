@@ -12,7 +12,7 @@ from pcpipe.config.loading import suggest
 from pcpipe.errors import UsageError
 from pcpipe.models.card import GUIDED, ModelFile, Role
 from pcpipe.samplers.builtin import BUILT_IN
-from pcpipe.tracking.download import download
+from pcpipe.tracking.download import download, model_version
 from pcpipe.tracking.run import Run
 from pcpipe.tracking.tracker import Tracker
 
@@ -27,7 +27,7 @@ _DESCRIPTIONS = {"task": "task network", "sampler": "sampler"}
 
 class Model(NamedTuple):
     name: str
-    """Finds this same model again: `NAME:VERSION`, a URI or an absolute path."""
+    """A reference that finds this same model again: `NAME:VERSION`, a URI or an absolute path."""
     file: ModelFile
     run_id: str | None = None
 
@@ -82,11 +82,8 @@ def find_model(tracker: Tracker, reference: str | os.PathLike[str], role: Role) 
     """Resolve `NAME`, `NAME:VERSION`, `NAME@ALIAS`, an MLflow model URI or a folder."""
     text = os.fspath(reference)
     parsed = _REFERENCE.fullmatch(text) if isinstance(reference, str) else None
-    if (
-        parsed
-        and not (os.path.isdir(text) and "/" in text)
-        and newest_version(tracker, parsed["name"])
-    ):
+    is_path = os.path.isdir(text) and "/" in text
+    if parsed and not is_path and newest_version(tracker, parsed["name"]):
         model = _registered(tracker, **parsed.groupdict())
     elif os.path.isdir(text):
         model = _trusted(tracker, Model(os.path.abspath(text), ModelFile.load(Path(text))))
@@ -119,16 +116,11 @@ def _trusted(tracker: Tracker, model: Model) -> Model:
 def _registered(tracker: Tracker, name: str, version: str | None, alias: str | None) -> Model:
     from mlflow.exceptions import MlflowException
 
-    newest = str(newest_version(tracker, name))
     try:
-        if alias:
-            entry = tracker.client.get_model_version_by_alias(name, alias)
-        else:
-            entry = tracker.client.get_model_version(
-                name, (version or "latest").replace("latest", newest)
-            )
+        entry = model_version(tracker, name, version, alias)
     except MlflowException as error:
         missing = f"alias {alias!r}" if alias else f"version {version}"
+        newest = newest_version(tracker, name)
         raise UsageError(f"{name} has no {missing}; its newest version is {newest}") from error
     found = f"{name}:{entry.version}"
     uri = tracker.client.get_model_version_download_uri(name, entry.version)
@@ -144,12 +136,12 @@ def _roles(tracker: Tracker, name: str | None = None) -> dict[str, str]:
     if tracker.is_empty:
         return {}
     with tracker.explained():
-        models = tracker.client.search_registered_models(name and f"name = '{name}'", 1000)
+        models = tracker.client.search_registered_models(f"name = '{name}'" if name else None, 1000)
     return {model.name: model.tags.get(_ROLE_TAG, "") for model in models}
 
 
 def _signature(file: ModelFile) -> Any:
-    """Only the parameters. An input schema would fix the clouds' dtype, and refuse a single one."""
+    """Declare only the parameters, as an input schema would fix the clouds' dtype and rank."""
     from mlflow.models import ModelSignature
     from mlflow.types import ParamSchema, ParamSpec
 

@@ -46,7 +46,7 @@ def register_or_rescue(run: Run, name: str, file: ModelFile) -> Model:
 
 
 def _save(file: ModelFile, name: str) -> Location | None:
-    """In the first place that takes it."""
+    """Save the model in the first folder that can be written to."""
     places = os.environ.get(FOLDER_VARIABLE), os.path.expanduser(DEFAULT_FOLDER)
     for place in filter(None, (*places, tempfile.gettempdir())):
         try:

@@ -1,19 +1,22 @@
-"""One MLflow run."""
+"""One MLflow run, whose writes wait in an outbox while the store is down."""
 
 import json
+import logging
 import re
 import tempfile
+import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pcpipe.errors import PcpipeError, terminable
-from pcpipe.tracking.outbox import Outbox
-from pcpipe.tracking.tracker import Tracker
+from pcpipe.tracking.tracker import RETRY_SECONDS, StoreDown, Tracker
+
+Write = Callable[[], object]
+log = logging.getLogger(__name__)
 
 ML_VIEW = "workflowType=machine_learning"  # Otherwise the UI opens on language-model traces.
 NOTE_LENGTH = 5000  # The longest tag that every store takes.
@@ -22,16 +25,16 @@ _NOTE = "mlflow.note.content"
 _CHECKPOINTS = ("checkpoint-a.safetensors", "checkpoint-b.safetensors")
 
 
-@dataclass(frozen=True)
 class Run:
-    """Entering marks it as running; leaving, as finished, failed or killed.
+    """A context manager that marks the run as running, and then as finished, failed or killed.
 
-    Writes ride out an outage of the store without holding up the work. Reads, and leaving, wait
-    for it as long as the tracker's patience lasts.
+    If the store is down, writes are queued and the work goes on. Reads, and leaving the block,
+    wait for up to the tracker's `wait_seconds`.
     """
 
-    tracker: Tracker
-    id: str
+    def __init__(self, tracker: Tracker, id: str) -> None:
+        self.tracker, self.id = tracker, id
+        self._outbox, self._entered = Outbox(tracker), ExitStack()
 
     @classmethod
     def start(cls, tracker: Tracker, command: str, name: str, params: Mapping[str, Any]) -> "Run":
@@ -52,16 +55,16 @@ class Run:
         """A run that is in this store and has not been deleted."""
         from mlflow.exceptions import MlflowException
 
-        def is_active(run_id: str) -> bool:
+        def look_up() -> Run | None:
             try:
-                return tracker.client.get_run(run_id).info.lifecycle_stage == "active"
+                info = tracker.client.get_run(run_id).info
             except MlflowException as error:
                 if error.get_http_status_code() >= 500:
                     raise
-                return False
+                return None
+            return cls(tracker, info.run_id) if info.lifecycle_stage == "active" else None
 
-        is_there = run_id and tracker.retry(partial(is_active, run_id))
-        return cls(tracker, run_id) if run_id and is_there else None
+        return tracker.retry(look_up) if run_id else None
 
     @classmethod
     def latest(cls, tracker: Tracker, command: str, name: str) -> "Run | None":
@@ -79,10 +82,6 @@ class Run:
 
     def __exit__(self, *error: Any) -> None:
         self._entered.__exit__(*error)
-
-    @cached_property
-    def _entered(self) -> ExitStack:
-        return ExitStack()
 
     @contextmanager
     def _running(self) -> Iterator[None]:
@@ -105,16 +104,12 @@ class Run:
 
     def flush(self) -> None:
         """Wait until the store has all that was written."""
-        self._outbox.flush(self.tracker.patience)
+        self._outbox.flush(self.tracker.wait_seconds)
 
     @property
     def is_behind(self) -> bool:
         """Whether writes are waiting for the store."""
         return not self._outbox.is_empty
-
-    @cached_property
-    def _outbox(self) -> Outbox:
-        return Outbox(self.tracker)
 
     def _stored(self) -> Any:
         self.flush()
@@ -149,9 +144,9 @@ class Run:
     def link(self, runs: Mapping[str, str | None], report: str | None = None) -> None:
         """Tag the runs that this one used, by role, and link to them and its report."""
         known = {role: run for role, run in runs.items() if run}
-        links = (
-            [f"[**Open the report**]({self.page(part=f'/artifacts/{report}')})"] if report else []
-        )
+        links = []
+        if report:
+            links.append(f"[**Open the report**]({self.page(part=f'/artifacts/{report}')})")
         links += [f"[The {role}'s run]({self.page(run)})" for role, run in known.items()]
         self.tag({f"pcpipe.{role}_run": run for role, run in known.items()})
         self.tag({_NOTE: " · ".join(links) or None})
@@ -171,7 +166,7 @@ class Run:
                 self._outbox.send(partial(append, run_id))
 
     def page(self, run_id: str | None = None, part: str = "") -> str:
-        """Of this run, or another, in MLflow's UI."""
+        """The address of this run, or of another, within MLflow's UI."""
         experiment = self.tracker.retry(lambda: self.tracker.experiment)
         return f"#/experiments/{experiment}/runs/{run_id or self.id}{part}?{ML_VIEW}"
 
@@ -217,13 +212,86 @@ class Run:
             self.tracker.client.set_tag(self.id, f"pcpipe.{key}", name)
 
 
+class Outbox:
+    """Writes at once while the store is up. In an outage a thread takes over, keeping the order.
+
+    A write may be repeated, as an outage can swallow the answer to one that arrived.
+    """
+
+    def __init__(self, tracker: Tracker) -> None:
+        self._tracker = tracker
+        self._waiting: dict[Hashable, Write] = {}
+        self._changed = threading.Condition()
+        self._outage = StoreDown()
+        self._refusal: PcpipeError | None = None
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._waiting
+
+    def send(self, write: Write, replaces: Hashable = None) -> None:
+        """Of the waiting writes with equal `replaces`, only the newest is kept."""
+        key = object() if replaces is None else replaces
+        with self._changed:
+            if self._waiting:
+                self._waiting.pop(key, None)
+                self._waiting[key] = write
+                return
+            try:
+                with self._tracker.explained():
+                    write()
+            except StoreDown as error:
+                log.warning("MLflow does not answer. Going on, and keeping its records for later.")
+                self._waiting, self._outage = {key: write}, error
+                threading.Thread(target=self._catch_up, args=[self._waiting], daemon=True).start()
+
+    def flush(self, seconds: float) -> None:
+        """Wait until all is written. Raises if it is not in time, or if the store refused some."""
+        with self._changed:
+            if self._waiting and seconds:
+                log.warning("Waiting up to %g s for MLflow.", seconds)
+            if not self._changed.wait_for(lambda: not self._waiting, seconds):
+                raise self._tracker.still_down(self._outage)
+            refusal, self._refusal = self._refusal, None
+        if refusal:
+            raise refusal
+
+    def abandon(self) -> None:
+        """Drop the waiting writes, which could otherwise overwrite a resumed run's records."""
+        with self._changed:
+            self._waiting.clear()
+
+    def _catch_up(self, waiting: dict[Hashable, Write]) -> None:
+        while True:
+            with self._changed:
+                if not waiting:
+                    return
+                key, write = next(iter(waiting.items()))
+            try:
+                with self._tracker.explained():
+                    write()
+            except StoreDown as error:
+                self._outage = error
+                time.sleep(RETRY_SECONDS)
+                continue
+            except PcpipeError as error:
+                self._refusal = error
+            with self._changed:
+                if waiting.get(key) is write:
+                    del waiting[key]
+                if not waiting:
+                    log.info("MLflow answers again, and has caught up.")
+                    self._changed.notify_all()
+                    return
+
+
 def metric_name(text: str) -> str:
     """MLflow takes only some characters in a metric's name."""
     return re.sub(r"[^\w-]", "_", text)[-100:]
 
 
 def _as_params(params: Mapping[str, Any]) -> dict[str, str]:
-    """As MLflow shows them, and as `--set` takes them."""
+    """Write each value as text that `--set` would take."""
     return {
         key: ",".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
         for key, value in params.items()

@@ -1,4 +1,4 @@
-"""An MLflow store."""
+"""Opening an MLflow store, and explaining or outlasting its failures."""
 
 import logging
 import os
@@ -18,48 +18,6 @@ import filelock
 from pcpipe.errors import PcpipeError, UsageError
 from pcpipe.tracking.relocation import ARTIFACTS, DEFAULT_FOLDER, follow_move
 
-# MLflow's process-wide settings, changed only while pcpipe is calling it.
-#
-# The application that pcpipe runs in may use MLflow too.
-
-
-_DEFAULTS = {
-    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
-    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
-}
-# By default one request blocks for minutes. With these it fails soon, and pcpipe repeats it.
-_IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1", "MLFLOW_HTTP_REQUEST_TIMEOUT": "15"}
-
-_lock = threading.Lock()
-_undo = ExitStack()
-_callers = 0
-
-
-@contextmanager
-def quiet_mlflow(impatient: bool = False) -> Iterator[None]:
-    """Calls may nest, and overlap on threads. The last to leave puts the settings back."""
-    global _callers
-    import mlflow  # Its import sets the level of its logger.
-
-    with _lock:
-        if not _callers:
-            logger = logging.getLogger(mlflow.__name__)
-            _undo.callback(logger.setLevel, logger.level)
-            logger.setLevel(logging.ERROR)
-        for variable, value in (_DEFAULTS | _IMPATIENT if impatient else _DEFAULTS).items():
-            if variable not in os.environ:
-                os.environ[variable] = value
-                _undo.callback(os.environ.pop, variable, None)
-        _callers += 1
-    try:
-        yield
-    finally:
-        with _lock:
-            _callers -= 1
-            if not _callers:
-                _undo.close()
-
-
 if TYPE_CHECKING:
     from mlflow import MlflowClient
     from mlflow.store.artifact.artifact_repo import ArtifactRepository
@@ -72,6 +30,17 @@ DEFAULT_DATABASE = f"{DEFAULT_FOLDER}/mlflow.db"
 WAIT_VARIABLE = "PCPIPE_TRACKING_WAIT"
 RETRY_SECONDS = 1.0
 _SQLITE = "sqlite:///"
+
+_DEFAULTS = {
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+}
+# By default one request blocks for minutes. With these it fails soon, and pcpipe repeats it.
+_FAIL_FAST = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1", "MLFLOW_HTTP_REQUEST_TIMEOUT": "15"}
+
+_lock = threading.Lock()
+_undo = ExitStack()
+_callers = 0
 
 
 class StoreDown(PcpipeError):
@@ -94,15 +63,16 @@ class Tracker:
         """As the user wrote it: for SQLite, a path that may be relative."""
         self.database = Path(self.given).expanduser().absolute() if is_sqlite else None
         self.uri = _sqlite_uri(self.database) if self.database else given
+        self._artifact_uri = self.database.with_name(ARTIFACTS).as_uri() if self.database else None
         wait = os.environ.get(WAIT_VARIABLE, "300")
         if not wait.isdecimal():
             raise UsageError(f"{WAIT_VARIABLE} is a whole number of seconds, not {wait!r}")
-        self.patience = int(wait)
+        self.wait_seconds = int(wait)
         """Seconds to wait for a store that is down, where the work cannot go on without it."""
 
     @property
     def is_empty(self) -> bool:
-        """Known without creating the store, or importing MLflow."""
+        """Whether the database does not exist yet. Asking neither creates it nor imports MLflow."""
         return self.database is not None and not self.database.exists()
 
     @cached_property
@@ -113,10 +83,11 @@ class Tracker:
             if self.database and self.is_empty:
                 _create_database(self.database)
             client = MlflowClient(self.uri, self.uri)
-            if self.database:
+            # This first request also shows at once whether a server is there.
+            experiment = client.get_experiment_by_name(EXPERIMENT)
+            is_in_place = experiment and experiment.artifact_location == self._artifact_uri
+            if self.database and not is_in_place:
                 follow_move(self.database)
-            if self.uri.startswith("http"):
-                client.search_experiments(max_results=1)
             return client
 
     @cached_property
@@ -126,11 +97,10 @@ class Tracker:
         client = self.client
         with self.explained():
             if client.get_experiment_by_name(EXPERIMENT) is None:
-                beside = self.database.with_name(ARTIFACTS).as_uri() if self.database else None
                 # This kind opens the UI on the runs, rather than on language-model traces.
                 tags = {"mlflow.experimentKind": "custom_model_development"}
                 with suppress(MlflowException):  # Another process was first.
-                    client.create_experiment(EXPERIMENT, beside, tags)
+                    client.create_experiment(EXPERIMENT, self._artifact_uri, tags)
             experiment = client.get_experiment_by_name(EXPERIMENT)
             assert experiment is not None
             if experiment.lifecycle_stage != "active":
@@ -150,7 +120,7 @@ class Tracker:
     def explained(self) -> Iterator[None]:
         """Keep MLflow quiet, and turn the store's failures into one line."""
         try:
-            with quiet_mlflow(impatient=self.uri.startswith("http")):
+            with quiet_mlflow(fail_fast=self.uri.startswith("http")):
                 yield
         except _store_errors() as error:
             kind = StoreDown if self.database is None and _may_pass(error) else PcpipeError
@@ -158,9 +128,9 @@ class Tracker:
             raise kind(f"the MLflow store failed; check --tracking-uri: {cause}") from error
 
     def retry(self, request: Callable[[], T]) -> T:
-        """Repeat `request` through an outage. A store that never answered is a wrong address."""
-        _ = self.client
-        deadline, is_first = time.monotonic() + self.patience, True
+        """Repeat `request` through an outage."""
+        _ = self.client  # A store that has never answered is a wrong address, and fails at once.
+        deadline, is_first = time.monotonic() + self.wait_seconds, True
         while True:
             try:
                 with self.explained():
@@ -169,12 +139,40 @@ class Tracker:
                 if time.monotonic() >= deadline:
                     raise self.still_down(error) from error
             if is_first:
-                log.warning("Waiting up to %d s for MLflow.", self.patience)
+                log.warning("Waiting up to %d s for MLflow.", self.wait_seconds)
             is_first = False
             time.sleep(RETRY_SECONDS)
 
     def still_down(self, outage: StoreDown) -> PcpipeError:
-        return PcpipeError(f"{outage}. It stayed down for {self.patience} s ({WAIT_VARIABLE})")
+        return PcpipeError(f"{outage}. It stayed down for {self.wait_seconds} s ({WAIT_VARIABLE})")
+
+
+@contextmanager
+def quiet_mlflow(fail_fast: bool = False) -> Iterator[None]:
+    """Change MLflow's process-wide settings for this block, as the caller may use MLflow too.
+
+    Blocks may nest, and overlap on threads. The last to end restores the settings.
+    """
+    global _callers
+    import mlflow  # Its import sets the level of its logger.
+
+    with _lock:
+        if not _callers:
+            logger = logging.getLogger(mlflow.__name__)
+            _undo.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.ERROR)
+        for variable, value in (_DEFAULTS | _FAIL_FAST if fail_fast else _DEFAULTS).items():
+            if variable not in os.environ:
+                os.environ[variable] = value
+                _undo.callback(os.environ.pop, variable, None)
+        _callers += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _callers -= 1
+            if not _callers:
+                _undo.close()
 
 
 def _sqlite_uri(path: str | Path) -> str:
@@ -183,7 +181,7 @@ def _sqlite_uri(path: str | Path) -> str:
 
 
 def _may_pass(error: Exception) -> bool:
-    """All but a missing library, and a server's refusal of the request itself."""
+    """Whether waiting may help: not for a missing library, or a refusal of the request itself."""
     from mlflow.exceptions import MlflowException
 
     if isinstance(error, MlflowException):
@@ -208,7 +206,7 @@ def _store_errors() -> tuple[type[Exception], ...]:
 
 
 def _create_database(database: Path) -> None:
-    """Build it under another name: a kill during MLflow's migrations leaves a broken file."""
+    """Build the database under another name, as a kill during MLflow's migrations breaks it."""
     from mlflow import MlflowClient
 
     database.parent.mkdir(parents=True, exist_ok=True)

@@ -15,7 +15,7 @@ HOST = "127.0.0.1"
 
 
 def address(tracker: Tracker, port: int) -> str:
-    """The page of pcpipe's runs, once `serve` can be seen to work."""
+    """The address that `serve` will show the runs at. Raises if it could not."""
     if tracker.uri.startswith("http"):
         raise UsageError(f"{tracker.uri} is a server with its own UI; open it in a browser")
     if tracker.is_empty:
@@ -35,7 +35,7 @@ def log_file(tracker: Tracker) -> Path:
 
 
 def serve(tracker: Tracker, port: int, log: Path) -> NoReturn:
-    """Become the server, so that signals reach it."""
+    """Replace this process with the server, so that signals reach it."""
     quiet = {
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # Several more processes, for LLM scorers.
         "MLFLOW_ENABLE_AI_GATEWAY": "false",
