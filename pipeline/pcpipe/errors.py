@@ -19,7 +19,7 @@ class UsageError(PcpipeError, ValueError):
 
 
 class TooFewPoints(UsageError):
-    """Takes two counts, wanted and present, because compiled kernels cannot format a message."""
+    """Its arguments are the counts wanted and present, as a kernel cannot format a message."""
 
     def __str__(self) -> str:
         return "cannot take {} points from a cloud with {} finite points".format(*self.args)
@@ -89,5 +89,5 @@ def terminable() -> Iterator[None]:
 
 
 def printable(text: str) -> str:
-    """A name from a corpus must not be able to steer a terminal."""
+    """Escape control characters, with which a name from a corpus could steer a terminal."""
     return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)

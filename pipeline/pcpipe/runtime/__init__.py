@@ -5,13 +5,6 @@ On Ray, shards go to a `pool` of actors that keep their models, other work runs 
 """
 
 from pcpipe.runtime.choice import Runtime, check_lasting, chosen_address
-from pcpipe.runtime.threads import available_cpus, available_memory, workers_within_memory
+from pcpipe.runtime.threads import available_cpus
 
-__all__ = [
-    "Runtime",
-    "available_cpus",
-    "available_memory",
-    "check_lasting",
-    "chosen_address",
-    "workers_within_memory",
-]
+__all__ = ["Runtime", "available_cpus", "check_lasting", "chosen_address"]

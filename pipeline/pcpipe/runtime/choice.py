@@ -41,19 +41,17 @@ class Runtime(ExitStack):
     def __init__(self, address: str | None, workers: int | None, device: str | None) -> None:
         super().__init__()
         check_workers(workers)
-        address = chosen_address(address)
-        self._is_inline = address == "inline"
-        self._address = None if self._is_inline else address
+        self._address = chosen_address(address)
         self._workers, self._device = workers, device
         self._cpus = workers or available_cpus()
         self._checks: list[Check] = []
         self._on_ray = False
-        self.has_address = bool(self._address)
-        self.is_cluster = self._address not in (None, "local")
+        self.has_address = self._address not in (None, "inline")
+        self.is_cluster = self._address not in (None, "inline", "local")
         """Whether the workers may be on other machines."""
 
     def __enter__(self) -> "Runtime":
-        if self._address:
+        if self._address and self.has_address:
             self._start_ray(self._address)
         return self
 
@@ -82,14 +80,14 @@ class Runtime(ExitStack):
         `memory` is the bytes that one worker needs for the largest item. Only as many workers run
         as then fit. `files`, the number that the items read, decides between threads and Ray.
         """
-        items, stages = iter(items), Stages(shared, function, fetch, store)
+        stages = Stages(shared, function, fetch, store)
         if ray_is_sooner(files, min(self._cpus, available_cpus())):
             self.prefer_processes()
         if not self._on_ray:
             yield from stages_on_threads(stages, items, self._threads(memory, on_device=True))
             return
         pool = Pool(stages, self._checks, self._most_workers, bool(self._gpus), memory)
-        yield from self._until_exit(pool.map(items))
+        yield from self._until_exit(pool.map(iter(items)))
 
     def each(
         self,
@@ -113,7 +111,7 @@ class Runtime(ExitStack):
     def prefer_processes(self) -> None:
         """Start an embedded Ray, if allowed, for work that threads could only do in turn."""
         # A Ray that the caller has joined may have nodes that cannot see this job's files.
-        if not (self._on_ray or self._is_inline or is_connected()) and self._cpus > 1:
+        if not (self._on_ray or self._address or is_connected()) and self._cpus > 1:
             log.info("Starting an embedded Ray, where this finishes sooner.")
             self._start_ray("local")
 

@@ -2,9 +2,8 @@
 
 import logging
 import sys
-import time
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any
 
 from tqdm import tqdm
 
@@ -38,52 +37,28 @@ if log.level == logging.NOTSET and not _is_shown_by_the_application():
 
 
 class _Lines:
-    """Progress for a log file, which has no cursor to move: a line now and then, and at the end."""
+    """Where a bar is drawn for a log file, which has no cursor: each new count gets a line."""
 
-    def __init__(self, description: str, total: int, unit: str, done: int) -> None:
-        self._style: dict[str, Any] = {"prefix": description, "unit": unit, "initial": done}
-        self.n, self.total = done, total
-        self._started = self._shown_at = time.monotonic()
-        self._shown: int | None = None
+    def __init__(self) -> None:
+        self._count = ""
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if self._shown != self.n:
-            self._show()
-
-    def update(self, n: int = 1) -> None:
-        self.n += n
-        if time.monotonic() - self._shown_at >= LOG_FILE_SECONDS:
-            self._show()
-
-    def set_postfix(self, *, refresh: bool = False, **values: str) -> None:
-        """Takes tqdm's arguments. The values appear in the next line."""
-        self._style["postfix"] = ", ".join(f"{name}={value}" for name, value in values.items())
-
-    def _show(self) -> None:
-        self._shown, self._shown_at = self.n, time.monotonic()
-        if log.isEnabledFor(logging.INFO):
-            elapsed = self._shown_at - self._started
-            line = tqdm.format_meter(self.n, self.total, elapsed, bar_format=_LINE, **self._style)
+    def write(self, drawing: str) -> None:
+        line = drawing.strip()
+        count = line.partition(" [")[0]
+        if line and self._count not in ("", count):  # The first drawing shows no progress.
             print(line, file=sys.stderr, flush=True)
+        self._count = count or self._count
 
 
-def bar(description: str, total: int, unit: str, done: int = 0) -> "tqdm | _Lines":
+def bar(description: str, total: int, unit: str, done: int = 0) -> tqdm:
     """A bar on a terminal, and whole lines elsewhere."""
+    style: dict[str, Any] = {"bar_format": _BAR, "mininterval": 0.2, "smoothing": 0.05}
     if not sys.stderr.isatty():
-        return _Lines(description, total, f" {unit}", done)
-    return tqdm(
-        desc=description,
-        total=total,
-        initial=done,
-        unit=f" {unit}",
-        smoothing=0.05,
-        mininterval=0.2,
-        bar_format=_BAR,
-        disable=not log.isEnabledFor(logging.INFO),
-    )
+        style |= {"file": _Lines(), "bar_format": _LINE, "mininterval": LOG_FILE_SECONDS}
+        # Tqdm would otherwise move the cursor for a nested bar, and redraw from its own thread.
+        style |= {"position": 0, "miniters": 1}
+    is_hidden = not log.isEnabledFor(logging.INFO)
+    return tqdm(None, description, total, initial=done, unit=f" {unit}", disable=is_hidden, **style)
 
 
 def report_rejects(rejects: Sequence[Reject], total: int = 0) -> None:
