@@ -31,15 +31,6 @@ NORMAL_NAMES = (
     ("normals",),
     ("NORMAL",),
 )
-# In lower case. A single name is an attribute [N, 3], or [N, 4] with alpha.
-COLOUR_NAMES = (
-    ("red", "green", "blue"),
-    ("r", "g", "b"),
-    ("rf", "gf", "bf"),
-    ("colorred", "colorgreen", "colorblue"),
-    ("diffuse_red", "diffuse_green", "diffuse_blue"),
-    *((name,) for name in ("color", "colors", "colour", "colours", "rgb", "rgba", "color_0")),
-)
 _HASHED_ROWS = 1 << 16
 
 
@@ -211,15 +202,6 @@ def normals_in(attributes: Mapping[str, np.ndarray]) -> Iterator[tuple[str, ...]
             yield names
 
 
-def colours_in(attributes: Mapping[str, np.ndarray]) -> Iterator[tuple[str, ...]]:
-    """The names of each set of colours: three attributes [N], or one [N, 3] or [N, 4]."""
-    spelled = {name.lower(): name for name in reversed(list(attributes))}
-    for names in COLOUR_NAMES:
-        shapes = [(3,), (4,)] if len(names) == 1 else [()]
-        if all(name in spelled and attributes[spelled[name]].shape[1:] in shapes for name in names):
-            yield tuple(spelled[name] for name in names)
-
-
 def distinct_id(name: str, seen: Counter[str]) -> str:
     """Keep a name's first use, and number its repeats `name~2`, `name~3` and so on."""
     unique = name
@@ -230,7 +212,10 @@ def distinct_id(name: str, seen: Counter[str]) -> str:
     return unique
 
 
-def lot(id: str) -> float:
-    """A number from 0 to 1 that an id always draws, for splits that need no list."""
+def id_fraction(id: str) -> float:
+    """Hash an id to a uniform number from 0 to 1, which places a cloud in a split with no list."""
     name = id.encode(errors="surrogateescape")
     return int.from_bytes(hashlib.blake2b(name, digest_size=6).digest()) / 2**48
+
+
+lot = id_fraction  # OLD

@@ -13,10 +13,8 @@ import xarray
 import zarr
 
 import pcpipe
-from pcpipe.dataset import tables
 from pcpipe.ops.frames import localise
-from pcpipe.shards import process
-from pcpipe.shards import process as samples
+from pcpipe.shards import process, publish
 from support import FORMATS, ROOT, blob, items, save, save_blobs, table
 
 pytestmark = pytest.mark.usefixtures("small_shards")
@@ -135,7 +133,7 @@ def test_an_origin_without_outliers_is_the_middle_or_zero():
 def test_verify_finds_points_that_were_rounded(raw, out, monkeypatch, fingerprint, message):
     save_las(raw / "wide.las", survey(80_000), 0.001)
     with monkeypatch.context() as patch:
-        patch.setattr(samples, "_xyz64", lambda *_: {})
+        patch.setattr(process, "_xyz64", lambda *_: {})
         patch.setattr("pcpipe.cloud.Cloud.content_hash", lambda _: fingerprint)
         pcpipe.distill(raw, out, 32)
     (problem,) = pcpipe.verify(out, raw).problems
@@ -174,12 +172,12 @@ def test_the_first_releases_bytes_in_a_wider_dtype_keep_their_meaning(raw, out, 
         clouds = (replace(cloud, attributes={"red": red.astype(dtype)}) for cloud in items)
         return batched(clouds, rejects, most)
 
-    def without_fingerprints(writer, table, add=tables.TableWriter.add):
+    def without_fingerprints(writer, table, add=publish.TableWriter.add):
         add(writer, table.select([name for name in table.column_names if name != "fingerprint"]))
 
     with monkeypatch.context() as patch:
-        patch.setattr(process, "stacked", widened)
-        patch.setattr(tables.TableWriter, "add", without_fingerprints)
+        patch.setattr(process, "batched", widened)
+        patch.setattr(publish.TableWriter, "add", without_fingerprints)
         pcpipe.distill(raw, out, 16)
     assert pcpipe.verify(out, raw).problems == []
     save(raw / "new.npz", {"xyz": blob(9), "red": red.astype("u2") * 257})

@@ -13,7 +13,7 @@ import zarr
 from scipy.spatial import KDTree
 
 import pcpipe
-from pcpipe.dataset import table_layouts
+from pcpipe.dataset import parts
 from pcpipe.errors import DatasetError, UsageError
 from support import FORMATS, blob, items, save, save_blobs, table
 
@@ -164,7 +164,7 @@ def test_a_data_loader_with_workers(mixed, out, format):
 
 @every_format
 def test_a_dataset_larger_than_the_cache_gives_the_same_items(mixed, out, format, monkeypatch):
-    monkeypatch.setattr(table_layouts, "ROW_GROUP", 2)
+    monkeypatch.setattr(parts, "ROW_GROUP", 2)
     pcpipe.distill(mixed, out, 8, format=format)
     expected = list(pcpipe.open_dataset(out))
     for name, value in {"ROW_GROUP": 2, "CACHE_BYTES": 1, "MAPPED_ARRAYS": 1}.items():

@@ -13,7 +13,7 @@ from pcpipe.dataset import stored
 from pcpipe.errors import DatasetError
 from pcpipe.fs import locate
 from pcpipe.fs.local import LocalLocation
-from pcpipe.shards import swap
+from pcpipe.shards import commit
 from support import FORMATS, blob, save
 
 pytestmark = pytest.mark.usefixtures("small_shards")
@@ -87,7 +87,7 @@ def test_a_reader_waits_for_an_append_that_is_moving_its_files(distill, raw, out
         patch.setattr(stored, "SWAP_SECONDS", 0)
         with pytest.raises(DatasetError, match="has changed"):
             dataset[9]
-    finisher = threading.Timer(0.2, swap.finish_swap, [locate(out)])
+    finisher = threading.Timer(0.2, commit.finish_swap, [locate(out)])
     finisher.start()
     np.testing.assert_equal(dataset[9], expected)
     finisher.join()

@@ -8,10 +8,11 @@ import pyarrow.parquet as pq
 import pytest
 
 import pcpipe
-from pcpipe.dataset import tables
-from pcpipe.dataset.stored import StoredDataset
+from pcpipe.dataset.schema import clouds_schema
+from pcpipe.dataset.stored import StoredDataset, rows_of
 from pcpipe.fs import locate
 from pcpipe.models.card import UNKNOWN_CONTENT
+from pcpipe.shards.publish import TableWriter
 from support import ROOT, blob, save, save_blobs
 
 pytestmark = pytest.mark.usefixtures("small_shards")
@@ -42,11 +43,11 @@ def test_older_rows_have_no_fingerprint(raw, out):
 
 def test_tiles_share_one_copy_of_their_header():
     headers = [np.random.default_rng(seed).bytes(1 << 20) for seed in range(3)]
-    kind, writer = tables.clouds_schema((), ()).field("header").type, tables.TableWriter()
+    kind, writer = clouds_schema((), ()).field("header").type, TableWriter()
     for header in (*headers, None, headers[0]):
         writer.add(pa.table({"id": range(40), "header": pa.array([header] * 40, kind)}))
     content = writer.finish()
     assert content.size < 3.1 * 2**20
-    rows = list(tables.rows_of(pq.ParquetFile(content).read()))
+    rows = list(rows_of(pq.ParquetFile(content).read()))
     assert [row["header"] for row in rows[::40]] == [*headers, None, headers[0]]
     assert rows[0]["header"] is rows[39]["header"]

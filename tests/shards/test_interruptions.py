@@ -17,7 +17,7 @@ from pcpipe.errors import DatasetError, StorageError
 from pcpipe.fs.local import LocalLocation
 from pcpipe.runtime.threads import Stages
 from pcpipe.shards import process
-from pcpipe.workflows.distill import write
+from pcpipe.workflows import distill as workflow
 from support import PCPIPE, blob, content, save, save_blobs
 
 
@@ -112,7 +112,7 @@ def test_a_full_disk_is_no_reject_and_finished_shards_are_kept(raw, out, tmp_pat
 def test_damaged_staging_is_made_again(raw, out, tmp_path, monkeypatch, pattern):
     pcpipe.distill(save_blobs(raw, 12), tmp_path / "undisturbed", 8)
     with monkeypatch.context() as patch:
-        patch.setattr("pcpipe.workflows.distill.write.swap_in", None)
+        patch.setattr("pcpipe.workflows.distill.swap_in", None)
         with pytest.raises(TypeError):
             pcpipe.distill(raw, out, 8)
     next(out.glob(f".pcpipe-work/{pattern}")).write_bytes(b"cut")
@@ -133,11 +133,11 @@ def test_a_dead_jobs_workers_do_not_harm_the_rerun(raw, out, tmp_path, monkeypat
         raise Killed
 
     with monkeypatch.context() as patch:
-        patch.setattr(write, "sample_shard", remember_and_die)
+        patch.setattr(workflow, "sample_shard", remember_and_die)
         with pytest.raises(Killed):
             pcpipe.distill(raw, out, 8)
 
-    def wake_then_swap(root, swap, swap_in=write.swap_in):
+    def wake_then_swap(root, swap, swap_in=workflow.swap_in):
         for job, shard in leftovers:
             job = replace(job, job_models=replace(job.job_models, sampler_files=("random",)))
             if is_fenced:
@@ -147,7 +147,7 @@ def test_a_dead_jobs_workers_do_not_harm_the_rerun(raw, out, tmp_path, monkeypat
                 process.process_shard(replace(job, attempt=None), shard)
         swap_in(root, swap)
 
-    monkeypatch.setattr(write, "swap_in", wake_then_swap)
+    monkeypatch.setattr(workflow, "swap_in", wake_then_swap)
     pcpipe.distill(raw, out, 8)
     assert leftovers
     assert content(out) == content(tmp_path / "undisturbed")

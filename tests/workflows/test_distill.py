@@ -139,7 +139,7 @@ def test_a_different_request_says_what_changed_until_overwriting(
         pcpipe.distill(raw, out, 8)
     else:
         with monkeypatch.context() as patch:
-            patch.setattr("pcpipe.workflows.distill.write.swap_in", None)
+            patch.setattr("pcpipe.workflows.distill.swap_in", None)
             with pytest.raises(TypeError):
                 pcpipe.distill(raw, out, 8)
     save(out / "mine.txt", "a user's file")
@@ -232,7 +232,7 @@ def test_a_submitted_ray_job_needs_lasting_paths(raw, out, monkeypatch):
 def test_running_out_of_memory_names_the_file_and_the_remedy(raw, out, monkeypatch):
     save(save_blobs(raw, 2) / "large.npy", blob(0, 1000))
     with monkeypatch.context() as patch:
-        patch.setattr(process, "sample_stacks", lambda *_: np.empty(2**60, "u1"))
+        patch.setattr(process, "run_sampler", lambda *_, **__: np.empty(2**60, "u1"))
         with pytest.raises(OutOfMemory, match=r"large\.npy.*--tile.*--workers"):
             pcpipe.distill(raw, out, 8)
     assert pcpipe.distill(raw, out, 8).clouds == 3

@@ -9,7 +9,7 @@ from pcpipe.cli import options
 from pcpipe.cli.options import example, passed
 from pcpipe.cli.output import counts, exit_code, say, say_json, table
 
-SHOWN = 10  # Of a long list.
+SHOWN = 10  # A longer list is cut to this many.
 
 
 @click.command(epilog=example("inspect raw/ --res 32,256"))
@@ -28,7 +28,9 @@ def inspect(as_json: bool, **flags: Any) -> None:
         say_json(found)
         return
     size, estimate = (tqdm.format_sizeof(n, "B") for n in (found.bytes, found.estimated_bytes))
-    names = ", ".join(found.classes[:SHOWN]) + ", ..." * (len(found.classes) > SHOWN)
+    names = ", ".join(found.classes[:SHOWN])
+    if len(found.classes) > SHOWN:
+        names += ", ..."
     facts = {
         "Files": f"{found.files:,}, {size}: {counts(found.formats)}",
         "Clouds": f"{found.clouds:,}",

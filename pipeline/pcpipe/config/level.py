@@ -2,9 +2,11 @@
 
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import IntEnum
+from functools import cached_property
 
 from pcpipe.config.base import MAX_RESOLUTION
 from pcpipe.errors import UsageError
@@ -54,7 +56,7 @@ class Level:
             "100%, or a spacing such as 0.25m"
         )
 
-    @property
+    @cached_property
     def key(self) -> str:
         """Its name in paths, columns and metrics: `1024`, `10pct` or `0.25m`."""
         return str(self).replace("%", "pct")
@@ -87,3 +89,12 @@ class Level:
         if self.unit == other.unit == Unit.METRES:  # A wider spacing keeps fewer points.
             return self.amount > other.amount
         return (self.unit, self.amount) < (other.unit, other.amount)
+
+
+def parse_levels(values: Level | int | str | Iterable[Level | int | str]) -> list[Level]:
+    """Read one level, several, or text with commas. They come back distinct and in order."""
+    if isinstance(values, str):
+        values = values.split(",")
+    elif not isinstance(values, Iterable):
+        values = [values]
+    return sorted({Level.parse(value) for value in values})

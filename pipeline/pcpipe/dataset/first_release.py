@@ -4,24 +4,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from pcpipe.dataset import tables
-from pcpipe.dataset.schema import Rows, Schema, attribute_field, is_colour
+from pcpipe.colours import is_colour
+from pcpipe.dataset.schema import CLOUDS, Rows, Schema, attribute_field
 from pcpipe.dataset.stored import StoredDataset
 
 
 def widened_bytes(dataset: StoredDataset) -> Schema:
     """The colour columns that hold 8-bit values in a dtype that now means another range."""
-    if "fingerprint" in dataset.columns(tables.CLOUDS):
+    if "fingerprint" in dataset.columns(CLOUDS):
         return ()
     colours = (a for a in dataset.manifest.attributes if is_colour(a.name, a.shape))
     brightest = {attribute: 0 for attribute in colours if attribute.dtype != "uint8"}
-    for size in dataset.manifest.settings.res:
+    for level in dataset.manifest.settings.levels:
         for part in range(len(dataset.parts)):
             if not brightest:
                 return ()
-            arrays = dataset.read(part, size).arrays
+            arrays = dataset.read(part, level).arrays
             for attribute in list(brightest):
-                values = arrays[attribute_field(size, attribute)]
+                values = arrays[attribute_field(level, attribute)]
                 if np.array_equal(values, values.round().clip(0, np.uint8(255))):
                     brightest[attribute] = max(brightest[attribute], values.max())
                 else:
@@ -35,6 +35,6 @@ def with_bytes(schema: Schema, colours: Schema) -> Schema:
 
 def as_bytes(rows: Rows, colours: Schema) -> Rows:
     """The same values, with those of `colours` in uint8."""
-    paths = (attribute_field(size, each) for size in rows.resolutions for each in colours)
+    paths = (attribute_field(level, each) for level in rows.levels for each in colours)
     narrow = {path: rows.arrays[path].astype(np.uint8) for path in paths}
-    return Rows(rows.resolutions, with_bytes(rows.schema, colours), rows.arrays | narrow)
+    return Rows(rows.levels, with_bytes(rows.schema, colours), rows.arrays | narrow)

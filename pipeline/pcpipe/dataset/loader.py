@@ -8,13 +8,20 @@ import numpy as np
 import pyarrow.compute as pc
 
 from pcpipe.cloud import Georeference
-from pcpipe.dataset.schema import attribute_field, fields_of, presence_field, source_coordinates
+from pcpipe.config.level import Level
+from pcpipe.dataset.parts import ROW_GROUP
+from pcpipe.dataset.schema import (
+    attribute_field,
+    fields_of,
+    level_field,
+    presence_field,
+    source_coordinates,
+)
 from pcpipe.dataset.stored import StoredDataset
-from pcpipe.dataset.table_layouts import ROW_GROUP
 from pcpipe.fs import locate
 from pcpipe.ops.frames import metres_per_unit
 
-CACHE_BYTES = 1 << 30  # Of decoded or downloaded rows, in each process.
+CACHE_BYTES = 1 << 30  # Each process keeps this much of the rows that it decoded or downloaded.
 MAPPED_ARRAYS = 20_000  # Linux allows a process 65,530 maps.
 
 
@@ -44,7 +51,8 @@ class Dataset:
         normalize: bool,
         exact: bool,
     ) -> None:
-        self.res = stored.resolution(res)
+        self._level = level = stored.level(res)
+        self.res = level.value
         self.classes = stored.manifest.classes
         self._stored, self._normalize = stored, normalize
         wanted = ["row", "id", "split", "label", "centre", "radius", "geographic", "z_metres"]
@@ -61,25 +69,25 @@ class Dataset:
             georeference = Georeference(geographic=True, z_metres=clouds["z_metres"][i].as_py())
             self._scales[i] *= metres_per_unit(georeference, self._centres[i, 1])
 
-        self._fields = [f"r{self.res}/{name}" for name in ("xyz", "index", "count")]
+        self._fields = [level_field(level, name) for name in ("xyz", "index", "count")]
         self._attributes: dict[str, tuple[str, str]] = {}
         for attribute in stored.manifest.attributes:
             name = attribute.stored if attribute.name in self._attributes else attribute.name
-            self._attributes[name] = attribute_field(self.res, attribute), presence_field(attribute)
+            self._attributes[name] = attribute_field(level, attribute), presence_field(attribute)
         self._blocks.decode_ahead(self._rows)
 
     def __len__(self) -> int:
         return len(self._rows)
 
     def __getitem__(self, index: int) -> dict[str, Any]:
-        # No `__getitems__`: a DataLoader would call it past a subclass's `__getitem__`.
+        # There is no `__getitems__`, as a DataLoader would then bypass a subclass's `__getitem__`.
         arrays, i = self._blocks.locate(self._rows.item(index))
         points, rows, counts = self._fields
         xyz, origin = arrays[points][i], arrays["origin"][i]
         dtype = "float32"
         if self._grids is not None:
             described = {name: self._grids[name][index].as_py() for name in ("scale", "offset")}
-            xyz = source_coordinates(arrays, self.res, i, self._stored.grid_of(described))
+            xyz = source_coordinates(arrays, self._level, i, self._stored.grid_of(described))
             origin, dtype = np.zeros(3), "float64"
         if self._normalize:
             xyz = (xyz - (self._centres[index] - origin)) * self._scales[index]
@@ -100,19 +108,19 @@ class Dataset:
 
     @cached_property
     def _blocks(self) -> "_Blocks":
-        return _Blocks(self._stored, self.res)
+        return _Blocks(self._stored, self._level)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_blocks"}
 
 
 class _Blocks:
-    """The most recently opened runs of rows."""
+    """A cache of the most recently opened runs of rows."""
 
-    def __init__(self, stored: StoredDataset, resolution: int) -> None:
-        self._stored, self._resolution = stored, resolution
+    def __init__(self, stored: StoredDataset, level: Level) -> None:
+        self._stored, self._level = stored, level
         self._part_rows = stored.manifest.part_rows
-        fields = fields_of([resolution], stored.manifest.columns).values()
+        fields = fields_of([level], stored.manifest.columns).values()
         cached_rows = CACHE_BYTES // sum(field.nbytes for field in fields)
         self._rows, self._decodes_ahead = self._part_rows, False
         if not stored.root.is_local:
@@ -127,7 +135,7 @@ class _Blocks:
         self._open: dict[int, dict[str, np.ndarray]] = {}
 
     def decode_ahead(self, rows: np.ndarray) -> None:
-        """If all fit, so that forked workers share them rather than decode them each epoch."""
+        """Decode all rows now if they fit, so that forked workers share them in every epoch."""
         if self._decodes_ahead:
             for block in np.unique(rows // self._rows).tolist():
                 self.locate(block * self._rows)
@@ -137,9 +145,7 @@ class _Blocks:
         block, place = divmod(row, self._rows)
         if (arrays := self._open.get(block)) is None:
             part, start = divmod(row - place, self._part_rows)
-            arrays = self._stored.read(
-                part, self._resolution, slice(start, start + self._rows)
-            ).arrays
+            arrays = self._stored.read(part, self._level, slice(start, start + self._rows)).arrays
             if len(self._open) > self._room:
                 self._open.pop(next(iter(self._open)), None)
             self._open[block] = arrays

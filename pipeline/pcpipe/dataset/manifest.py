@@ -7,22 +7,14 @@ import xxhash
 from pydantic import BaseModel, ValidationError
 
 from pcpipe.config import DistillConfig
-from pcpipe.dataset.parts import Layout, StoredFile
-from pcpipe.dataset.schema import XYZ64, Schema
-from pcpipe.dataset.table_layouts import ArrowLayout, ParquetLayout
-from pcpipe.dataset.tables import CHECKSUMS, CLOUDS
-from pcpipe.dataset.zarr_layout import ZarrLayout
+from pcpipe.dataset.parts import LAYOUTS, Layout, StoredFile
+from pcpipe.dataset.schema import CHECKSUMS, CLOUDS, XYZ64, Schema
 from pcpipe.errors import DatasetError
 from pcpipe.fs import Location
 
 FILE = "manifest.json"
 KIND = "pcpipe dataset"
 FORMAT_VERSION = 1
-LAYOUTS: dict[str, type[Layout]] = {
-    "zarr": ZarrLayout,
-    "arrow": ArrowLayout,
-    "parquet": ParquetLayout,
-}
 
 
 class Pin(BaseModel, frozen=True):
@@ -78,14 +70,15 @@ class Manifest(BaseModel, frozen=True):
 
     @property
     def layout(self) -> Layout:
-        return LAYOUTS[self.settings.format](self.settings.res, self.part_rows)
+        return LAYOUTS[self.settings.format](self.settings.levels, self.part_rows)
 
     @property
     def is_scored_by_own_network(self) -> bool:
         """Whether the task's scores come from a network that guided or trained the sampler."""
-        return self.task is not None and not {self.task.name, *self.task.networks[:1]}.isdisjoint(
-            self.sampler.networks
-        )
+        if self.task is None:
+            return False
+        # An older sampler records its network's name, and a newer one its hash.
+        return any(n in self.sampler.networks for n in (self.task.name, *self.task.networks[:1]))
 
     def save(self, file: Location) -> None:
         file.write(self.model_dump_json(indent=2).encode(), b"\n")
@@ -110,7 +103,8 @@ def read_text(file: Location) -> bytes:
 
 
 def parse_manifest(text: bytes, file: Location) -> Manifest | None:
-    if (document := _document(text)) is None:
+    document = _document(text)
+    if document is None:
         return None
     if (version := document.get("format_version")) != FORMAT_VERSION:
         raise DatasetError(f"{file} has format version {version}; upgrade pcpipe to read it")

@@ -1,4 +1,4 @@
-"""Which per-point attributes a dataset holds, and under which names."""
+"""What a dataset holds, and under which names: its tables' columns, and its points' arrays."""
 
 import math
 import re
@@ -7,33 +7,65 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from pcpipe.cloud import COLOUR_NAMES
+from pcpipe.colours import full_scale, is_colour, rescaled
+from pcpipe.config.level import Level
 
-_CHANNELS = {"alpha", *(name for names in COLOUR_NAMES if len(names) == 3 for name in names)}
+CLOUDS = "clouds.parquet"
+REJECTS = "rejects.parquet"
+SOURCES = "sources.parquet"
+CHECKSUMS = "checksums.parquet"
+
+_VECTOR = pa.list_(pa.float64(), 3)
+_REPEATED_TEXT = pa.dictionary(pa.int32(), pa.string())
+_REPEATED_BYTES = pa.dictionary(pa.int32(), pa.binary())
+
+REJECTS_SCHEMA = pa.schema({"source": pa.string(), "reason": pa.string()})
+SOURCES_SCHEMA = pa.schema(
+    {
+        "source": pa.string(),
+        "stamp": pa.string(),
+        "digest": pa.string(),
+        "annotation": pa.string(),
+        "accepted": pa.bool_(),  # Only in receipts; a dataset lists just the accepted.
+    }
+)
+CHECKSUMS_SCHEMA = pa.schema(
+    {
+        "path": pa.string(),
+        "size": pa.int64(),
+        "digest": pa.string(),
+        "part": pa.int64(),
+        "key": pa.string(),
+    }
+)
 
 
-def is_colour(name: str, shape: tuple[int, ...]) -> bool:
-    """Whether an attribute, with this shape for each point, is a colour or one of its channels."""
-    if not shape:
-        return name.lower() in _CHANNELS
-    return shape in ((3,), (4,)) and (name.lower(),) in COLOUR_NAMES
-
-
-def full_scale(dtype: np.dtype | str) -> int | None:
-    """The value of white, or None for a dtype that does not say."""
-    dtype = np.dtype(dtype)
-    return 1 if dtype.kind == "f" else {"uint8": 255, "uint16": 65_535}.get(dtype.name)
-
-
-def rescaled(values: np.ndarray, dtype: np.dtype | str) -> np.ndarray:
-    """The same colours in another dtype. Widening them, and then going back, loses nothing."""
-    before, after = full_scale(values.dtype), full_scale(dtype)
-    if before and after and before != after:
-        values = values.astype(np.float64) * after / before
-        if after > 1:
-            values = np.rint(np.nan_to_num(values)).clip(0, after)
-    return values.astype(dtype, copy=False)
+def clouds_schema(levels: Sequence[Level], scores: Sequence[str]) -> pa.Schema:
+    """All columns but `row`, which publishing adds. `scores` names the task's measures."""
+    columns = {
+        "id": pa.string(),
+        "source": pa.string(),
+        "split": pa.string(),
+        "label": pa.int64(),
+        "class_name": pa.string(),
+        "points": pa.int64(),
+        "points_dropped": pa.int64(),
+        "fingerprint": pa.uint64(),
+        "seen": pa.bool_(),
+        "centre": _VECTOR,
+        "radius": pa.float64(),
+        "crs": _REPEATED_TEXT,
+        "geographic": pa.bool_(),
+        "z_metres": pa.float64(),
+        "header": _REPEATED_BYTES,
+        "scale": pa.list_(pa.float64()),
+        "offset": pa.list_(pa.float64()),
+    }
+    measures = ["chamfer", "hausdorff", *scores]
+    columns |= {f"{name}_{level.key}": pa.float64() for level in levels for name in measures}
+    return pa.schema(columns | {f"{name}_full": pa.float64() for name in scores})
 
 
 _UNSAFE = re.compile(r"[^A-Za-z0-9_-]")
@@ -43,13 +75,15 @@ _MAX_NAME = 64
 
 @dataclass(frozen=True)
 class Attribute:
+    """One column of per-point values."""
+
     name: str
     """As the source calls it."""
     stored: str
-    """Safe as a path, and distinct whatever the case."""
+    """Its name in the dataset: safe as a path, and distinct even if case is ignored."""
     dtype: str
     shape: tuple[int, ...]
-    """Of one point's value."""
+    """The shape of one point's value."""
 
 
 Schema = tuple[Attribute, ...]
@@ -64,8 +98,8 @@ Only some clouds have them, so they are merged and packed as an attribute is.
 def merged(attributes: Iterable[Attribute]) -> Schema:
     """A schema that holds all of `attributes` exactly. Earlier ones keep their stored names.
 
-    Namesakes share a column of a wider dtype. Those that none can hold, or whose shapes differ,
-    get a column each. So do colours in a dtype that does not give their range.
+    Attributes of one name share a column of a wider dtype. They get a column each if no dtype
+    holds them all, if their shapes differ, or if only some are colours with a known range.
     """
     schema: list[Attribute] = []
     distinct = dict.fromkeys(attributes)
@@ -80,13 +114,13 @@ def merged(attributes: Iterable[Attribute]) -> Schema:
     return (*schema, XYZ64) if XYZ64 in distinct else tuple(schema)
 
 
-def column_for(attribute: Attribute, schema: Schema) -> Attribute:
+def _column_for(attribute: Attribute, schema: Schema) -> Attribute:
     """Where `attribute` goes in a schema that it was merged into."""
     return next(column for column in schema if _common_dtype(column, attribute) == column.dtype)
 
 
 def converted(values: np.ndarray, attribute: Attribute) -> np.ndarray:
-    """Values from a namesake of `attribute`, in its dtype and with their meaning kept."""
+    """Cast values to the dtype of `attribute`, rescaling colours so that they look the same."""
     if values.dtype != attribute.dtype and is_colour(attribute.name, attribute.shape):
         return rescaled(values, attribute.dtype)
     return values.astype(attribute.dtype, copy=False)
@@ -105,7 +139,8 @@ def _common_dtype(a: Attribute, b: Attribute) -> str | None:
 def _safe_name(name: str, taken: set[str]) -> str:
     # Zarr reserves names that start with two underscores.
     stem = re.sub("^__+", "_", _UNSAFE.sub("_", name))[:_MAX_NAME] or "_"
-    stored, copy = f"{stem}_" if _DEVICE_NAMES.fullmatch(stem) else stem, 1
+    stored = f"{stem}_" if _DEVICE_NAMES.fullmatch(stem) else stem
+    copy = 1
     while stored.lower() in taken:
         copy += 1
         stored = f"{stem}_{copy}"
@@ -118,36 +153,43 @@ NO_LABEL = -1
 class Field(NamedTuple):
     dtype: str
     shape: tuple[int, ...]
-    """Of one row's value."""
+    """The shape of one cloud's value."""
 
     @property
     def nbytes(self) -> int:
         return np.dtype(self.dtype).itemsize * math.prod(self.shape)
 
 
-def attribute_field(resolution: int, attribute: Attribute) -> str:
+def level_field(level: Level, name: str) -> str:
+    return f"r{level.key}/{name}"
+
+
+def attribute_field(level: Level, attribute: Attribute) -> str:
     folder = "" if attribute == XYZ64 else "attributes/"
-    return f"r{resolution}/{folder}{attribute.stored}"
+    return level_field(level, folder + attribute.stored)
 
 
 def presence_field(attribute: Attribute) -> str:
     return "has_xyz64" if attribute == XYZ64 else f"has_attribute/{attribute.stored}"
 
 
-def fields_of(resolutions: Sequence[int], schema: Schema) -> dict[str, Field]:
+def fields_of(levels: Sequence[Level], schema: Schema) -> dict[str, Field]:
     """Every array of a dataset, by its path in the Zarr layout."""
     fields = {"origin": Field("float64", (3,)), "label": Field("int64", ())}
-    for size in resolutions:
-        fields[f"r{size}/xyz"] = Field("float32", (size, 3))
-        fields[f"r{size}/index"] = Field("int32", (size,))
-        fields[f"r{size}/count"] = Field("int32", ())
-        fields |= {attribute_field(size, a): Field(a.dtype, (size, *a.shape)) for a in schema}
+    for level in levels:
+        size = level.count
+        fields[level_field(level, "xyz")] = Field("float32", (size, 3))
+        fields[level_field(level, "index")] = Field("int32", (size,))
+        fields[level_field(level, "count")] = Field("int32", ())
+        fields |= {attribute_field(level, a): Field(a.dtype, (size, *a.shape)) for a in schema}
     return fields | {presence_field(attribute): Field("bool", ()) for attribute in schema}
 
 
 @dataclass(frozen=True)
 class Rows:
-    resolutions: tuple[int, ...]
+    """Some clouds of a dataset in memory, as arrays with a row for each cloud."""
+
+    levels: tuple[Level, ...]
     schema: Schema
     arrays: dict[str, np.ndarray]
     """One for each of `fields_of`. A missing attribute is zeros."""
@@ -157,42 +199,40 @@ class Rows:
 
     def __getitem__(self, rows: slice) -> "Rows":
         arrays = {field: array[rows] for field, array in self.arrays.items()}
-        return Rows(self.resolutions, self.schema, arrays)
+        return Rows(self.levels, self.schema, arrays)
 
 
 def joined(pieces: Sequence[Rows], schema: Schema) -> Rows:
     """The pieces one after another, under a schema that theirs were merged into."""
-    resolutions, length = pieces[0].resolutions, sum(map(len, pieces))
-    fields = fields_of(resolutions, schema)
+    levels, length = pieces[0].levels, sum(map(len, pieces))
+    fields = fields_of(levels, schema)
     arrays = {path: np.zeros((length, *field.shape), field.dtype) for path, field in fields.items()}
-    plain, start = fields_of(resolutions, ()), 0
+    plain, start = fields_of(levels, ()), 0
     for piece in pieces:
         rows = slice(start, start + len(piece))
         for path in plain:
             arrays[path][rows] = piece.arrays[path]
         for attribute in piece.schema:
-            column = column_for(attribute, schema)
+            column = _column_for(attribute, schema)
             # Two of a piece's columns can become one, where a wider dtype holds both.
             present = piece.arrays[presence_field(attribute)]
             arrays[presence_field(column)][rows] |= present
             where = slice(None) if present.all() else present
-            for size in resolutions:
-                values = piece.arrays[attribute_field(size, attribute)]
-                arrays[attribute_field(size, column)][rows][where] = converted(
-                    values[where], column
-                )
+            for level in levels:
+                values = converted(piece.arrays[attribute_field(level, attribute)][where], column)
+                arrays[attribute_field(level, column)][rows][where] = values
         start = rows.stop
-    return Rows(resolutions, schema, arrays)
+    return Rows(levels, schema, arrays)
 
 
 def narrowed(rows: Rows, schema: Schema) -> Rows:
     """Rows as they were under `schema`, before an append added columns or widened them."""
-    arrays = {path: rows.arrays[path] for path in fields_of(rows.resolutions, schema)}
+    arrays = {path: rows.arrays[path] for path in fields_of(rows.levels, schema)}
     for attribute in schema:
-        for size in rows.resolutions:
-            path = attribute_field(size, attribute)
+        for level in rows.levels:
+            path = attribute_field(level, attribute)
             arrays[path] = converted(arrays[path], attribute)
-    return Rows(rows.resolutions, schema, arrays)
+    return Rows(rows.levels, schema, arrays)
 
 
 Grid = tuple[Sequence[float] | None, Sequence[float] | None]
@@ -213,10 +253,10 @@ def from_float32(xyz: np.ndarray, origin: np.ndarray, grid: Grid) -> np.ndarray:
 
 
 def source_coordinates(
-    arrays: dict[str, np.ndarray], resolution: int, row: int, grid: Grid
+    arrays: dict[str, np.ndarray], level: Level, row: int, grid: Grid
 ) -> np.ndarray:
     """One row's points [M, 3] as its source had them: in float32 only where that is exact."""
     has_xyz64 = arrays.get(presence_field(XYZ64))
     if has_xyz64 is not None and has_xyz64[row]:
-        return arrays[attribute_field(resolution, XYZ64)][row].copy()
-    return from_float32(arrays[f"r{resolution}/xyz"][row], arrays["origin"][row], grid)
+        return arrays[attribute_field(level, XYZ64)][row].copy()
+    return from_float32(arrays[level_field(level, "xyz")][row], arrays["origin"][row], grid)

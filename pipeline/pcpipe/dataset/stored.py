@@ -4,7 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -12,13 +12,18 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from pcpipe.cloud import UNKNOWN_CONTENT, Cloud, Georeference
-from pcpipe.dataset import manifest, tables
+from pcpipe.config.level import Level
+from pcpipe.dataset import manifest
 from pcpipe.dataset.parts import Part, StoredFile
 from pcpipe.dataset.schema import (
+    CHECKSUMS,
+    CLOUDS,
     NO_GRID,
     Grid,
     Rows,
     attribute_field,
+    clouds_schema,
+    level_field,
     narrowed,
     presence_field,
     source_coordinates,
@@ -52,12 +57,12 @@ class StoredDataset:
 
     def table(self, name: str, columns: list[str] | None = None) -> pa.Table:
         file = self._parquet(name)
-        if name != tables.CLOUDS:
+        if name != CLOUDS:
             return file.read(columns, use_threads=False)
         if columns and set(columns) <= set(file.schema_arrow.names):
             clouds = file.read(columns, use_threads=False)
         else:
-            clouds = tables.with_all_columns(file.read(use_threads=False))
+            clouds = _with_all_columns(file.read(use_threads=False))
             clouds = clouds.select(columns or clouds.column_names)
         return clouds.slice(0, self.manifest.clouds)
 
@@ -69,7 +74,7 @@ class StoredDataset:
         try:
             return pq.ParquetFile(file.check(self.root), pre_buffer=False)
         except DatasetError:
-            if name == tables.CLOUDS and (longer := self._follow_append()):
+            if name == CLOUDS and (longer := self._follow_append()):
                 return longer._parquet(name)
             self.check_unchanged()
             raise
@@ -115,7 +120,7 @@ class StoredDataset:
 
     def described(self, columns: list[str], split: str | None) -> pa.Table:
         """Some columns of the clouds table, `split` among them, for one split or for all."""
-        clouds = self.table(tables.CLOUDS, columns)
+        clouds = self.table(CLOUDS, columns)
         if split is None:
             return clouds
         present = sorted(filter(None, clouds["split"].unique().to_pylist()))
@@ -126,79 +131,115 @@ class StoredDataset:
 
     def files(self) -> list[StoredFile]:
         """Every file of the dataset but the manifest."""
-        listed = self.table(tables.CHECKSUMS, ["path", "size", "digest"]).to_pylist()
+        listed = self.table(CHECKSUMS, ["path", "size", "digest"]).to_pylist()
         return [*self.manifest.tables, *(StoredFile(**row) for row in listed)]
 
     @cached_property
     def parts(self) -> list[Part]:
         files: dict[int, dict[str, StoredFile]] = defaultdict(dict)
-        for row in self.table(tables.CHECKSUMS).to_pylist():
+        for row in self.table(CHECKSUMS).to_pylist():
             files[row["part"]][row["key"]] = StoredFile(row["path"], row["size"], row["digest"])
         total, most = self.manifest.clouds, self.manifest.part_rows
         lengths = (min(most, total - start) for start in range(0, total, most))
         return [Part(n, self.manifest.columns, files[i]) for i, n in enumerate(lengths)]
 
-    def resolution(self, wanted: int | None) -> int:
-        """Check a resolution. The default is the largest."""
-        present = self.manifest.settings.res
-        if wanted is not None and wanted not in present:
+    def level(self, wanted: Level | int | str | None = None) -> Level:
+        """Check that the dataset has a level. The default is its largest."""
+        present = self.manifest.settings.levels
+        level = present[-1] if wanted is None else Level.parse(wanted)
+        if level not in present:
             listed = ", ".join(map(str, present))
-            raise UsageError(f"{self.root} has no resolution {wanted}; it has {listed}")
-        return wanted or present[-1]
+            raise UsageError(f"{self.root} has no resolution {level}; it has {listed}")
+        return level
 
-    def read(self, part: int, resolution: int, rows: slice = slice(None)) -> Rows:
+    def resolution(self, wanted: int | None) -> int:  # OLD
+        return self.level(wanted).count
+
+    def read(self, part: int, level: Level, rows: slice = slice(None)) -> Rows:
+        level = Level.parse(level)  # OLD
         longer = self._longer
         if longer is None:
             try:
-                return self.manifest.layout.read(self._load, self.parts[part], (resolution,), rows)
+                return self.manifest.layout.read(self._load, self.parts[part], (level,), rows)
             except DatasetError:
-                if (longer := self._follow_append()) is None:
+                longer = self._follow_append()
+                if longer is None:
                     raise
         most = self.manifest.part_rows
         own = range(min(most, self.manifest.clouds - part * most))[rows]
-        found = longer.read(part, resolution, slice(own.start, own.stop))
+        found = longer.read(part, level, slice(own.start, own.stop))
         return narrowed(found, self.manifest.columns)
 
     def grid_of(self, described: dict) -> Grid:
-        """From a row of the clouds table. Generated points do not lie on their source's grid."""
+        """The grid in a row of the clouds table. Generated points do not lie on it."""
         is_real = self.manifest.settings.points == "real"
         return (described["scale"], described["offset"]) if is_real else NO_GRID
 
     @cached_property
     def _clouds(self) -> pa.Table:
-        return self.table(tables.CLOUDS)
+        return self.table(CLOUDS)
 
     def clouds(
-        self, resolution: int, rows: range | None = None, normalize: bool = False
+        self, level: Level, rows: range | None = None, normalize: bool = False
     ) -> Iterator[Cloud]:
         """Samples as clouds again, in exact source coordinates and without padding."""
-        rows, most = range(self.manifest.clouds) if rows is None else rows, self.manifest.part_rows
+        rows = range(self.manifest.clouds) if rows is None else rows
+        most = self.manifest.part_rows
         for first in range(rows.start - rows.start % most, rows.stop, most):
             start, stop = max(first, rows.start), min(first + most, rows.stop)
-            block = self.read(first // most, resolution, slice(start - first, stop - first))
-            for i, described in enumerate(tables.rows_of(self._clouds.slice(start, stop - start))):
+            block = self.read(first // most, level, slice(start - first, stop - first))
+            for i, described in enumerate(rows_of(self._clouds.slice(start, stop - start))):
                 cloud = self._cloud(block, i, described)
-                yield _normalized(cloud, described) if normalize else cloud
+                if normalize:
+                    xyz = normalised(cloud.xyz, described).astype(np.float32)
+                    cloud = replace(cloud, xyz=xyz, georeference=Georeference())
+                yield cloud
 
     def _cloud(self, block: Rows, i: int, described: dict) -> Cloud:
-        arrays, size = block.arrays, block.resolutions[0]
-        real = slice(arrays[f"r{size}/count"][i])
+        arrays, level = block.arrays, block.levels[0]
+        real = slice(arrays[level_field(level, "count")][i])
         return Cloud(
-            source_coordinates(arrays, size, i, self.grid_of(described))[real],
+            source_coordinates(arrays, level, i, self.grid_of(described))[real],
             {
-                attribute.name: arrays[attribute_field(size, attribute)][i, real].copy()
+                attribute.name: arrays[attribute_field(level, attribute)][i, real].copy()
                 for attribute in self.manifest.attributes
                 if arrays[presence_field(attribute)][i]
             },
             **{name: described[name] for name in ("id", "source", "label", "class_name", "split")},
-            georeference=tables.georeference_of(described),
-            rows=arrays[f"r{size}/index"][i, real].copy(),
+            georeference=georeference_of(described),
+            rows=arrays[level_field(level, "index")][i, real].copy(),
             fingerprint=described["fingerprint"] or UNKNOWN_CONTENT,
         )
 
 
-def _normalized(cloud: Cloud, described: dict) -> Cloud:
+def normalised(xyz: np.ndarray, described: dict) -> np.ndarray:
+    """Move source coordinates into the unit ball of the cloud in a row of the clouds table."""
     centre = np.array(described["centre"])
-    scale = metres_per_unit(cloud.georeference, centre[1]) / (described["radius"] or 1)
-    xyz = ((cloud.xyz - centre) * scale).astype(np.float32)
-    return replace(cloud, xyz=xyz, georeference=Georeference())
+    scale = metres_per_unit(georeference_of(described), centre[1]) / (described["radius"] or 1)
+    return (xyz - centre) * scale
+
+
+def georeference_of(row: dict) -> Georeference:
+    scale, offset = (tuple(row[name]) if row[name] else None for name in ("scale", "offset"))
+    return Georeference(
+        row["crs"], row["geographic"], row["z_metres"], scale, offset, row.get("header")
+    )
+
+
+def rows_of(clouds: pa.Table) -> Iterator[dict]:
+    """The rows of a clouds table. The tiles of one scan share a single copy of its header."""
+    for batch in clouds.to_batches():
+        headers = batch["header"]
+        header_at = cache(lambda i, values=headers.dictionary: values[i].as_py())
+        rows = batch.drop_columns("header").to_pylist()
+        for row, i in zip(rows, headers.indices.to_pylist(), strict=True):
+            row["header"] = None if i is None else header_at(i)
+            yield row
+
+
+def _with_all_columns(clouds: pa.Table) -> pa.Table:
+    """A whole clouds table, with nulls for the columns that the first release did not write."""
+    for place, field in enumerate(clouds_schema((), ()), start=1):  # `row` comes first.
+        if field.name not in clouds.column_names:
+            clouds = clouds.add_column(place, field, pa.nulls(len(clouds), field.type))
+    return clouds

@@ -18,7 +18,7 @@ from pcpipe.fs.remote import RemoteLocation
 LOCK = ".pcpipe-lock"
 RENEW_SECONDS = 15
 LEASE_SECONDS = 120
-MARGIN_SECONDS = 30  # For a request that is under way, and for clocks that differ.
+MARGIN_SECONDS = 30  # This allows for a request that is under way, and for clocks that differ.
 
 
 def locked(root: Location) -> AbstractContextManager[None]:

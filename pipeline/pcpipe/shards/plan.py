@@ -1,27 +1,39 @@
-"""Cutting a corpus into shards. The cuts depend on the inputs and settings, never on workers."""
+"""Cutting a corpus into shards, and finding those that an output still lacks.
 
+The cuts depend on the inputs and settings, never on the workers.
+"""
+
+import bisect
+import math
 import uuid
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from itertools import islice
 from typing import NamedTuple
 
+import pyarrow as pa
+import pyarrow.compute as pc
 import xxhash
 
-from pcpipe.config import DistillConfig, ReadOptions
-from pcpipe.corpus import CorpusReader, Piece, Source
+from pcpipe.config import ReadOptions
+from pcpipe.config.level import Level
+from pcpipe.corpus import Corpus, CorpusReader, Piece, Source, Workers, batches, each
 from pcpipe.dataset.manifest import Manifest
-from pcpipe.errors import DatasetError, memory_for
+from pcpipe.dataset.schema import SOURCES_SCHEMA
+from pcpipe.errors import DatasetError
 from pcpipe.fs import Location
 from pcpipe.models.job import JobModels
-from pcpipe.shards.swap import WORK
+from pcpipe.shards.commit import WORK, Output, Receipt, committed, key_of
 
-INPUT_BYTES = 32 << 20  # What a shard aims to read,
-OUTPUT_POINTS = 1 << 21  # and the most that it holds before writing.
+INPUT_BYTES = 32 << 20  # A shard aims to read this much.
+OUTPUT_POINTS = 1 << 21  # It holds at most this many points before it writes them.
 MOST_ROWS = 1024
 MOST_ROWS_WITH_NETWORK = 256
 MOST_PARTS = 8192  # Past this many, parts grow rather than multiply.
 POINT_BYTES = 12
+HASHED_AT_ONCE = 64
+SHOWN_CHANGES = 3
 
 
 def cloud_bytes(source: Source) -> int:
@@ -31,7 +43,7 @@ def cloud_bytes(source: Source) -> int:
 
 def choose_part_rows(
     sources: Sequence[Source],
-    resolutions: Sequence[int],
+    levels: Sequence[Level],
     runs_network: bool,
     is_tiled: bool = False,
 ) -> int:
@@ -40,8 +52,9 @@ def choose_part_rows(
     mean_bytes = sum(cloud_bytes(source) * source.clouds for source in sources) / clouds
     by_input = MOST_ROWS if is_tiled else max(INPUT_BYTES / max(mean_bytes, 1), clouds / MOST_PARTS)
     most = MOST_ROWS_WITH_NETWORK if runs_network else MOST_ROWS
-    rows = max(1, int(min(by_input, OUTPUT_POINTS / sum(resolutions), most)))
-    return 1 << rows.bit_length() - 1
+    by_output = OUTPUT_POINTS / sum(Level.parse(level).count for level in levels)  # OLD
+    rows = max(1, int(min(by_input, by_output, most)))
+    return 1 << (rows.bit_length() - 1)
 
 
 def plan_shards(
@@ -57,11 +70,11 @@ def plan_shards(
     shard: list[Piece] = []
     room, size = rows, 0
     for source in sources:
-        start, each = 0, max(cloud_bytes(source), 1)
+        start, cost = 0, max(cloud_bytes(source), 1)
         while start < source.clouds:
-            taken = min(room, source.clouds - start, -(-(budget - size) // each))
+            taken = min(room, source.clouds - start, math.ceil((budget - size) / cost))
             shard.append(Piece(source, range(start, start + taken)))
-            start, room, size = start + taken, room - taken, size + taken * each
+            start, room, size = start + taken, room - taken, size + taken * cost
             if not room or size >= budget:
                 yield shard
                 shard, room, size = [], rows, 0
@@ -80,6 +93,7 @@ class Shard(NamedTuple):
 
     @property
     def inputs(self) -> int:
+        """How many clouds it reads. A scan that is cut into tiles counts as one."""
         return sum(len(piece.rows) for piece in self.pieces)
 
     def __str__(self) -> str:
@@ -101,7 +115,7 @@ class DistillJob:
 
     def shard(self, pieces: list[Piece]) -> Shard:
         manifest = self.manifest
-        models = [pin and pin.identity for pin in (manifest.sampler, manifest.task)]
+        models = [pin.identity if pin else None for pin in (manifest.sampler, manifest.task)]
         shared = (_RECEIPT_VERSION, manifest.settings, models, manifest.part_rows, manifest.classes)
         digest = xxhash.xxh3_128(ascii(shared).encode())
         for source, rows in pieces:
@@ -132,7 +146,7 @@ class DistillJob:
             ) from None
 
 
-def unshared(name: str) -> str:
+def unique_name(name: str) -> str:
     """A name for one execution's files. Two of the same work then never write over each other."""
     return f"{name}.{uuid.uuid4().hex[:12]}"
 
@@ -163,7 +177,160 @@ def _cloud_peak(source: Source, is_tiled: bool) -> int:
     return min(peak, STREAMING_BYTES) if is_tiled and name.endswith(_STREAMED) else peak
 
 
-def naming_the_file(shard: Shard, settings: DistillConfig) -> AbstractContextManager[None]:
-    """Report a failed allocation with the shard's largest file, and the flags that mend it."""
-    cut = "pass a smaller --tile" if settings.tile else "cut it into blocks with --tile"
-    return memory_for(str(shard), f"{cut}, lower --workers, or allow more memory")
+@dataclass(frozen=True)
+class Work:
+    """What is done already, and what is left."""
+
+    job: DistillJob
+    base: Receipt | None
+    """The finished dataset that the new rows are appended to."""
+    keys: list[str]
+    """The keys of the shards that `base` lacks, in the order of the dataset's rows."""
+    inputs: int
+    """How many inputs those shards have."""
+    committed: dict[str, list[dict[str, str]]]
+    """The rejects of the shards that an earlier attempt finished, by the name of their receipt."""
+    missing: deque[Shard]
+    """The shards still to run. Popping each as it starts frees its sources, of maybe millions."""
+
+    def recorded_in(self, run_id: str) -> "Work":
+        manifest = self.job.manifest.model_copy(update={"mlflow_run": run_id})
+        return replace(self, job=replace(self.job, manifest=manifest))
+
+
+def find_work(
+    output: Output,
+    corpus: Corpus,
+    job_models: JobModels,
+    request: Manifest,
+    overwrite: bool,
+    workers: Workers | None = None,
+) -> Work:
+    """Raise `DatasetError`, touching nothing, if the request does not fit what is there."""
+
+    def changes_since(before: Manifest, finished: pa.Table) -> list[str]:
+        inputs = changed_inputs(finished, before.classes, corpus, workers=workers)
+        return list(_changed_settings(before, request)) or list(islice(inputs, SHOWN_CHANGES))
+
+    base, sources, earlier = None, corpus.sources, None
+    if output.finished and (output.just_swapped or not overwrite):
+        base, earlier = Receipt.of_dataset(output.finished), output.finished.manifest
+        if changes := changes_since(earlier, base.sources):
+            if not overwrite:
+                raise _refusal(output, changes)
+            base = earlier = None
+    staged, started = _staged(committed(output.root))
+    # Staged shards bind the request only where they are all that the output has.
+    if started and output.unfinished and not (output.finished or overwrite):
+        changes = changes_since(output.unfinished, started)
+        if changes:
+            raise _refusal(output, changes)
+
+    if base and earlier:
+        _check_present(output)
+        # Rows that exist keep their labels, so new classes go last.
+        classes = tuple(dict.fromkeys(earlier.classes + request.classes))
+        kept = {"classes": classes, "part_rows": earlier.part_rows, "sampler": earlier.sampler}
+        kept["appended_to"] = (*earlier.appended_to, earlier.revision)
+        request = request.model_copy(update=kept)
+        paths = pa.array([s.path if s.fault is None else None for s in sources], pa.string())
+        is_done = pc.is_in(paths, base.sources["source"]).to_numpy(zero_copy_only=False)
+        sources = [source for source, done in zip(sources, is_done, strict=True) if not done]
+    reader = replace(corpus.reader, classes=request.classes)
+    job = DistillJob(reader, job_models, output.root, request)
+    planned = plan_shards(sources, request.part_rows, bool(request.settings.tile))
+    shards = list(map(job.shard, planned))
+    return Work(
+        job,
+        base,
+        keys=[shard.key for shard in shards],
+        inputs=sum(shard.inputs for shard in shards),
+        committed=dict(staged[shard.key] for shard in shards if shard.key in staged),
+        missing=deque(shard for shard in shards if shard.key not in staged),
+    )
+
+
+def _staged(
+    receipts: Iterable[tuple[str, Receipt]],
+) -> tuple[dict[str, tuple[str, list[dict[str, str]]]], pa.Table]:
+    """Each receipt's name and rejects, by key; and all the sources that gave clouds."""
+    staged, started = {}, [SOURCES_SCHEMA.empty_table()]
+    has_started = pc.field("digest").is_valid() & pc.field("accepted")
+    for name, receipt in receipts:
+        staged[key_of(name)] = name, receipt.rejects.to_pylist()
+        # Copies, as a slice would keep the whole receipt in memory.
+        rows = receipt.sources.filter(has_started).to_pydict()
+        started.append(pa.Table.from_pydict(rows, SOURCES_SCHEMA))
+    return staged, pa.concat_tables(started).combine_chunks()
+
+
+def _check_present(output: Output) -> None:
+    assert output.finished
+    sizes = output.own_files()
+    for file in output.finished.files():
+        if sizes.get(file.path) != file.size:
+            raise DatasetError(
+                f"{output.root / file.path} is missing or damaged; pass --overwrite to make the "
+                "dataset again"
+            )
+
+
+def _refusal(output: Output, changes: list[str]) -> DatasetError:
+    return DatasetError(
+        f"{output.root} was made differently: {'; '.join(changes)}. Pass --overwrite to replace "
+        "it, or choose another --out"
+    )
+
+
+def _changed_settings(before: Manifest, now: Manifest) -> Iterator[str]:
+    for name, old in asdict(before.settings).items():
+        if (new := getattr(now.settings, name)) != old:
+            yield f"{name} was {_shown(old)} and is now {_shown(new)}"
+    for role in ("sampler", "task"):
+        old, new = getattr(before, role), getattr(now, role)
+        old_identity, new_identity = (pin.identity if pin else None for pin in (old, new))
+        if old_identity != new_identity:
+            was, is_now = (pin.name if pin else "not set" for pin in (old, new))
+            yield f"the {role} was {was} and is now {'another model' if was == is_now else is_now}"
+
+
+def changed_inputs(
+    finished: pa.Table,
+    classes: Sequence[str],
+    corpus: Corpus,
+    trust_stamps: bool = True,
+    workers: Workers | None = None,
+) -> Iterator[str]:
+    """Compare the sources that gave clouds, labelled by `classes`, with the corpus as it is now.
+
+    A file that was only copied or touched is read again, and found to be the same.
+    """
+    for batch in finished.to_batches(1 << 14):
+        touched = []
+        for row in batch.to_pylist():
+            source = find_source(corpus, row["source"])
+            if source is None:
+                yield f"{row['source']} is gone"
+            elif change := corpus.changed_annotation(source, row["annotation"], classes):
+                yield change
+            elif not (trust_stamps and source.version == row["stamp"]):
+                touched.append((source, row["digest"]))
+        if touched:
+            for paths in each(workers, _differing, corpus.reader, batches(touched, HASHED_AT_ONCE)):
+                yield from (f"{path} has changed" for path in paths)
+
+
+def _differing(reader: CorpusReader, touched: list[tuple[Source, str]]) -> list[str]:
+    return [s.path for s, digest in touched if s.fault or reader.digest(s) != digest]
+
+
+def find_source(corpus: Corpus, path: str) -> Source | None:
+    sources = corpus.sources
+    i = bisect.bisect_left(sources, path, key=lambda source: source.path)
+    return sources[i] if i < len(sources) and sources[i].path == path else None
+
+
+def _shown(value: object) -> str:
+    if value is None:
+        return "not set"
+    return ",".join(map(str, value)) if isinstance(value, tuple) else str(value)

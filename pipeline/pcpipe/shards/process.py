@@ -11,46 +11,53 @@ import numpy as np
 import pyarrow as pa
 
 from pcpipe.cloud import Reject
+from pcpipe.config.level import Level
 from pcpipe.corpus import CorpusReader, Piece
-from pcpipe.corpus.batches import CloudBatch, batched
-from pcpipe.dataset import tables
+from pcpipe.corpus.batches import batched
 from pcpipe.dataset.parts import Part
 from pcpipe.dataset.schema import (
     NO_GRID,
     NO_LABEL,
+    REJECTS_SCHEMA,
+    SOURCES_SCHEMA,
     XYZ64,
     Attribute,
     Rows,
     attribute_field,
+    clouds_schema,
     from_float32,
     joined,
+    level_field,
     merged,
     presence_field,
 )
-from pcpipe.errors import InputError
+from pcpipe.errors import InputError, memory_for
 from pcpipe.evaluation.scoring import measure_sample, targets_of
 from pcpipe.fs import Location
 from pcpipe.fs.remote import HeldLocation, RemoteLocation
 from pcpipe.readers import format_of
-from pcpipe.samplers.base import Sample, take_rows
+from pcpipe.samplers.base import CloudBatch, Sample, take_rows
 from pcpipe.samplers.run import grouped, run_sampler
-from pcpipe.shards.plan import DistillJob, Shard, naming_the_file, unshared
-from pcpipe.shards.receipt import Receipt
-from pcpipe.shards.swap import STAGED
+from pcpipe.shards.commit import STAGED, Receipt
+from pcpipe.shards.plan import DistillJob, Shard, unique_name
 from pcpipe.shards.turns import Turns
 
-AHEAD_BYTES = 128 << 20  # Of one shard's remote files. The others are read as they are sampled.
+if TYPE_CHECKING:
+    from pcpipe.tasks.task import Task
+
+# This much of a shard's remote files is downloaded ahead. The rest is read as it is sampled.
+AHEAD_BYTES = 128 << 20
 
 
 class Fetched(NamedTuple):
     shard: Shard
     reader: CorpusReader
     digests: dict[str, str]
-    """Of the readable sources that begin in this shard, by path."""
+    """The content hashes of the readable sources that begin in this shard, by path."""
 
 
 def fetch_shard(job: DistillJob, shard: Shard) -> Fetched:
-    """Remote files are downloaded, many at once. Hashing local ones draws them into memory."""
+    """Download remote files, many at once. Hashing local ones draws them into the page cache."""
     reader, digests = job.reader, {}
     pieces = [piece for piece in shard.pieces if not piece.source.fault]
     with Turns(pieces).turn():
@@ -79,8 +86,12 @@ def _download(reader: CorpusReader, pieces: list[Piece]) -> dict[str, Location]:
     paths: list[str] = []
     room = AHEAD_BYTES
     for source, rows in pieces:
-        fits, is_whole = source.size <= room, len(rows) == source.clouds
-        if (fits or not paths) if _is_read_from_disk(source.path) else (fits and is_whole):
+        fits = source.size <= room
+        if _is_read_from_disk(source.path):
+            is_wanted = fits or not paths  # Such a file must be downloaded whole in any case.
+        else:
+            is_wanted = fits and len(rows) == source.clouds
+        if is_wanted:
             paths += source.paths
             room -= source.size
     reader.root.each(download, paths)
@@ -88,7 +99,8 @@ def _download(reader: CorpusReader, pieces: list[Piece]) -> dict[str, Location]:
 
 
 def _is_read_from_disk(path: str) -> bool:
-    return (format := format_of(path)) is not None and format.needs_disk
+    format = format_of(path)
+    return format is not None and format.needs_disk
 
 
 class Sampled(NamedTuple):
@@ -116,35 +128,39 @@ def process_shard(job: DistillJob, shard: Shard) -> Outcome:
 
 
 def sample_shard(job: DistillJob, fetched: Fetched) -> Sampled:
-    with naming_the_file(fetched.shard, job.manifest.settings):
+    cut = (
+        "pass a smaller --tile" if job.manifest.settings.tile else "cut it into blocks with --tile"
+    )
+    with memory_for(str(fetched.shard), f"{cut}, lower --workers, or allow more memory"):
         return _sample(job, fetched)
 
 
 def _sample(job: DistillJob, fetched: Fetched) -> Sampled:
     (shard, reader, digests), settings = fetched, job.manifest.settings
     (sampler,), tasks = job.job_models.load_for_shard()
-    task, is_generated = tasks[0] if tasks else None, settings.points == "generated"
-    receipt = unshared(shard.key)
+    task = tasks[0] if tasks else None
+    levels, is_generated = settings.levels, settings.points == "generated"
+    receipt = unique_name(shard.key)
     writer = _PartWriter(job, receipt)
     columns: dict[str, list[Any]] = defaultdict(list)
     rejects: list[Reject] = []
-    # Small tiles can be padded to far more points than they hold.
     clouds = job.job_models.readable(reader.read(shard.pieces))
+    # A batch has at most one part's rows, as padding can make small tiles far larger.
     batches = Turns(shard.pieces).each(batched(clouds, rejects, most=job.manifest.part_rows))
     for group in grouped(batches, sampler.together):
-        found = run_sampler(sampler, group, settings.levels, settings.seed, generate=is_generated)
+        found = run_sampler(sampler, group, levels, settings.seed, generate=is_generated)
         for batch, samples in zip(group, found, strict=True):
-            described = describe(batch, settings.res, samples)
+            described = describe(batch, levels, samples)
             if task:
-                described |= score(batch, settings.res, samples, task)
+                described |= score(batch, levels, samples, task)
                 described["seen"] = job.job_models.seen(batch.clouds).tolist()
             else:
                 described["seen"] = [None] * len(batch.clouds)
             for name, values in described.items():
                 columns[name] += values
-            writer.add(to_rows(batch, settings.res, samples, not is_generated), described["id"])
+            writer.add(_to_rows(batch, levels, samples, not is_generated), described["id"])
 
-    schema = tables.clouds_schema(settings.res, task.measures if task else [])
+    schema = clouds_schema(levels, task.measures if task else [])
     reasons = [{"source": _as_unicode(r.source), "reason": _as_unicode(r.cause)} for r in rejects]
     sizes = columns["points"]
     return Sampled(
@@ -159,7 +175,7 @@ def commit_shard(job: DistillJob, sampled: Sampled) -> Outcome:
     writer, clouds, sources, outcome = sampled
     writer.flush()
     job.check_current()
-    rejects = pa.Table.from_pylist(outcome.rejects, tables.REJECTS_SCHEMA)
+    rejects = pa.Table.from_pylist(outcome.rejects, REJECTS_SCHEMA)
     Receipt(clouds, sources, rejects, writer.parts).save(job.out, outcome.receipt)
     return outcome
 
@@ -206,7 +222,7 @@ def _sources_table(
         # Later shards of the same file may give clouds where this one gave none.
         if source.path in accepted or len(rows) < source.clouds
     ]
-    return pa.Table.from_pylist(lines, tables.SOURCES_SCHEMA)
+    return pa.Table.from_pylist(lines, SOURCES_SCHEMA)
 
 
 def _as_unicode(text: str) -> str:
@@ -214,13 +230,10 @@ def _as_unicode(text: str) -> str:
     return text.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
-if TYPE_CHECKING:
-    from pcpipe.tasks.task import Task
-
-
-def to_rows(
-    batch: CloudBatch, resolutions: tuple[int, ...], samples: Sequence[Sample], are_real: bool
+def _to_rows(
+    batch: CloudBatch, levels: tuple[Level, ...], samples: Sequence[Sample], are_real: bool
 ) -> Rows:
+    """Gather the samples' points and attributes. A short sample is padded by repeating it."""
     clouds = batch.clouds
     first = clouds[0].attributes
     schema = merged(Attribute(name, name, v.dtype.name, v.shape[1:]) for name, v in first.items())
@@ -228,30 +241,30 @@ def to_rows(
     arrays = {"origin": batch.origins, "label": np.array(labels)}
     arrays |= {presence_field(attribute): np.ones(len(clouds), bool) for attribute in schema}
     chosen = {}
-    for size, sample in zip(resolutions, samples, strict=True):
+    for level, sample in zip(levels, samples, strict=True):
         count = sample.rows.shape[1]
-        repeated = slice(None) if count == size else np.arange(size) % count
-        rows = chosen[size] = sample.rows[:, repeated]
-        arrays[f"r{size}/count"] = np.full(len(clouds), count)
-        arrays[f"r{size}/xyz"] = (
+        repeated = slice(None) if count == level.count else np.arange(level.count) % count
+        rows = chosen[level] = sample.rows[:, repeated]
+        arrays[level_field(level, "count")] = np.full(len(clouds), count)
+        arrays[level_field(level, "xyz")] = (
             take_rows(batch.local, rows)
             if sample.moved is None
             else sample.moved[:, repeated] / batch.metres
         )
-        index = arrays[f"r{size}/index"] = rows.astype(np.int32)
+        index = arrays[level_field(level, "index")] = rows.astype(np.int32)
         for i, cloud in enumerate(clouds):
             if cloud.rows is not None:
                 index[i] = cloud.rows[rows[i]]
         for attribute in schema:
             values = [c.attributes[attribute.name][r] for c, r in zip(clouds, rows, strict=True)]
-            arrays[attribute_field(size, attribute)] = np.array(values)
+            arrays[attribute_field(level, attribute)] = np.array(values)
     if are_real and (exact := _xyz64(batch, chosen, arrays)):
-        return Rows(resolutions, (*schema, XYZ64), arrays | exact)
-    return Rows(resolutions, schema, arrays)
+        return Rows(levels, (*schema, XYZ64), arrays | exact)
+    return Rows(levels, schema, arrays)
 
 
 def _xyz64(
-    batch: CloudBatch, chosen: dict[int, np.ndarray], arrays: dict[str, np.ndarray]
+    batch: CloudBatch, chosen: dict[Level, np.ndarray], arrays: dict[str, np.ndarray]
 ) -> dict[str, np.ndarray]:
     """The float64 coordinates of the clouds that `arrays` cannot restore, if there are any."""
     first = batch.clouds[0]
@@ -259,16 +272,16 @@ def _xyz64(
     if first.xyz.dtype == np.float32 and grid == NO_GRID:
         return {}
     exact, is_needed = {}, np.zeros(len(batch.clouds), bool)
-    for size, rows in chosen.items():
+    for level, rows in chosen.items():
         taken = [cloud.xyz.take(own, axis=0) for cloud, own in zip(batch.clouds, rows, strict=True)]
-        source = exact[attribute_field(size, XYZ64)] = np.array(taken, np.float64)
-        restored = from_float32(arrays[f"r{size}/xyz"], batch.origins[:, None], grid)
+        source = exact[attribute_field(level, XYZ64)] = np.array(taken, np.float64)
+        restored = from_float32(arrays[level_field(level, "xyz")], batch.origins[:, None], grid)
         is_needed |= (restored != source).any(axis=(1, 2))
     return exact | {presence_field(XYZ64): is_needed} if is_needed.any() else {}
 
 
 def describe(
-    batch: CloudBatch, resolutions: tuple[int, ...], samples: Sequence[Sample]
+    batch: CloudBatch, levels: tuple[Level, ...], samples: Sequence[Sample]
 ) -> dict[str, list[Any]]:
     """The columns of the clouds table, but for the task's scores."""
     clouds, (centres, radii) = batch.clouds, batch.balls
@@ -283,20 +296,20 @@ def describe(
     columns["fingerprint"] = [cloud.content_hash() for cloud in clouds]
     columns["centre"] = (centres / batch.metres + batch.origins).tolist()
     columns["radius"] = radii.tolist()
-    for size, sample in zip(resolutions, samples, strict=True):
-        columns[f"chamfer_{size}"] = sample.chamfer.tolist()
-        columns[f"hausdorff_{size}"] = sample.hausdorff.tolist()
+    for level, sample in zip(levels, samples, strict=True):
+        columns[f"chamfer_{level.key}"] = sample.chamfer.tolist()
+        columns[f"hausdorff_{level.key}"] = sample.hausdorff.tolist()
     return columns
 
 
 def score(
-    batch: CloudBatch, resolutions: tuple[int, ...], samples: Sequence[Sample], task: "Task"
+    batch: CloudBatch, levels: tuple[Level, ...], samples: Sequence[Sample], task: "Task"
 ) -> dict[str, list[Any]]:
     """The task's columns of the clouds table: null where the right answer is unknown."""
     targets = targets_of(batch, task)
     measured = [task.measure(targets), *(measure_sample(batch, s, task, targets) for s in samples)]
     return {
-        f"{name}_{size}": [None if math.isnan(value) else value for value in values.tolist()]
-        for size, measures in zip(("full", *resolutions), measured, strict=True)
+        f"{name}_{key}": [None if math.isnan(value) else value for value in values.tolist()]
+        for key, measures in zip(("full", *(level.key for level in levels)), measured, strict=True)
         for name, values in measures.items()
     }

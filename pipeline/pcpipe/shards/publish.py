@@ -14,24 +14,34 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 import xxhash
 
 from pcpipe.cloud import distinct_id
-from pcpipe.dataset import tables
 from pcpipe.dataset.first_release import as_bytes, with_bytes
 from pcpipe.dataset.parts import Part, StoredFile
-from pcpipe.dataset.schema import XYZ64, Schema, joined, merged
-from pcpipe.shards.plan import DistillJob, unshared
-from pcpipe.shards.receipt import Receipt
-from pcpipe.shards.swap import STAGED, Swap
+from pcpipe.dataset.schema import (
+    CHECKSUMS,
+    CHECKSUMS_SCHEMA,
+    CLOUDS,
+    REJECTS,
+    REJECTS_SCHEMA,
+    SOURCES,
+    XYZ64,
+    Schema,
+    joined,
+    merged,
+)
+from pcpipe.shards.commit import STAGED, Receipt, Swap
+from pcpipe.shards.plan import DistillJob, unique_name
 
-# Lining staged parts up as the dataset's own.
-#
-# A staged part that is exactly a part of the dataset is only moved. Where rejects, tiles or
-# differing attributes make them differ, the rows are packed again, so that none is a placeholder.
+_ROW_GROUP = 1 << 15
+_DICTIONARY_BYTES = 1 << 30  # Past this, Parquet would repeat a value for every row.
 
 
 class Repack(NamedTuple):
+    """An order to write part `number` of the dataset from slices of staged parts."""
+
     number: int
     slices: list[tuple[Part, slice]]
     ids: list[str]
@@ -48,10 +58,10 @@ def repack(job: DistillJob, order: Repack) -> tuple[int, Part]:
     layout = job.manifest.layout
     # Damage must not be copied under a fresh checksum.
     load = partial(StoredFile.check, root=job.out)
-    pieces = [layout.read(load, part, layout.resolutions, rows) for part, rows in order.slices]
+    pieces = [layout.read(load, part, layout.levels, rows) for part, rows in order.slices]
     pieces = [as_bytes(piece, order.byte_colours) for piece in pieces]
     job.check_current()
-    prefix = unshared(f"{STAGED}/packed.{order.number}")
+    prefix = unique_name(f"{STAGED}/packed.{order.number}")
     return order.number, layout.write(job.out, prefix, joined(pieces, order.schema), order.ids)
 
 
@@ -71,7 +81,7 @@ def narrow_colours(
     return [narrowed[number] for number in range(len(parts))]
 
 
-def arrange(
+def _arrange(
     staged: list[Part],
     schema: Schema,
     staged_ids: pa.ChunkedArray,
@@ -79,6 +89,11 @@ def arrange(
     part_rows: int,
     repack_all: RepackAll,
 ) -> list[Part]:
+    """Line the staged parts up as the dataset's own.
+
+    One that is exactly a part of the dataset is kept. Where rejects, tiles or differing attributes
+    make them differ, the rows are packed again, so that none is a placeholder.
+    """
     starts = [0, *accumulate(part.length for part in staged)]
     parts: dict[int, Part] = {}
 
@@ -123,7 +138,7 @@ class Outline:
             parts += receipt.parts
             is_late = pc.field("digest").is_null() & pc.field("accepted")
             late += receipt.sources.filter(is_late)["source"].to_pylist()
-        rejected = pa.Table.from_pylist(rejects, tables.REJECTS_SCHEMA)
+        rejected = pa.Table.from_pylist(rejects, REJECTS_SCHEMA)
         return cls(pa.chunked_array(ids, pa.string()), parts, rejected, late)
 
 
@@ -137,7 +152,7 @@ def stage_dataset(
     """Stage every file of the dataset that the receipts, in order, add up to."""
     ids = _distinct(outline.ids)
     schema = merged(attribute for part in outline.parts for attribute in part.schema)
-    parts = arrange(outline.parts, schema, outline.ids, ids, job.manifest.part_rows, repack_all)
+    parts = _arrange(outline.parts, schema, outline.ids, ids, job.manifest.part_rows, repack_all)
     moves: dict[str, str] = {}
 
     def stage(file: tuple[str, bytes | pa.Buffer]) -> StoredFile:
@@ -156,12 +171,10 @@ def stage_dataset(
 
     clouds, sources, fingerprint = _describe(receipts, ids, outline.accepted_late)
     contents = {
-        tables.CLOUDS: clouds,
-        tables.REJECTS: tables.to_parquet(outline.rejects),
-        tables.SOURCES: sources,
-        tables.CHECKSUMS: tables.to_parquet(
-            pa.Table.from_pylist(checksums, tables.CHECKSUMS_SCHEMA)
-        ),
+        CLOUDS: clouds,
+        REJECTS: _to_parquet(outline.rejects),
+        SOURCES: sources,
+        CHECKSUMS: _to_parquet(pa.Table.from_pylist(checksums, CHECKSUMS_SCHEMA)),
     }
     totals = {
         "complete": True,
@@ -183,7 +196,7 @@ def _describe(
     receipts: Iterator[Receipt], ids: pa.ChunkedArray, accepted_late: list[str]
 ) -> tuple[pa.Buffer, pa.Buffer, str]:
     """The clouds and sources tables, and a fingerprint that ignores the sources' order."""
-    clouds, sources = tables.TableWriter(), tables.TableWriter()
+    clouds, sources = TableWriter(), TableWriter()
     is_late = pc.field("source").isin(pa.array(accepted_late, pa.string()))
     is_kept = pc.field("digest").is_valid() & (pc.field("accepted") | is_late)
     start = fingerprint = 0
@@ -193,15 +206,14 @@ def _describe(
         clouds.add(described.add_column(0, "row", pa.array(np.arange(start, stop))))
         kept = receipt.sources.filter(is_kept).drop_columns("accepted")
         sources.add(kept)
-        for path, digest in zip(
-            kept["source"].to_pylist(), kept["digest"].to_pylist(), strict=True
-        ):
-            fingerprint ^= xxhash.xxh3_128_intdigest(f"{path}\0{digest}".encode())
+        for row in kept.select(["source", "digest"]).to_pylist():
+            fingerprint ^= xxhash.xxh3_128_intdigest(f"{row['source']}\0{row['digest']}".encode())
         start = stop
     return clouds.finish(), sources.finish(), f"{fingerprint:032x}"
 
 
 def _distinct(ids: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Number the ids that repeat. Hashes show cheaply that none does, as is usual."""
     hashes = np.fromiter(
         (hash(name) for chunk in ids.chunks for name in chunk.to_pylist()), np.int64
     )
@@ -209,3 +221,45 @@ def _distinct(ids: pa.ChunkedArray) -> pa.ChunkedArray:
         return ids
     seen = Counter[str]()
     return pa.chunked_array([[distinct_id(name, seen) for name in ids.to_pylist()]])
+
+
+class TableWriter:
+    """Builds a Parquet file in memory from many small tables, holding one row group of them."""
+
+    def __init__(self) -> None:
+        self._sink = pa.BufferOutputStream()
+        self._writer: pq.ParquetWriter | None = None
+        self._pending: list[pa.RecordBatch] = []
+        self._length = 0
+
+    def add(self, table: pa.Table) -> None:
+        self._writer = self._writer or pq.ParquetWriter(
+            self._sink,
+            table.schema,
+            compression="zstd",
+            dictionary_pagesize_limit=_DICTIONARY_BYTES,
+        )
+        for batch in table.to_batches():
+            if self._length >= _ROW_GROUP:
+                self._flush()
+            self._pending.append(batch)
+            self._length += len(batch)
+
+    def finish(self) -> pa.Buffer:
+        assert self._writer is not None
+        self._flush()
+        self._writer.close()
+        return self._sink.getvalue()
+
+    def _flush(self) -> None:
+        assert self._writer is not None
+        # Parquet stores a repeated value once only if all batches share one dictionary.
+        table = pa.Table.from_batches(self._pending, self._writer.schema).unify_dictionaries()
+        self._writer.write_table(table, 2 * _ROW_GROUP)
+        self._pending, self._length = [], 0
+
+
+def _to_parquet(table: pa.Table) -> pa.Buffer:
+    writer = TableWriter()
+    writer.add(table)
+    return writer.finish()

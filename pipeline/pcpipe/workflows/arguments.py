@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from pcpipe.config import DistillConfig, ReadOptions
+from pcpipe.config.level import parse_levels
 from pcpipe.config.loading import validate
 from pcpipe.errors import UsageError
 from pcpipe.models.card import GUIDED, Guidance
@@ -66,13 +67,15 @@ def find_sampler(
 
 
 def given(**values: Any) -> dict[str, Any]:
-    """Those that are not None, which leaves the others at their defaults."""
+    """Drop the values that are None, so that those settings keep their defaults."""
     return {name: value for name, value in values.items() if value is not None}
 
 
 def sampling_config(**values: Any) -> DistillConfig:
     """Unless told otherwise, a mesh gets twice as many points as the largest resolution."""
     values = given(**values)
+    if "res" in values:
+        values["res"] = [level.count for level in parse_levels(values["res"])]
     largest = validate(DistillConfig, values).res[-1]
     return validate(
         DistillConfig, {"mesh_points": max(ReadOptions.mesh_points, 2 * largest)} | values

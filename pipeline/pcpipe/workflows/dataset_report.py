@@ -1,27 +1,34 @@
-"""A finished dataset's errors and worst clouds, as `distill` logs them and `show` draws them."""
+"""What is said of a finished dataset: by `distill` to its caller and MLflow, and by `show`."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pcpipe.cloud import Cloud
-from pcpipe.corpus import Corpus, CorpusReader, Piece
-from pcpipe.corpus.batches import usable
-from pcpipe.dataset import tables
-from pcpipe.dataset.stored import StoredDataset
+from pcpipe.cloud import Cloud, Reject
+from pcpipe.config.level import Level, parse_levels
+from pcpipe.corpus import Corpus, CorpusReader, Piece, Workers, each
+from pcpipe.dataset.schema import CLOUDS, REJECTS, level_field
+from pcpipe.dataset.stored import StoredDataset, normalised
 from pcpipe.errors import PcpipeError, memory_for
 from pcpipe.evaluation.verdict import OWN_NETWORK
-from pcpipe.ops.frames import metres_per_unit
+from pcpipe.fs import Location
+from pcpipe.report import page
 from pcpipe.report.content import MOST_PANELS, Chart, Curve, Report, Table, View, figure
+from pcpipe.tracking import Run
+from pcpipe.workflows.progress import SHOWN_REJECTS, log, report_rejects
 
 WORST = 6
+REREAD_BYTES = 32 << 20  # A larger source is not read again just to be drawn.
 GEOMETRIC = ("chamfer", "hausdorff")
 _TITLES = {"chamfer": "Mean error", "hausdorff": "Worst gap of a cloud, on average"}
-_DESCRIBED = ["row", "id", "source", "class_name", "points", "points_dropped", "centre", "radius"]
+_DESCRIBED = ["row", "id", "source", "class_name", "points", "centre", "radius"]
 _PLACED = ["crs", "geographic", "z_metres", "scale", "offset"]
 
 Means = tuple[list[dict[str, Any]], dict[str, float]]
@@ -29,13 +36,14 @@ Means = tuple[list[dict[str, Any]], dict[str, float]]
 
 
 def mean_measures(dataset: StoredDataset) -> Means:
-    names = dataset.columns(tables.CLOUDS)
-    measures = dataset.table(tables.CLOUDS, ["split", "seen", *names[names.index("offset") + 1 :]])
-    sampled = [{"res": size, **_means(measures, size)} for size in dataset.manifest.settings.res]
+    names = dataset.columns(CLOUDS)
+    measures = dataset.table(CLOUDS, ["split", "seen", *names[names.index("offset") + 1 :]])
+    levels = dataset.manifest.settings.levels
+    sampled = [{"res": level.value, **_means(measures, level.key)} for level in levels]
     return sampled, _means(measures, "full")
 
 
-def _means(measures: pa.Table, suffix: int | str) -> dict[str, float]:
+def _means(measures: pa.Table, suffix: str) -> dict[str, float]:
     """A task's score leaves out clouds that a model saw, and is also given on the test split."""
     means = {}
     for column in measures.column_names:
@@ -62,10 +70,10 @@ class Scored(NamedTuple):
 
     @classmethod
     def of(cls, dataset: StoredDataset) -> "Scored":
-        scores = [name for name in dataset.columns(tables.CLOUDS) if name.endswith("_full")]
+        scores = [name for name in dataset.columns(CLOUDS) if name.endswith("_full")]
         if not scores:
             return cls()
-        clouds = dataset.table(tables.CLOUDS, ["seen", scores[0]])
+        clouds = dataset.table(CLOUDS, ["seen", scores[0]])
         flags = clouds["seen"].filter(clouds[scores[0]].is_valid())
         seen = pc.sum(flags, min_count=0).as_py()
         return cls(len(flags) - seen - flags.null_count, seen, flags.null_count)
@@ -100,13 +108,16 @@ def dataset_report(
     is_own = manifest.is_scored_by_own_network and bool(full)
 
     def chart(metric: str) -> Chart:
-        name = manifest.sampler.name + "*" * (is_own and metric not in GEOMETRIC)
+        name = manifest.sampler.name
+        if is_own and metric not in GEOMETRIC:
+            name += "*"
         curve = Curve(name, list(manifest.settings.res), [row[metric] for row in sampled], [])
         return Chart(_TITLES.get(metric, f"Frozen {metric}"), metric, [curve], full.get(metric))
 
+    rows = [*sampled, {"res": "full", **full}] if full else sampled
     lines = [
         {"points": str(row["res"])} | {m: figure(m, row[m]) for m in metrics if m in row}
-        for row in (*sampled, *([{"res": "full", **full}] if full else []))
+        for row in rows
     ]
     facts = {"Dataset": str(dataset.root), "Sampler": manifest.sampler.name}
     facts |= {"Task": manifest.task.name} if manifest.task else {}
@@ -123,9 +134,9 @@ def dataset_report(
     )
 
 
-def worst_rows(dataset: StoredDataset, size: int, count: int = WORST) -> list[int]:
-    """Those whose worst gap is the largest share of their radius."""
-    columns = dataset.table(tables.CLOUDS, [f"hausdorff_{size}", "radius"]).columns
+def worst_rows(dataset: StoredDataset, level: Level, count: int = WORST) -> list[int]:
+    """The clouds whose worst gap is the largest share of their radius."""
+    columns = dataset.table(CLOUDS, [f"hausdorff_{level.key}", "radius"]).columns
     gaps, radii = (column.to_numpy() for column in columns)
     return np.argsort(-gaps / np.where(radii, radii, 1), kind="stable")[:count].tolist()
 
@@ -133,58 +144,71 @@ def worst_rows(dataset: StoredDataset, size: int, count: int = WORST) -> list[in
 def views_of(
     dataset: StoredDataset,
     rows: Sequence[int],
-    resolutions: Sequence[int],
+    levels: Sequence[Level],
     reader: CorpusReader | None,
     most_bytes: float = np.inf,
-) -> Iterator[View]:
+) -> list[View]:
     """Without a `reader`, or for a source over `most_bytes`, the largest sample stands for it."""
-    gap, largest = f"hausdorff_{resolutions[0]}", dataset.resolution(None)
-    clouds = dataset.table(tables.CLOUDS, [*_DESCRIBED, *_PLACED, gap])
+    levels = parse_levels(levels)[:MOST_PANELS]
+    clouds = dataset.table(CLOUDS, [*_DESCRIBED, *_PLACED, f"hausdorff_{levels[0].key}"])
+    by_source, views = defaultdict(list), {}
     for described in clouds.take(list(rows)).to_pylist():
-        centre, radius = np.array(described["centre"]), described["radius"] or 1
-        scale = metres_per_unit(tables.georeference_of(described), centre[1]) / radius
-        samples = {
-            size: (_sample(dataset, described["row"], size) - centre) * scale
-            for size in (*resolutions[:MOST_PANELS], largest)
-        }
-        label, before = f"Largest sample: {len(samples[largest]):,} points", samples[largest]
-        source = _source(reader, clouds, described, most_bytes) if reader else None
-        if source is not None:
-            label, before = f"Full cloud: {len(source):,} points", (source - centre) * scale
-        caption = f"worst gap {described[gap] / radius:.0%} of its radius at {resolutions[0]:,}"
-        caption = "; ".join(filter(None, (described["class_name"], caption)))
-        after = {f"{size:,} points": samples[size] for size in resolutions[:MOST_PANELS]}
-        view = View.of(described["id"], caption, label, before, after)
-        yield view._replace(is_whole=source is not None)
+        by_source[described["source"]].append(described)
+    for wanted in by_source.values():
+        full = _full_clouds(reader, clouds, wanted, most_bytes) if reader else {}
+        for described in wanted:
+            views[described["row"]] = _view(dataset, described, levels, full.get(described["row"]))
+    return [views[row] for row in rows]
 
 
-def _sample(dataset: StoredDataset, row: int, size: int) -> np.ndarray:
-    part, place = divmod(row, dataset.manifest.part_rows)
-    arrays = dataset.read(part, size, slice(place, place + 1)).arrays
-    return arrays[f"r{size}/xyz"][0, : arrays[f"r{size}/count"][0]] + arrays["origin"][0]
+def _view(
+    dataset: StoredDataset, described: dict, levels: Sequence[Level], full: np.ndarray | None
+) -> View:
+    def sample(level: Level) -> np.ndarray:
+        part, place = divmod(described["row"], dataset.manifest.part_rows)
+        arrays = dataset.read(part, level, slice(place, place + 1)).arrays
+        xyz, count = (arrays[level_field(level, name)][0] for name in ("xyz", "count"))
+        return normalised(xyz[:count] + arrays["origin"][0], described)
+
+    before = sample(dataset.level()) if full is None else normalised(full, described)
+    label = f"{'Largest sample' if full is None else 'Full cloud'}: {len(before):,} points"
+    gap = described[f"hausdorff_{levels[0].key}"] / (described["radius"] or 1)
+    caption = f"worst gap {gap:.0%} of its radius at {levels[0].count:,}"
+    if described["class_name"]:
+        caption = f"{described['class_name']}; {caption}"
+    after = {f"{level.count:,} points": sample(level) for level in levels}
+    view = View.of(described["id"], caption, label, before, after)
+    return view._replace(is_whole=full is not None)
 
 
-def _source(
-    reader: CorpusReader, clouds: pa.Table, described: dict[str, Any], most_bytes: float
-) -> np.ndarray | None:
-    """Opening just its file spares listing the corpus. There its id differs, but not its centre."""
-    with suppress(PcpipeError, OSError), memory_for(described["source"]):
-        file = reader.stored(described["source"])
+def _full_clouds(
+    reader: CorpusReader, clouds: pa.Table, wanted: list[dict], most_bytes: float
+) -> dict[int, np.ndarray]:
+    """Read the `wanted` clouds of one source again, in one pass, and give them by row.
+
+    Opening only that file spares listing the corpus. Its clouds then have other ids, so each is
+    recognised by its size and centre.
+    """
+    path, is_tiled = wanted[0]["source"], bool(reader.options.tile)
+    found: dict[int, np.ndarray] = {}
+    offsets: dict[int, float] = defaultdict(lambda: np.inf)
+    with suppress(PcpipeError, OSError), memory_for(path):
+        file = reader.stored(path)
         if file.entry().size > most_bytes:
-            return None
+            return {}
         corpus = Corpus.open(file.url, reader.options)
         source = corpus.sources[0]
-        rows = _possible_rows(clouds, described, source.clouds, bool(reader.options.tile))
-        # The first release dropped no withheld points.
-        keep_withheld = not described["points_dropped"]
-        items = usable(corpus.reader.read([Piece(source, rows)]), keep_withheld)
-        found = (item.xyz for item in items if isinstance(item, Cloud))
-        return min(
-            (xyz for xyz in found if len(xyz) == described["points"]),
-            key=lambda xyz: np.abs(xyz.mean(axis=0, dtype="f8") - described["centre"]).sum(),
-            default=None,
-        )
-    return None
+        ranges = {_possible_rows(clouds, each, source.clouds, is_tiled) for each in wanted}
+        for item in corpus.reader.read([Piece(source, rows) for rows in ranges]):
+            # The first release kept withheld points.
+            versions = (item.usable().xyz, item.finite().xyz) if isinstance(item, Cloud) else ()
+            for xyz, described in product(versions, wanted):
+                if len(xyz) == described["points"]:
+                    offset = np.abs(xyz.mean(axis=0, dtype="f8") - described["centre"]).sum()
+                    if offset < offsets[described["row"]]:
+                        found[described["row"]], offsets[described["row"]] = xyz, offset
+        return found
+    return {}
 
 
 def _possible_rows(
@@ -196,3 +220,98 @@ def _possible_rows(
     is_sibling = pc.equal(clouds["source"], described["source"]).to_numpy()
     first, absent = int(is_sibling[: described["row"]].sum()), total - int(is_sibling.sum())
     return range(first, min(first + absent + 1, total))
+
+
+class Pace(NamedTuple):
+    """The speed of one call. Shards that an earlier call finished do not count."""
+
+    seconds: float
+    clouds: int
+    points: int
+
+
+@dataclass(frozen=True)
+class Distilled:
+    sampler: str
+    out: str
+    clouds: int
+    rejected: int
+    passed_over: dict[str, int]
+    """Files of unknown type, by suffix."""
+    resolutions: list[dict[str, Any]]
+    """For each `res`, the mean `chamfer`, `hausdorff` and any task scores."""
+    full: dict[str, float]
+    """The task's scores on the full clouds."""
+    scored: dict[str, int]
+    """Scored clouds that no model was trained or selected on (`unseen`), `seen` and `unknown`."""
+    scored_on: str | None
+    """Says which clouds the scores leave out, or that they include training clouds."""
+    own_network: bool
+    """Whether the task network guided or trained the sampler, which flatters its scores."""
+    throughput: dict[str, float]
+    input_fingerprint: str | None
+    run_id: str | None
+
+
+def summarise(dataset: StoredDataset, corpus: Corpus, pace: Pace | None = None) -> Distilled:
+    manifest = dataset.manifest
+    shown = dataset.table(REJECTS).slice(0, SHOWN_REJECTS).to_pylist()
+    report_rejects([Reject(**row) for row in shown], manifest.rejects)
+    resolutions, full = mean_measures(dataset)
+    if manifest.task and not full:
+        log.info("No scores: the clouds have no labels that %s knows.", manifest.task.name)
+    scored, throughput = Scored.of(dataset), {}
+    if pace and pace.clouds:
+        throughput["seconds"] = pace.seconds
+        throughput["clouds_per_second"] = pace.clouds / pace.seconds
+        throughput["points_per_second"] = pace.points / pace.seconds
+    return Distilled(
+        sampler=manifest.sampler.name,
+        out=str(dataset.root),
+        clouds=manifest.clouds,
+        rejected=manifest.rejects,
+        passed_over=dict(sorted(corpus.passed_over.items())),
+        resolutions=resolutions,
+        full=full,
+        scored=scored._asdict(),
+        scored_on=scored.note,
+        own_network=manifest.is_scored_by_own_network,
+        throughput=throughput,
+        input_fingerprint=manifest.input_fingerprint,
+        run_id=manifest.mlflow_run,
+    )
+
+
+def record(run: Run, result: Distilled, source: str) -> None:
+    """Each measure is logged twice: by name, to compare runs, and as a curve over resolution."""
+    metrics = {"clouds": result.clouds, "rejected": result.rejected, **result.throughput}
+    metrics |= {f"{name}_full": value for name, value in result.full.items()}
+    if result.full:
+        metrics |= {f"clouds_{name}": count for name, count in result.scored.items()}
+    for row in result.resolutions:
+        means = {name: value for name, value in row.items() if name != "res"}
+        level = Level.parse(row["res"])
+        metrics |= {f"{name}_{level.key}": value for name, value in means.items()}
+        run.log({f"by_resolution/{name}": value for name, value in means.items()}, level.count)
+    run.log(metrics)
+    run.tag({"pcpipe.own_network": "true" if result.own_network else None})
+    run.tag({"pcpipe.scored_on": result.scored_on})
+    run.log_input(source, result.input_fingerprint or "")
+
+
+def attach_report(
+    run: Run,
+    dataset: StoredDataset,
+    result: Distilled,
+    reader: CorpusReader,
+    workers: Workers | None,
+) -> None:
+    (views,) = each(workers, _worst_views, reader, [dataset.root])
+    report = dataset_report(dataset, (result.resolutions, result.full), views, "The worst clouds")
+    run.attach(page.FILE, page.to_html(report))
+
+
+def _worst_views(reader: CorpusReader, root: Location) -> list[View]:
+    dataset = StoredDataset(root)
+    levels = dataset.manifest.settings.levels
+    return views_of(dataset, worst_rows(dataset, levels[0]), levels, reader, REREAD_BYTES)

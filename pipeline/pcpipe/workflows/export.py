@@ -58,11 +58,11 @@ def export(
     if to not in FORMATS:
         raise UsageError(f"cannot export to {to!r}; choose from {', '.join(FORMATS)}")
     stored, root = StoredDataset(locate(dataset)), locate(out)
-    resolution, total = stored.resolution(res), len(stored.described(["split"], split))
+    level, total = stored.level(res), len(stored.described(["split"], split))
     request = {
         "dataset": [table.digest for table in stored.manifest.tables],
         "--to": to,
-        "--res": resolution,
+        "--res": level.value,
         "--split": split,
         "--normalize": normalize,
         "version of pcpipe": __version__,
@@ -71,13 +71,13 @@ def export(
     with _claimed(root, request) as present, bar("export", total, "clouds") as progress:
 
         def clouds() -> Iterator[Cloud]:
-            for cloud in stored.clouds(resolution, normalize=normalize):
+            for cloud in stored.clouds(level, normalize=normalize):
                 if split in (None, cloud.split):
                     yield cloud
                     progress.update()
 
         if to == "hdf5":
-            files = _hdf5_files(clouds(), resolution, stored.manifest.classes, root)
+            files = _hdf5_files(clouds(), level.count, stored.manifest.classes, root)
         else:
             files = _cloud_files(clouds(), to)
 

@@ -16,17 +16,17 @@ from pcpipe.fs import locate
 from pcpipe.readers import format_of
 from pcpipe.runtime import available_cpus
 from pcpipe.runtime.threads import torch_threads_restored
+from pcpipe.shards.commit import Receipt
 from pcpipe.shards.plan import DistillJob, cloud_bytes
 from pcpipe.shards.process import process_shard
-from pcpipe.shards.receipt import Receipt
 from pcpipe.tracking import Tracker
 from pcpipe.workflows.arguments import Names, PathLike, Resolutions, sampling_config
 from pcpipe.workflows.distill.request import choose_models, prepare, unsuitability
 from pcpipe.workflows.progress import log
 
-TRIAL_FILES = 24
-TRIAL_ROWS = 128  # Of a file of many clouds.
-TRIAL_BYTES = 64 << 20
+PROBE_FILES = 24
+PROBE_ROWS = 128  # The most that are read from a file of many clouds.
+PROBE_BYTES = 64 << 20
 
 
 @dataclass(frozen=True)
@@ -35,13 +35,13 @@ class Inspection:
     bytes: int
     clouds: int
     formats: dict[str, int]
-    """Files of each."""
+    """How many files each format has."""
     splits: dict[str, int]
-    """Clouds in each, where the layout shows them."""
+    """How many clouds each split has, where the layout shows it."""
     classes: list[str]
     passed_over: dict[str, int]
     unreadable: list[dict[str, str]]
-    """As far as headers and the trial show."""
+    """The files whose header, or first clouds, could not be read."""
     tried: int
     """The clouds that the figures below come from."""
     points: dict[str, int]
@@ -82,21 +82,20 @@ def inspect(
     corpus, manifest = prepare(source, config, models)
     if objection := unsuitability(corpus, models):
         log.warning("`distill` would stop: %s.", objection)
-    trial = list(_trial_pieces(corpus))
+    probe = list(_probe_pieces(corpus))
     with tempfile.TemporaryDirectory() as folder, torch_threads_restored():
         job = DistillJob(corpus.reader, models.job_models, locate(folder), manifest)
         # Each format's reader, and the kernels, load or compile on first use.
-        for piece in {format_of(p.source.path): p for p in trial[::-1]}.values():
+        for piece in {format_of(p.source.path): p for p in probe[::-1]}.values():
             process_shard(job, job.shard([Piece(piece.source, piece.rows[:1])]))
         started = time.perf_counter()
-        outcome = process_shard(job, job.shard(trial))
+        outcome = process_shard(job, job.shard(probe))
         seconds = time.perf_counter() - started
         receipt = Receipt.load(job.out, outcome.receipt)
 
     sources, clouds = corpus.sources, receipt.clouds
-    inputs = sum(len(piece.rows) for piece in trial)
-    by_bytes = _work(map(Piece.whole, sources)) / max(_work(trial), 1)
-    rows = round(len(clouds) * (by_bytes if config.tile else corpus.size / max(inputs, 1)))
+    by_bytes = _work(map(Piece.whole, sources)) / max(_work(probe), 1)
+    rows = round(len(clouds) * (by_bytes if config.tile else corpus.size / max(outcome.inputs, 1)))
     sizes = clouds["points"].to_numpy()
     unreadable = {s.path: s.fault for s in sources if s.fault}
     unreadable |= {row["source"]: row["reason"] for row in receipt.rejects.to_pylist()}
@@ -107,7 +106,7 @@ def inspect(
     schema = merged(attribute for part in receipt.parts for attribute in part.schema)
     # Parquet compresses. The other formats pad a short part, but their rows have a known size.
     written = sum(file.size for part in receipt.parts for file in part.files.values())
-    row_bytes = sum(field.nbytes for field in fields_of(config.res, schema).values())
+    row_bytes = sum(field.nbytes for field in fields_of(config.levels, schema).values())
     row_bytes = min(row_bytes, written // max(len(clouds), 1))
     spread = np.quantile(sizes, [0, 0.5, 1]).astype(int).tolist() if len(sizes) else []
     return Inspection(
@@ -134,19 +133,19 @@ def inspect(
     )
 
 
-def _trial_pieces(corpus: Corpus) -> Iterator[Piece]:
+def _probe_pieces(corpus: Corpus) -> Iterator[Piece]:
     """Files from all over the corpus, the smaller first, until they are enough work."""
     readable: list[Source] = [source for source in corpus.sources if not source.fault]
-    spread = readable[:: max(1, len(readable) // TRIAL_FILES)]
+    spread = readable[:: max(1, len(readable) // PROBE_FILES)]
     one_of_each = {format_of(source.path): source for source in readable}.values()
     work = 0
     for source in sorted({s.path: s for s in (*spread, *one_of_each)}.values(), key=cloud_bytes):
-        if work and work + cloud_bytes(source) > TRIAL_BYTES:
+        if work and work + cloud_bytes(source) > PROBE_BYTES:
             return
         rows = min(
             source.clouds,
-            TRIAL_ROWS,
-            max(1, TRIAL_BYTES // TRIAL_FILES // max(cloud_bytes(source), 1)),
+            PROBE_ROWS,
+            max(1, PROBE_BYTES // PROBE_FILES // max(cloud_bytes(source), 1)),
         )
         work += rows * cloud_bytes(source)
         yield Piece(source, range(rows))

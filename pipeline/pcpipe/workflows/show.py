@@ -6,11 +6,10 @@ from dataclasses import dataclass
 
 import pyarrow.compute as pc
 
-from pcpipe.config import DistillConfig
-from pcpipe.config.loading import validate
+from pcpipe.config.level import parse_levels
 from pcpipe.corpus import CorpusReader
 from pcpipe.corpus.corpus import root_of
-from pcpipe.dataset import tables
+from pcpipe.dataset.schema import CLOUDS
 from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import UsageError
 from pcpipe.fs import Location, locate
@@ -60,11 +59,10 @@ def show(
     if not 1 <= (len(ids) or count) <= MOST_CLOUDS:
         raise UsageError(f"show draws from 1 to {MOST_CLOUDS} clouds, not {len(ids) or count}")
     settings = stored.manifest.settings
-    wanted = settings.res if res is None else validate(DistillConfig, {"res": res}).res
-    resolutions = [stored.resolution(size) for size in wanted]
-    rows = [_row_of(stored, id) for id in ids] or worst_rows(stored, resolutions[0], count)
+    levels = [stored.level(each) for each in parse_levels(settings.res if res is None else res)]
+    rows = [_row_of(stored, id) for id in ids] or worst_rows(stored, levels[0], count)
     reader = None if source is None else CorpusReader(_root(locate(source)), settings, ())
-    views = list(views_of(stored, rows, resolutions, reader))
+    views = views_of(stored, rows, levels, reader)
     if reader and (lost := [view.title for view in views if not view.is_whole]):
         log.warning("Cannot find %s in %s, so drawing the largest sample.", lost[0], source)
     title = "Before and after" if ids else "The worst clouds"
@@ -83,7 +81,7 @@ def _root(source: Location) -> Location:
 
 
 def _row_of(dataset: StoredDataset, id: str) -> int:
-    row: int = pc.index(dataset.table(tables.CLOUDS, ["id"])["id"], id).as_py()
+    row: int = pc.index(dataset.table(CLOUDS, ["id"])["id"], id).as_py()
     if row < 0:
         raise UsageError(f"{dataset.root} has no cloud {id!r}; clouds.parquet lists the ids")
     return row

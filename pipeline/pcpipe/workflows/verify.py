@@ -6,21 +6,20 @@ from itertools import groupby, zip_longest
 
 import numpy as np
 
-from pcpipe.cloud import Cloud
+from pcpipe.cloud import UNKNOWN_CONTENT, Cloud
+from pcpipe.colours import is_colour, rescaled
 from pcpipe.corpus import Corpus, Piece
 from pcpipe.corpus.batches import usable
-from pcpipe.dataset import tables
 from pcpipe.dataset.first_release import widened_bytes
 from pcpipe.dataset.parts import StoredFile
-from pcpipe.dataset.schema import is_colour, rescaled
+from pcpipe.dataset.schema import REJECTS, SOURCES
 from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import DatasetError, memory_for
 from pcpipe.fs import Location, locate
-from pcpipe.models.card import UNKNOWN_CONTENT
 from pcpipe.ops.frames import metres_per_unit
 from pcpipe.runtime import available_cpus
 from pcpipe.runtime.threads import map_on_threads
-from pcpipe.shards.resume import changed_inputs, find_source
+from pcpipe.shards.plan import changed_inputs, find_source
 from pcpipe.workflows.arguments import PathLike
 from pcpipe.workflows.progress import bar
 
@@ -58,7 +57,7 @@ def verify(dataset: PathLike, source: PathLike | None = None) -> Verified:
         return Verified(len(files), stored.manifest.clouds, False, problems)
     if split := stored.manifest.settings.split:
         corpus = corpus.only(split)
-    sources, classes = stored.table(tables.SOURCES), stored.manifest.classes
+    sources, classes = stored.table(SOURCES), stored.manifest.classes
     problems = list(changed_inputs(sources, classes, corpus, trust_stamps=False))
     rounded = 0
     if not problems:
@@ -82,7 +81,7 @@ def _compare(dataset: StoredDataset, corpus: Corpus) -> tuple[list[str], int]:
     """
     settings, problems, rounded = dataset.manifest.settings, [], 0
     byte_colours = {attribute.name for attribute in widened_bytes(dataset)}
-    rows = zip(*(dataset.clouds(size) for size in settings.res), strict=True)
+    rows = zip(*(dataset.clouds(level) for level in settings.levels), strict=True)
     by_source = groupby(rows, key=lambda samples: (samples[0].source, _is_old(samples[0])))
     with bar("sources", dataset.manifest.clouds, "clouds") as progress:
         for (path, is_old), group in by_source:
@@ -166,7 +165,7 @@ def _has_attributes_of(
 def _missing(dataset: StoredDataset, corpus: Corpus) -> Iterator[str]:
     known = {
         path
-        for table in (tables.SOURCES, tables.REJECTS)
+        for table in (SOURCES, REJECTS)
         for path in dataset.table(table, ["source"])["source"].to_pylist()
     }
     for source in corpus.sources:

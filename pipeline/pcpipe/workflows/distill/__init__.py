@@ -1,17 +1,37 @@
 """`distill`: a corpus, through a sampler, into a multi-resolution dataset."""
 
-from contextlib import ExitStack
-from dataclasses import asdict, replace
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from itertools import chain
 from typing import Unpack
 
+import pyarrow as pa
+
 from pcpipe.config.data import ReadFlags
+from pcpipe.dataset.first_release import widened_bytes
+from pcpipe.dataset.schema import REJECTS
 from pcpipe.dataset.stored import StoredDataset
-from pcpipe.errors import UsageError
-from pcpipe.fs import locate
+from pcpipe.errors import InputError, UsageError
+from pcpipe.fs import SharedPath, locate
 from pcpipe.models.card import GUIDED
 from pcpipe.report import page
 from pcpipe.runtime import Runtime, check_lasting
-from pcpipe.shards.resume import check_place, claim, find_work, recorded_job
+from pcpipe.shards.commit import (
+    Output,
+    Receipt,
+    check_place,
+    claim,
+    key_of,
+    load_receipts,
+    recorded_job,
+    swap_in,
+)
+from pcpipe.shards.plan import DistillJob, Work, find_work, peak_bytes
+from pcpipe.shards.process import commit_shard, fetch_shard, sample_shard
+from pcpipe.shards.publish import Outline, narrow_colours, repack, stage_dataset
 from pcpipe.tracking import Run
 from pcpipe.workflows.arguments import (
     Names,
@@ -20,10 +40,11 @@ from pcpipe.workflows.arguments import (
     lasting_tracker,
     sampling_config,
 )
-from pcpipe.workflows.distill.report import Distilled, attach_report, record, summarise
+from pcpipe.workflows.dataset_report import Distilled, Pace, attach_report, record, summarise
 from pcpipe.workflows.distill.request import choose_models, prepare, unsuitability
-from pcpipe.workflows.distill.write import begin_attempt, write_dataset
-from pcpipe.workflows.progress import log
+from pcpipe.workflows.progress import bar, log
+
+MIN_REJECTS_TO_STOP = 20
 
 
 def distill(
@@ -76,7 +97,9 @@ def distill(
 
     with ExitStack() as held:
         # A cluster lists the corpus. An embedded Ray starts only once the request is known good.
-        cluster = held.enter_context(runtime) if runtime.is_cluster else None
+        cluster = runtime.cluster
+        if cluster:
+            held.enter_context(runtime)
         corpus, request = prepare(source, config, models, cluster)
         if earlier is None and (objection := unsuitability(corpus, models, cluster)):
             raise UsageError(objection)
@@ -89,15 +112,17 @@ def distill(
         most_rejects = max_rejected * corpus.size
         corpus = replace(corpus, sources=[])  # A million are a third of the driver's memory.
         if work.keys:
-            work = begin_attempt(work, runtime)
+            work = _begin_attempt(work, runtime)
         # A job goes on in the run that it began, until that run has its results.
-        begun = output.unfinished or (work.base and output.finished and output.finished.manifest)
+        begun = output.unfinished
+        if begun is None and work.base and output.finished:
+            begun = output.finished.manifest
         run = Run.find(tracker, begun.mlflow_run if begun else None)
         if work.base and not work.keys and (run is None or run.is_finished):
             log.info("Nothing to do: every input is in the dataset.")
             return summarise(StoredDataset(root), corpus)
         params = asdict(config) | {"sampler": request.sampler.name, "out": str(root)}
-        params["task"] = request.task and request.task.name
+        params["task"] = request.task.name if request.task else None
         if run is None or run.is_finished or run.changed_params(params):
             run = Run.start(tracker, "distill", root.name, params)
         with run:
@@ -106,7 +131,7 @@ def distill(
             pace = None
             if work.keys:
                 work = work.recorded_in(run.id)
-                pace = write_dataset(work, output, runtime, most_rejects)
+                pace = _write_dataset(work, output, runtime, most_rejects)
             dataset = StoredDataset(root)
             result = summarise(dataset, corpus, pace)
             record(run, result, str(corpus.reader.root))
@@ -115,3 +140,98 @@ def distill(
             maker = request.task if request.sampler.name == GUIDED else request.sampler
             run.announce(f"Dataset made from it: {root}", [maker.run_id if maker else None])
     return result
+
+
+def _begin_attempt(work: Work, runtime: Runtime) -> Work:
+    """Shut out any workers of earlier attempts, and make sure that this one's see the output."""
+    job = work.job.attempted()
+    if runtime.is_cluster:
+        runtime.require(_shared_path(job))
+    return replace(work, job=job)
+
+
+def _shared_path(job: DistillJob) -> SharedPath:
+    return SharedPath.of(job.out, "the output", [job.attempt_file])
+
+
+def _write_dataset(work: Work, output: Output, runtime: Runtime, most_rejects: float) -> Pace:
+    """Run the missing shards, and put the dataset in place."""
+    started, job, rejects = time.perf_counter(), work.job, _Rejects(most_rejects)
+    shared_path = _shared_path(job) if runtime.is_cluster else None
+    output.begin(job.manifest)
+    receipts = {key_of(name): name for name in work.committed}
+    for found in work.committed.values():
+        rejects.add(found)
+
+    clouds = points = 0
+    done = work.inputs - sum(shard.inputs for shard in work.missing)
+    files = sum(len(shard.pieces) for shard in work.missing)
+    sources = (piece.source for shard in work.missing for piece in shard.pieces)
+    memory = peak_bytes(sources, job.manifest.settings)
+    shards = (work.missing.popleft() for _ in range(len(work.missing)))
+    outcomes = runtime.map(
+        sample_shard, job, shards, files, fetch=fetch_shard, store=commit_shard, memory=memory
+    )
+    # Whatever happens, work must stop before the lock on the output is given up.
+    with bar("distill", work.inputs, "inputs", done) as progress, closing(outcomes):
+        for outcome in outcomes:
+            receipts[key_of(outcome.receipt)] = outcome.receipt
+            progress.update(outcome.inputs)
+            clouds, points = clouds + outcome.clouds, points + outcome.points
+            rejects.add(outcome.rejects)
+
+    _publish(work, [receipts[key] for key in work.keys], output, runtime, rejects.example)
+    if shared_path:
+        runtime.waive(shared_path)  # Publishing removed the attempt's file.
+    return Pace(time.perf_counter() - started, clouds, points)
+
+
+def _publish(work: Work, names: list[str], output: Output, runtime: Runtime, example: str) -> None:
+    job = work.job
+    before = output.finished if work.base else None
+
+    def receipts() -> Iterator[Receipt]:
+        return chain([work.base] if work.base else [], load_receipts(job.out, names))
+
+    outline = Outline.of(receipts())
+    job.check_current()  # A driver that stood still may have lost its lease on an object store.
+    if not outline.parts:
+        output.discard_staged()
+        raise InputError(f"every input was rejected, such as {example}")
+    has_grown = before is None or len(outline.ids) > before.manifest.clouds
+    if before and not has_grown and _same_rows(outline.rejects, before.table(REJECTS)):
+        output.discard_staged()
+        return
+    repack_all = partial(runtime.each, repack, job)
+    if before and (colours := widened_bytes(before)):
+        parts = narrow_colours(before.parts, outline.ids, colours, repack_all)
+        outline = replace(outline, parts=parts + outline.parts[len(parts) :])
+        # An open reader would rescale these columns, so it must not follow this append.
+        job = replace(job, manifest=job.manifest.model_copy(update={"appended_to": ()}))
+    swap = stage_dataset(job, outline, receipts(), output.own_files(), repack_all)
+    job.check_current()
+    swap_in(job.out, swap)
+
+
+def _same_rows(a: pa.Table, b: pa.Table) -> bool:
+    order = [(name, "ascending") for name in a.column_names]
+    return a.sort_by(order).equals(b.sort_by(order))
+
+
+@dataclass
+class _Rejects:
+    """Stops a job that rejects too much: its settings, or its corpus, are probably wrong."""
+
+    most: float
+    count: int = 0
+    example: str = ""
+
+    def add(self, rejects: list[dict[str, str]]) -> None:
+        self.count += len(rejects)
+        if rejects and not self.example:
+            self.example = "{source}: {reason}".format(**rejects[0])
+        if self.count >= MIN_REJECTS_TO_STOP and self.count > self.most:
+            raise InputError(
+                f"stopped: {self.count:,} inputs were rejected, such as {self.example}. Repair "
+                "them, or raise --max-rejected, and run this again"
+            )

@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 
 import pcpipe
 from pcpipe.config import DistillConfig
-from pcpipe.corpus import Corpus
+from pcpipe.corpus import Corpus, Workers, each, spaced
 from pcpipe.corpus.batches import kind_of
-from pcpipe.corpus.workers import Workers, each, spaced
 from pcpipe.dataset.manifest import Manifest, Pin
 from pcpipe.errors import UsageError
 from pcpipe.models.card import GUIDED, ModelFile
@@ -65,7 +64,7 @@ def choose_models(
     """`earlier` is the job to go on with, whose models' versions are kept."""
     name, reason = _choose_sampler(tracker, sampler, earlier)
     requested = ",".join(os.fspath(each) for each in names_in(task or ()))
-    pinned = requested and _pinned(requested, earlier.task if earlier else None)
+    pinned = _pinned(requested, earlier.task) if requested and earlier else None
     networks = find_tasks(tracker, pinned or task or ())
     chosen = find_sampler(tracker, name, networks, effort)
     if chosen.name != GUIDED and (len(networks) > 1 or effort != 1):
@@ -91,7 +90,7 @@ def prepare(
         sampler=models.sampler,
         task=models.task,
         part_rows=choose_part_rows(
-            corpus.sources, config.res, models.job_models.needs_torch, bool(config.tile)
+            corpus.sources, config.levels, models.job_models.needs_torch, bool(config.tile)
         ),
         classes=corpus.reader.classes,
     )
@@ -123,8 +122,10 @@ def _kind(corpus: Corpus, clouds: int) -> str:
 
 
 def _pinned(requested: PathLike | None, pin: Pin | None) -> str | None:
-    is_same_request = pin and (requested is None or os.fspath(requested) == pin.requested)
-    return pin.name if pin and is_same_request else None
+    """The exact model that an earlier run resolved the same request to, if there is one."""
+    if pin and (requested is None or os.fspath(requested) == pin.requested):
+        return pin.name
+    return None
 
 
 def _task_pin(requested: str, networks: list[Model]) -> Pin:
