@@ -15,8 +15,8 @@ import pytest
 import pcpipe
 from cluster.services import drivers, is_alive, kill, until
 from pcpipe.fs import locate
+from pcpipe.shards.commit import key_of
 from pcpipe.shards.plan import MOST_ROWS_WITH_NETWORK
-from pcpipe.shards.receipt import key_of
 from pcpipe.synthetic import shapes
 from pcpipe.tracking import Run, Tracker, find_model, newest_version
 from support import CLASSES, TINY_NET, content

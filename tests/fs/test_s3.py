@@ -23,7 +23,7 @@ import pcpipe
 from pcpipe.errors import DatasetError, StorageError, UsageError
 from pcpipe.fs import SharedPath, downloads, locate, remote
 from pcpipe.shards import lock
-from pcpipe.workflows.distill import write
+from pcpipe.workflows import distill as workflow
 from support import FORMATS, blob, items, s3_variables, save, save_blobs
 
 BUCKETS = (f"s3://bucket-{number}" for number in itertools.count())
@@ -241,7 +241,7 @@ def test_a_lease_whose_answer_was_lost_is_still_ours(server, bucket):
 def test_a_driver_that_outstayed_its_lease_leaves_its_successor_alone(
     bucket, raw, monkeypatch, step
 ):
-    out, real, seen = bucket / "out", getattr(write, step), []
+    out, real, seen = bucket / "out", getattr(workflow, step), []
 
     def taken_over(*arguments):
         result = real(*arguments)
@@ -250,7 +250,7 @@ def test_a_driver_that_outstayed_its_lease_leaves_its_successor_alone(
         seen[:] = out.walk()
         return result
 
-    monkeypatch.setattr(write, step, taken_over)
+    monkeypatch.setattr(workflow, step, taken_over)
     with pytest.raises(DatasetError, match="another job has taken over"):
         pcpipe.distill(save_blobs(raw, 2), str(out), 8)
     assert list(out.walk()) == [entry for entry in seen if entry.path != f"{lock.LOCK}/1"]

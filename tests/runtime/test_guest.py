@@ -11,7 +11,7 @@ import torch
 import pcpipe
 from pcpipe.shards import process
 from pcpipe.tracking import Run, Tracker
-from pcpipe.workflows.distill import write
+from pcpipe.workflows import distill as workflow
 from support import TINY_NET, save_blobs
 
 
@@ -45,7 +45,7 @@ def test_sigterm_ends_the_run_as_killed_and_the_job_resumes(raw, out, monkeypatc
         return process.commit_shard(*arguments)
 
     with monkeypatch.context() as patch:
-        patch.setattr(write, "commit_shard", commit_and_terminate)
+        patch.setattr(workflow, "commit_shard", commit_and_terminate)
         with pytest.raises(SystemExit, match="143"):
             pcpipe.distill(save_blobs(raw, 20), out, 8, "fps")
     run = Run.latest(Tracker(), "distill", "out")
