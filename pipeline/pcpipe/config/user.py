@@ -32,7 +32,7 @@ class UserConfig(TaskConfig):
     is_random: bool = False
     is_differentiable: bool = True
     imports_late: bool = False
-    """Whether it may import its own files as it runs."""
+    """Whether it may import its own files during a forward pass."""
 
 
 @dataclass(frozen=True, kw_only=True)

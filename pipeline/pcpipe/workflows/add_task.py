@@ -22,11 +22,10 @@ from pcpipe.models.user import code
 from pcpipe.models.user.checks import examine, exercise
 from pcpipe.models.user.weights import load_weights, saved_weights
 from pcpipe.ops.modes import cpu_by_default
+from pcpipe.tasks.task import KINDS
 from pcpipe.tracking import Run, Tracker, check_name, register
 from pcpipe.tracking.download import fetch_pytorch_model
 from pcpipe.workflows.arguments import PathLike, given, lasting_tracker, names_in
-
-KINDS = [config.kind for config in USER_MODELS.values()]
 
 
 @dataclass(frozen=True)
@@ -91,7 +90,7 @@ def add_task(
         architecture=f"user-{kind}",
         settings=_own_settings(config),
         classes=_classes(kind, class_names, outputs),
-        parts=_parts(class_names, by_class, outputs) if kind == "segment" else [],
+        parts=_parts(class_names, by_class, outputs) if KINDS[kind].labels_points else [],
     )
     file = ModelFile(card, saved_weights(built.model), bundle)
     return _register(tracker, name, model, file, _findings(config, outputs, bool(class_names)))
@@ -179,7 +178,7 @@ def _class_names(classes: PathLike | Sequence[str] | None) -> list[str]:
 
 
 def _classes(kind: str, names: list[str], outputs: int) -> list[str]:
-    if kind != "classify":
+    if not KINDS[kind].labels_clouds:
         return names
     if names and len(names) != outputs:
         raise UsageError(f"--classes has {len(names)} names, but the model gives {outputs} scores")
@@ -197,9 +196,8 @@ def _parts(classes: list[str], by_class: Mapping[str, Any], outputs: int) -> lis
 
 def _findings(config: UserConfig, outputs: int, is_named: bool) -> Iterable[str]:
     which = f"Output {config.output}" if config.output else "Its output"
-    gives = {"classify": f"{outputs} class scores", "segment": f"{outputs} part scores a point"}
-    yield f"{which} gives {gives.get(config.kind, 'a cloud')}."
-    if config.kind == "classify" and not is_named:
+    yield f"{which} gives {KINDS[config.kind].output_text.format(outputs)}."
+    if KINDS[config.kind].labels_clouds and not is_named:
         yield "Without --classes, they are taken to be in the order of a corpus's own labels."
     if config.is_fixed_size:
         yield (

@@ -18,14 +18,10 @@ from pcpipe.networks.backbone import one_hot
 from pcpipe.ops.frames import normalise
 from pcpipe.synthetic import shapes
 from pcpipe.tasks.channels import attribute_count, has_own_frame
+from pcpipe.tasks.task import KINDS
 
 BATCH = 4  # No other axis is likely to have this length.
 _SAME_FRAME = (1, 0, 0, 0)  # A scale and a shift.
-_WANTED = {
-    "classify": "[B, classes]",
-    "segment": "[B, N, parts] or [B, parts, N]",
-    "reconstruct": "[B, K, 3] or [B, 3, K]",
-}
 _LAYOUT_FLAGS = {"BNC": "--layout B,N,3", "BCN": "--layout B,3,N"}
 _SUM_TOLERANCE = 0.02  # Probabilities in bfloat16 may miss a sum of 1 by this much.
 _UNUSUAL_SEED = 0x5EED_CAFE  # A model that only reseeds the generators is then noticed too.
@@ -73,25 +69,19 @@ class Probe(NamedTuple):
         """Whether it gives the same values for the same points in another order."""
         points = self.points(config, 2, size)
         outputs = [self.predict(config, each) for each in (points, points.roll(1, dims=1))]
-        if config.kind != "classify":
+        if not KINDS[config.kind].labels_clouds:
             outputs = [output.sort(dim=1).values for output in outputs]
         return _are_close(*outputs)
 
 
 def _orientations(config: UserConfig, output: Tensor, batch: int, size: int) -> list[bool]:
     """The values of `is_channels_first` under which this could be the task's output."""
-    dimensions = 2 if config.kind == "classify" else 3
-    if not output.is_floating_point() or output.ndim != dimensions or len(output) != batch:
+    if not output.is_floating_point() or output.shape[:1] != (batch,):
         return []
-    if config.kind == "classify":
-        return [False] if output.shape[1] > 1 else []
-
-    def fits(points: int, channels: int) -> bool:
-        return points == size and channels > 1 if config.kind == "segment" else channels == 3
-
-    _, rows, columns = output.shape
-    readings = {False: (rows, columns), True: (columns, rows)}
-    return [is_first for is_first, sides in readings.items() if fits(*sides)]
+    readings = {False: output.shape[1:]}
+    if output.ndim == 3:
+        readings[True] = output.mT.shape[1:]
+    return [first for first, shape in readings.items() if KINDS[config.kind].fits(shape, size)]
 
 
 def _are_close(a: Tensor, b: Tensor) -> bool:
@@ -130,7 +120,7 @@ def examine(
     if config.is_differentiable:
         _check_gradients(probe, config)
     is_shares = (output >= 0).all() and ((output.sum(dim=-1) - 1).abs() < _SUM_TOLERANCE).all()
-    gives_probabilities = bool(is_shares) and config.kind != "reconstruct"
+    gives_probabilities = bool(is_shares) and KINDS[config.kind].gives_scores
     return replace(config, gives_probabilities=gives_probabilities), output.shape[-1]
 
 
@@ -174,7 +164,7 @@ def _with_output(probe: Probe, config: UserConfig, result: Any, classes: int) ->
                 found = _orientations(config, larger, BATCH, config.points + 1)
         if len(found) == 1:
             fitting[key] = found[0]
-    if config.kind == "classify":
+    if KINDS[config.kind].labels_clouds:
         likely = [key for key in fitting if key == "logits" or outputs[key].shape[1] == classes]
         fitting = {key: fitting[key] for key in likely or fitting}
     if len(fitting) == 1:
@@ -183,8 +173,8 @@ def _with_output(probe: Probe, config: UserConfig, result: Any, classes: int) ->
     gave = ", ".join(f"{k + ': ' if k else ''}{list(v.shape)}" for k, v in outputs.items())
     remedy = "choose one with --output" if fitting else "check --kind and --output"
     raise UsageError(
-        f"to {config.kind}, a model must give {_WANTED[config.kind]}. For {BATCH} clouds of "
-        f"{config.points} points, this one gave {gave or 'no tensor'}; {remedy}"
+        f"to {config.kind}, a model must give {KINDS[config.kind].output_shape}. For {BATCH} "
+        f"clouds of {config.points} points, this one gave {gave or 'no tensor'}; {remedy}"
     )
 
 

@@ -17,6 +17,7 @@ from pcpipe.networks.base import Network, Prediction
 from pcpipe.ops.interpolation import interpolate
 from pcpipe.ops.modes import standard_modes
 from pcpipe.tasks.channels import FRAME_CHANNELS, has_own_frame
+from pcpipe.tasks.task import KINDS
 
 RULED_OUT = -1e4  # Stands for a score of minus infinity, which would make divergences NaN.
 LEAST_PROBABILITY = 1e-12
@@ -28,7 +29,7 @@ class UserNetwork(Network):
     def __init__(self, built: Built, config: UserConfig) -> None:
         super().__init__()
         self.model, self.imports, self.config = built.model, built.imports, config
-        self.exported = built.exported
+        self.exported, self.kind = built.exported, KINDS[config.kind]
         weights = chain(self.model.parameters(), self.model.buffers())
         self.dtype = next((w.dtype for w in weights if w.is_floating_point()), torch.float32)
         # This parameter tells the device even of a model without weights.
@@ -50,11 +51,11 @@ class UserNetwork(Network):
         together = 1 if config.is_random else len(given)  # Random draws depend on the batch.
         batches = zip(given.split(together), classes.split(together), strict=True)
         output = torch.cat([self._output(*batch) for batch in batches])
-        if config.kind == "segment" and given.shape[1] < size:
+        if self.kind.labels_points and given.shape[1] < size:
             output = interpolate(points[..., :3], given[..., :3], output)
-        elif config.kind == "segment":
+        elif self.kind.labels_points:
             output = output[:, :size]
-        elif config.kind == "reconstruct" and has_own_frame(config):
+        elif not self.kind.gives_scores and has_own_frame(config):
             scale, shift = points[:, :1, -FRAME_CHANNELS:].split([1, 3], dim=2)
             output = (output - shift) / scale
         return Prediction(output)
@@ -85,7 +86,7 @@ class UserNetwork(Network):
             points, classes = (torch.cat([x] * config.smallest_batch) for x in (points, classes))
         output = outputs_of(self.call(points, classes))[config.output][:count].float()
         output = output.mT if config.is_channels_first else output
-        if config.kind == "reconstruct":  # A point that is nowhere counts as one at the centre.
+        if not self.kind.gives_scores:  # A non-finite coordinate counts as zero.
             return output.nan_to_num(0, 0, 0)
         if config.gives_probabilities:
             return (output + LEAST_PROBABILITY).log()

@@ -151,6 +151,6 @@ class SampleLoss:
     ) -> tuple[Tensor, Tensor]:
         guide, full = self.guides[number], self.batch.passes[number]
         inputs = torch.cat([sample, gather(full.inputs, rows)[..., 3:]], dim=2)
-        output, output_loss = guide.network(inputs, full.category), guide.output_loss
-        distance = output_loss.distance(output, full.target, sample, self.batch.anchors)
-        return distance, output_loss.bonus(output, full.target, self.batch.start.shape[1])
+        output, objective = guide.network(inputs, full.category), guide.task.objective
+        distance = objective.guide_loss(output, full.target, sample, self.batch.anchors)
+        return distance, objective.guide_bonus(output, full.target, self.batch.start.shape[1])

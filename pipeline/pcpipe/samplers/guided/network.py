@@ -8,11 +8,10 @@ from torch import Tensor
 
 from pcpipe.config.user import UserConfig
 from pcpipe.errors import UsageError
-from pcpipe.samplers.guided.closeness import OUTPUT_LOSSES
 from pcpipe.samplers.guided.pooling import FeatureHook, find_pooling
 from pcpipe.tasks.task import Task
 
-SURENESS_WEIGHT = 0.01
+CONFIDENCE_WEIGHT = 0.01
 
 
 class FullPass(NamedTuple):
@@ -21,25 +20,24 @@ class FullPass(NamedTuple):
     inputs: Tensor
     """[N, 3 + C]"""
     category: Tensor
+    """The class that a segmenter is told, or -1."""
     target: Tensor
+    """What the kind of task keeps of the output, to compare samples' outputs with."""
     features: Tensor | None
-    """[N, D] what the network max-pools, if that can be seen."""
+    """[N, D] what the network max-pools, if that pooling was found."""
 
 
 class GuidingNetwork:
     def __init__(self, task: Task) -> None:
         self.task, self.network = task, task.network
-        self.output_loss = OUTPUT_LOSSES[task.config.kind]
-        config = task.config
-        self.is_differentiable = not isinstance(config, UserConfig) or config.is_differentiable
-        self._fewest = config.fewest_points if isinstance(config, UserConfig) else 1
-        self.is_random = isinstance(config, UserConfig) and config.is_random
-        """Then it runs each cloud alone."""
-        is_opaque = self.is_random or (isinstance(config, UserConfig) and config.is_fixed_size)
-        # A segmenter's answers depend far more on where the points are than on what is pooled.
-        is_open = self.is_differentiable and not is_opaque and config.kind != "segment"
+        # The default settings of a user's model also describe every built-in network.
+        config = task.config if isinstance(task.config, UserConfig) else UserConfig()
+        self.is_differentiable, self.is_random = config.is_differentiable, config.is_random
+        self._fewest = config.fewest_points
         self.pooling, self.is_pointwise = None, False
-        if is_open:
+        can_probe = config.is_differentiable and not (config.is_random or config.is_fixed_size)
+        # A segmenter's answers depend far more on where the points are than on what is pooled.
+        if can_probe and not task.objective.labels_points:
             self.pooling, self.is_pointwise = find_pooling(task, self._fewest)
 
     def run(self, inputs: Tensor, anchors: Tensor) -> FullPass:
@@ -56,20 +54,20 @@ class GuidingNetwork:
             features = hook.features[: len(inputs)]
         else:
             output = self.network(inputs[None], category[None])
-        return FullPass(
-            inputs, category, self.output_loss.target(output, anchors[None])[0], features
-        )
+        target = self.task.objective.guide_target(output, anchors[None])[0]
+        return FullPass(inputs, category, target, features)
 
     def _category(self, inputs: Tensor) -> Tensor:
-        """Labels are never read, so a segmenter gets the class whose parts it then finds most."""
+        """Guess the class to tell a segmenter, since the search reads no labels.
+
+        It is told each class in turn. The one under which its output gives that class's own parts
+        the highest log-likelihood wins, and confidence breaks ties among classes with equal parts.
+        """
         if not self.task.reads_category:
             return torch.tensor(-1, device=inputs.device)
         some = inputs[:: math.ceil(len(inputs) / self.task.config.points)]
         classes = torch.arange(len(self.task.classes), device=inputs.device)
         output = self.network(some.expand(len(classes), -1, -1), classes)
-        shares = output.softmax(dim=2)
-        own = torch.stack(
-            [shares[i, :, list(self.task.parts[i])].sum(dim=1) for i in range(len(classes))]
-        )
-        # Where classes have the same parts, the surest answer breaks the tie.
-        return (own.log() + SURENESS_WEIGHT * shares.amax(dim=2)).mean(dim=1).argmax()
+        shares, parts = output.softmax(dim=2), self.task.parts
+        own = torch.stack([shares[i, :, list(parts[i])].sum(dim=1) for i in range(len(classes))])
+        return (own.log() + CONFIDENCE_WEIGHT * shares.amax(dim=2)).mean(dim=1).argmax()
