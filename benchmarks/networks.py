@@ -11,7 +11,6 @@ import torch
 from torch.nn import functional
 
 from pcpipe.config import NETWORKS, loading
-from pcpipe.networks import build_network
 from pcpipe.nn import GCD
 from pcpipe.ops.distances import chamfer
 from pcpipe.ops.frames import normalise
@@ -89,10 +88,10 @@ def plain_pointnext(network, cloud):
     return network.head(features.max(dim=1).values)
 
 
-def build(name, preset=None, sampling=None):
+def build(name, preset=None):
     config = loading.resolve(NETWORKS, name, preset, None, {})
     classes = CATEGORIES if config.kind == "segment" else CLASSES
-    return build_network(name, config, classes, PARTS, sampling), config
+    return NETWORKS.build(name, config, classes, PARTS), config
 
 
 def chairs(count, points):
@@ -143,7 +142,8 @@ def describe(name):
 
 def race(preset, bfloat16):
     torch.manual_seed(0)
-    network, config = build("pointnext", preset, GCD())
+    network, config = build("pointnext", preset)
+    network.sampling = GCD()
     peer = copy.deepcopy(network)
     clouds = chairs(FULL_SIZE_BATCH if preset == "pointnext" else config.batch_size, config.points)
     forwards = network, partial(plain_pointnext, peer)

@@ -70,10 +70,11 @@ def test_each_level_infers_as_it_trained(cloud):
 def test_an_untrained_size_takes_the_nearest_trained_statistics(cloud):
     layer = GCD()
     layer.cascade(cloud, [128, 32])
-    cache = layer.eval().cache(cloud)
-    half, eighth = (layer.downsample(cloud, 4, cache, slot=slot).points for slot in (1, 3))
-    assert torch.equal(layer(cloud, 4), eighth)
-    assert not torch.equal(half, eighth)
+    before, means = layer.eval()(cloud, 4), layer.patch_encoder.norms[0].means
+    means[1] += 1  # The statistics for half of the points.
+    assert torch.equal(layer(cloud, 4), before)
+    means[3] += 1  # Those for an eighth.
+    assert not torch.equal(layer(cloud, 4), before)
 
 
 def test_a_cascade_goes_down_to_one_point(cloud):

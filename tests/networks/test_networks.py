@@ -6,8 +6,8 @@ import torch
 from pcpipe.config import NETWORKS, loading
 from pcpipe.config.networks import BackboneConfig
 from pcpipe.errors import UsageError
-from pcpipe.networks import build_network
-from pcpipe.nn import GCD, sampling_layer
+from pcpipe.models.loading import new_network
+from pcpipe.nn import GCD
 
 BACKBONES = [name for name, config in NETWORKS.items() if issubclass(config, BackboneConfig)]
 CLASSES, PARTS, POINTS = 5, 7, 160
@@ -20,8 +20,7 @@ def _seeded():
 
 def narrow(name, **overrides):
     config = loading.resolve(NETWORKS, name, f"{name}-narrow", None, overrides)
-    sampling = sampling_layer(config) if name in BACKBONES else None
-    return build_network(name, config, CLASSES, PARTS, sampling)
+    return new_network(name, config, list(map(str, range(CLASSES))), [range(PARTS)])
 
 
 def cloud(size=POINTS, batch=3):
@@ -49,7 +48,7 @@ def has_gradient(tensor):
 )
 def test_parameter_counts_are_the_published_ones(name, millions):
     with torch.device("meta"):
-        network = build_network(name, NETWORKS[name](), 40, 0)
+        network = NETWORKS.build(name, NETWORKS[name](), 40, 0)
     assert sum(p.numel() for p in network.parameters()) == pytest.approx(millions * 1e6, rel=0.02)
 
 
@@ -57,7 +56,7 @@ def test_parameter_counts_are_the_published_ones(name, millions):
 @torch.no_grad()
 def test_full_size_presets_give_outputs_of_their_kind(name):
     config = loading.resolve(NETWORKS, name, None, None, {})
-    output = build_network(name, config, CLASSES, PARTS).eval()(cloud(20, batch=2))
+    output = NETWORKS.build(name, config, CLASSES, PARTS).eval()(cloud(20, batch=2))
     points = {"ae": 2048, "foldingnet": 2025}.get(name)
     shapes = {"classify": (CLASSES,), "segment": (20, PARTS), "reconstruct": (points, 3)}
     assert output.shape == (2, *shapes[config.kind])
@@ -161,4 +160,4 @@ def test_stage_settings_must_agree_in_length():
 
 def test_a_name_must_fit_its_settings():
     with pytest.raises(UsageError, match="'ae' with the settings of PointNetConfig"):
-        build_network("ae", NETWORKS["pointnet"](), CLASSES, PARTS)
+        NETWORKS.build("ae", NETWORKS["pointnet"](), CLASSES, PARTS)

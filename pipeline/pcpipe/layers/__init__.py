@@ -52,6 +52,7 @@ class MaxPooledLayer(nn.Module):
         return peaks.relu() if self.relu else peaks
 
     def _batch_statistics(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
+        """For inputs of mean m and covariance S, output i has mean w_i m and variance w_i S w_i."""
         rows, weight = inputs.flatten(0, 1), self.linear.weight
         centre = rows.mean(dim=0)
         centred = rows - centre
@@ -92,7 +93,7 @@ class GroupedLayer(nn.Module):
 class ConditionedLinear(nn.Linear):
     """A linear map of [coordinates; code], where a cloud's points share its code [B, C].
 
-    The result is float32, as bfloat16 would lose the points' differences beside the code's share.
+    The result is float32, as bfloat16 would round away what sets a cloud's points apart.
     """
 
     def __init__(self, coordinates: int, code: int, outputs: int) -> None:
@@ -146,7 +147,7 @@ def batch_total(total: Tensor) -> Tensor:
 def track(
     means: Tensor, variances: Tensor, mean: Tensor, variance: Tensor, count: int, momentum: float
 ) -> None:
-    """Enter the statistics of a batch of `count` rows in the running `means` and `variances`."""
+    """Update the running `means` and `variances` with a batch of `count` rows."""
     means.lerp_(mean, momentum)
     variances.lerp_(variance * count / max(count - 1, 1), momentum)
 

@@ -22,7 +22,7 @@ class Centres(NamedTuple):
     points: Tensor
     """[B, M, 3]"""
     seeds: Tensor
-    """[B, M] the row that each centre grew from."""
+    """[B, M] the input row that each centre started from."""
     seed_features: Tensor | None = None
     """[B, M, C] to replace the seeds' features, from a layer that attends to features."""
     blend: Blend | None = None
@@ -35,7 +35,7 @@ class Downsampler(nn.Module, ABC):
     """Serves every level of a network, and keeps nothing from one call to the next."""
 
     def cache(self, cloud: Tensor) -> Cache:
-        """Look at the original `cloud` [B, N, 3], once for all its levels."""
+        """Encode the original `cloud` [B, N, 3], once for all its levels."""
         return Cache(cloud)
 
     @abstractmethod

@@ -7,14 +7,13 @@ from typing import TypeVar
 import safetensors.torch
 import torch
 
-from pcpipe.config import METHODS, SamplerConfig, TaskConfig
+from pcpipe.config import METHODS, NETWORKS, SamplerConfig, TaskConfig
 from pcpipe.config.networks import BackboneConfig
 from pcpipe.config.user import UserConfig
 from pcpipe.errors import UsageError
 from pcpipe.models.card import Guidance, ModelFile
 from pcpipe.models.user import code
 from pcpipe.models.user.network import UserNetwork
-from pcpipe.networks import build_network
 from pcpipe.networks.base import Network
 from pcpipe.nn import sampling_layer
 from pcpipe.ops.modes import cpu_by_default
@@ -29,9 +28,13 @@ M = TypeVar("M", bound=torch.nn.Module)
 def new_network(
     architecture: str, config: TaskConfig, classes: Sequence[str], parts: Sequence[Sequence[int]]
 ) -> Network:
+    """An untrained network, with the sampling layer that its settings name."""
     sampling = sampling_layer(config) if isinstance(config, BackboneConfig) else None
     part_count = 1 + max(parts[-1]) if parts else 0
-    return build_network(architecture, config, len(classes), part_count, sampling)
+    network = NETWORKS.build(architecture, config, len(classes), part_count)
+    if sampling is not None:
+        network.sampling = sampling
+    return network
 
 
 def new_sampler(method: str, config: SamplerConfig) -> SamplerNetwork:

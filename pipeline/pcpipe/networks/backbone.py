@@ -99,13 +99,6 @@ def propagate(steps: Iterable[nn.Module], coarse: PointSet, finer: Sequence[Poin
     return coarse
 
 
-def one_hot(categories: Tensor | None, classes: int, points: Tensor) -> Tensor:
-    """[B, classes], all zero where the category is unknown."""
-    if categories is None:
-        return points.new_zeros(len(points), classes)
-    return (categories[:, None] == torch.arange(classes, device=points.device)).to(points.dtype)
-
-
 def with_context(level: PointSet, *context: Tensor) -> PointSet:
     """Append each cloud's `context` [B, C] to the features of all its points."""
     shared = torch.cat(context, dim=1).to(level.features.dtype)[:, None]

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
+import torch
 from torch import Tensor, nn
 
 from pcpipe.layers.downsampling import Downsampler
@@ -33,3 +34,10 @@ class Network(nn.Module, ABC):
 
     def forward(self, points: Tensor, categories: Tensor | None = None) -> Tensor:
         return self.predict(points, categories).output
+
+
+def one_hot(categories: Tensor | None, classes: int, points: Tensor) -> Tensor:
+    """[B, classes], all zero where the category is unknown."""
+    if categories is None:
+        return points.new_zeros(len(points), classes)
+    return (categories[:, None] == torch.arange(classes, device=points.device)).to(points.dtype)

@@ -6,14 +6,8 @@ from torch import Tensor, nn
 from pcpipe.config.networks import PointMLPConfig, PointMLPSegConfig
 from pcpipe.layers import Layer, MaxPooledLayer, head, mlp, normalised
 from pcpipe.layers.downsampling import Centres
-from pcpipe.networks.backbone import (
-    Backbone,
-    PointSet,
-    Propagation,
-    one_hot,
-    propagate,
-    with_context,
-)
+from pcpipe.networks.backbone import Backbone, PointSet, Propagation, propagate, with_context
+from pcpipe.networks.base import one_hot
 from pcpipe.ops.fused.dense import dense
 from pcpipe.ops.interpolation import blended
 from pcpipe.ops.neighbours import gather, knn

@@ -5,14 +5,8 @@ from torch import Tensor, nn
 from pcpipe.config.networks import PointNet2Config, PointNet2SegConfig
 from pcpipe.layers import head, mlp
 from pcpipe.networks.abstraction import GlobalAbstraction, SetAbstraction
-from pcpipe.networks.backbone import (
-    Backbone,
-    PointSet,
-    Propagation,
-    one_hot,
-    propagate,
-    with_context,
-)
+from pcpipe.networks.backbone import Backbone, PointSet, Propagation, propagate, with_context
+from pcpipe.networks.base import one_hot
 
 STAGE_LAYERS = 3
 

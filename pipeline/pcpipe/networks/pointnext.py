@@ -6,14 +6,8 @@ from torch import Tensor, nn
 from pcpipe.config.networks import PointNeXtConfig, PointNeXtEncoderConfig, PointNeXtSegConfig
 from pcpipe.layers import Layer, MaxPooledLayer, head
 from pcpipe.networks.abstraction import GlobalAbstraction, SetAbstraction
-from pcpipe.networks.backbone import (
-    Backbone,
-    PointSet,
-    Propagation,
-    one_hot,
-    propagate,
-    with_context,
-)
+from pcpipe.networks.backbone import Backbone, PointSet, Propagation, propagate, with_context
+from pcpipe.networks.base import one_hot
 
 
 class _Encoder(Backbone):

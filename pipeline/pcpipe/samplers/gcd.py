@@ -94,9 +94,7 @@ class GCD(Downsampler):
         cache: Cache,
         features: Tensor | None = None,
         level: int = 0,
-        slot: int | None = None,
     ) -> Centres:
-        """`slot` names the running statistics to use. By default it is log2(original / count)."""
         _check_input(points)
         if count < 1:
             raise UsageError(f"count must be at least 1, not {count}")
@@ -105,7 +103,7 @@ class GCD(Downsampler):
         rows = padded_knn(origins, points, self.settings.convex_neighbours)
         patches = gather(points, rows)
 
-        slot, share = self._statistics(count / cache.cloud.shape[1], slot)
+        slot, share = self._statistics(count / cache.cloud.shape[1])
         encoded = self.seed_encoder(self.seed_input(origins, cache.feature), slot)
         # The paper divides the sum over the seeds by the size of the original cloud.
         pooled = encoded.sum(dim=1).float() * (share / count)
@@ -122,16 +120,13 @@ class GCD(Downsampler):
         penalty = weight * chamfer_term(moved, cache.cloud) if weight else None
         return Centres(moved, seeds, blend=blend, penalty=penalty)
 
-    def _statistics(self, share: float, slot: int | None) -> tuple[int, float]:
+    def _statistics(self, share: float) -> tuple[int, float]:
         """The slot for keeping `share` of the original points, and the share that it expects.
 
         The pooled feature grows with the share, and running statistics suit only the size that
         they saw. So inference takes the nearest trained slot, and pools as at that slot's share.
         """
-        if slot is None:
-            slot = min(max(round(-math.log2(share)), 0), SLOTS - 1)
-        if not 0 <= slot < SLOTS:
-            raise UsageError(f"slot must be from 0 to {SLOTS - 1}, not {slot}")
+        slot = min(max(round(-math.log2(share)), 0), SLOTS - 1)
         shares = self.shares.tolist()
         if self.training:
             self.shares[slot] = (1 - MOMENTUM) * (shares[slot] or share) + MOMENTUM * share

@@ -14,7 +14,7 @@ from pcpipe.errors import UsageError
 from pcpipe.models.user.code import Built
 from pcpipe.models.user.isolation import random_state, seeded
 from pcpipe.models.user.network import UserNetwork, outputs_of
-from pcpipe.networks.backbone import one_hot
+from pcpipe.networks.base import one_hot
 from pcpipe.ops.frames import normalise
 from pcpipe.synthetic import shapes
 from pcpipe.tasks.channels import attribute_count, has_own_frame

@@ -12,8 +12,7 @@ from pcpipe.config.user import UserConfig
 from pcpipe.layers.downsampling import Downsampler
 from pcpipe.models.user.code import Built
 from pcpipe.models.user.isolation import as_a_call, guarded, seeded
-from pcpipe.networks.backbone import one_hot
-from pcpipe.networks.base import Network, Prediction
+from pcpipe.networks.base import Network, Prediction, one_hot
 from pcpipe.ops.interpolation import interpolate
 from pcpipe.ops.modes import standard_modes
 from pcpipe.tasks.channels import FRAME_CHANNELS, has_own_frame
