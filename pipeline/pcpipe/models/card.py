@@ -15,7 +15,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from pcpipe.cloud import UNKNOWN_CONTENT, Cloud, lot
+from pcpipe.cloud import UNKNOWN_CONTENT, Cloud, id_fraction
 from pcpipe.config import METHODS, NETWORKS, SamplerConfig, TaskConfig
 from pcpipe.config.networks import BackboneConfig
 from pcpipe.config.user import USER_MODELS
@@ -105,7 +105,7 @@ class TrainingData:
     selected: CloudSet | None = None
     """The validation clouds. A version 1 card has neither set."""
     held_out_below: float = 0.0
-    """In version 1, without splits, the clouds with a lower `lot` were left for testing."""
+    """In version 1, unsplit clouds with a lower `id_fraction` were left for testing."""
 
     @classmethod
     def parse(cls, fields: dict[str, Any]) -> "TrainingData":
@@ -123,7 +123,7 @@ class TrainingData:
 
     def _presumed_use(self, cloud: Cloud) -> Use:
         """Without a record, assume the worst: that the model learned from this very corpus."""
-        if cloud.split is None and 0 < self.held_out_below <= lot(cloud.id):
+        if cloud.split is None and 0 < self.held_out_below <= id_fraction(cloud.id):
             return Use.TRAINED
         return {"train": Use.TRAINED, "val": Use.SELECTED}.get(cloud.split or "", Use.UNSEEN)
 
