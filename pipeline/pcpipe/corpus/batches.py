@@ -1,4 +1,4 @@
-"""Neighbouring clouds of one shape, stacked so that kernels take them in one call."""
+"""From a reader's clouds to batches of usable ones, which kernels take in one call."""
 
 from collections.abc import Iterable, Iterator
 
@@ -57,7 +57,7 @@ def batched(
         run.append(cloud)
         run_kind = kind
         is_full = len(run) == most or len(run) * len(cloud.xyz) >= BATCH_POINTS
-        if is_full or cloud.georeference.geographic:  # Each has a metric frame of its own.
+        if is_full or cloud.georeference.geographic:  # Degrees scale by each cloud's latitude.
             yield CloudBatch.of(run)
             run = []
     if run:

@@ -1,6 +1,6 @@
 """The models of a job: small to send to a worker, which loads each of them once."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -23,11 +23,11 @@ SamplerFile = str | ModelFile | Guidance
 
 @dataclass(frozen=True)
 class JobModels:
-    """Torch is imported only if one of the models needs it."""
+    """A job's samplers and task networks. Torch is imported only if one of them needs it."""
 
     sampler_files: tuple[SamplerFile, ...]
     task_files: tuple[ModelFile, ...]
-    """Those that guide a sampler among them."""
+    """These include the networks that guide a sampler."""
     device: str
 
     @property
@@ -46,7 +46,7 @@ class JobModels:
         return samplers, [loading.load_task(file, self.device) for file in self.task_files]
 
     def load_for_shard(self) -> "tuple[list[Sampler], list[Task]]":
-        """Shards are the unit of parallel work, and one thread's sums round alike everywhere."""
+        """Load for one thread, whose sums round alike on every machine. Shards run in parallel."""
         if self.needs_torch:
             import torch
 
@@ -61,7 +61,7 @@ class JobModels:
     def check_point_labels(self, clouds: Sequence[Cloud], must_score: bool = True) -> None:
         """Raise `UsageError` if a segmenter cannot be scored on a corpus with clouds like these.
 
-        Without `must_score`, scenes that have no class pass: `truth_of` hides their labels.
+        Without `must_score`, scenes that have no class pass: their labels count as unknown.
         """
         for card in (file.card for file in self.task_files if file.card.parts):
             refuse_other_labels(card, clouds)
@@ -76,15 +76,16 @@ def with_attributes(
     items: Iterable[Cloud | Reject], tasks: Iterable[ModelFile]
 ) -> Iterable[Cloud | Reject]:
     """Reject the clouds that lack an attribute that one of the task networks reads."""
-    configs = [config for file in tasks if attribute_count(config := file.card.task_config())]
+    configs = [file.card.task_config() for file in tasks]
+    configs = [config for config in configs if attribute_count(config)]
 
-    def checked() -> Iterator[Cloud | Reject]:
-        for item in items:
+    def checked(item: Cloud | Reject) -> Cloud | Reject:
+        if isinstance(item, Cloud):
             try:
-                for config in configs if isinstance(item, Cloud) else ():
-                    wanted_attributes(config, item.attributes)  # type: ignore[union-attr]
+                for config in configs:
+                    wanted_attributes(config, item.attributes)
             except InputError as error:
-                item = Reject(item.source, str(error))
-            yield item
+                return Reject(item.source, str(error))
+        return item
 
-    return checked() if configs else items
+    return map(checked, items) if configs else items

@@ -1,6 +1,6 @@
 """What a sampler is given, and what it gives back. `samplers.run` stands between the two."""
 
-from abc import ABC, abstractmethod
+from abc import ABC
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -92,7 +92,7 @@ class Ranking(NamedTuple):
     rows: np.ndarray | None = None
     """[B, K], the most wanted first. Repeats are dropped."""
     weights: np.ndarray | None = None
-    """[B, N] scores. FPS then picks the largest weight times squared distance."""
+    """[B, N] finite scores, none negative. FPS picks the largest score times squared distance."""
     is_complete: bool = False
     """Vouches that `rows` are distinct and enough, which saves a pass if nothing is measured."""
 

@@ -35,7 +35,7 @@ def keep_freed_memory() -> None:
 
 
 def batch_size(points: int) -> int:
-    """For a GPU, and clouds of this many points."""
+    """How many clouds of this many points a GPU takes at once."""
     return max(1, min(MOST_CLOUDS, MOST_POINTS // points))
 
 
@@ -84,7 +84,7 @@ class SamplerNetwork(nn.Module, ABC):
         """For each ascending resolution, moved points [B, about M, 3], the most wanted first."""
 
     def settle(self, moved: Tensor, clouds: Tensor) -> Tensor:
-        """Generated points as the task network met them in training."""
+        """Finish generated points as training did, for example by projecting them on the cloud."""
         return moved
 
 
@@ -97,7 +97,7 @@ class LearnedSampler(Sampler):
 
     @property
     def is_on_gpu(self) -> bool:
-        """Then whole batches are sampled there. Apple's lacks the float64 that frames need."""
+        """Whether to sample whole batches on the device. That needs float64, which Apple's lack."""
         weight = next(self.network.parameters())
         return backend(weight) != "numba" and not weight.is_mps
 
@@ -137,7 +137,8 @@ class LearnedSampler(Sampler):
 
     @torch.no_grad()
     def _in_batches(self, run: Run, clouds: Tensor) -> list[Tensor]:
-        size = batch_size(clouds.shape[1]) if self.is_on_gpu else 1  # Which stays in a CPU's cache.
+        # On a CPU, one cloud at a time keeps the activations in the cache.
+        size = batch_size(clouds.shape[1]) if self.is_on_gpu else 1
         return in_fixed_batches(run, clouds, size, next(self.network.parameters()).device)
 
     def _arrays(self, run: Run, clouds: np.ndarray) -> list[np.ndarray]:
@@ -151,6 +152,7 @@ class LearnedSampler(Sampler):
         return list(rows.split([points.shape[1] for points in moved], dim=1))
 
     def _matched(self, clouds: Tensor, resolutions: Sequence[int]) -> list[Tensor]:
+        """For each resolution, the distinct nearest rows, completed by FPS on the device."""
         nearest = self._nearest(normalised(clouds), resolutions)
         return [
             farthest_points(clouds, size, rows, known_finite=True)
@@ -158,7 +160,7 @@ class LearnedSampler(Sampler):
         ]
 
     def _measured(self, clouds: Tensor, resolutions: Sequence[int]) -> list[Tensor]:
-        """For each resolution in turn, its rows and then their mean and largest gap."""
+        """For each resolution in turn, its rows, then the mean and largest distance to them."""
         results = []
         for rows in self._matched(clouds, resolutions):
             distances = nearest_distances(clouds, gather(clouds, rows)).double()

@@ -73,15 +73,12 @@ def _prefixes(
     points: np.ndarray, ranking: Ranking, counts: list[int], measure: bool
 ) -> list[Sample]:
     """Complete a ranking by FPS, which knows every point's distance to each prefix as it goes."""
-    rows = ranking.rows
-    if ranking.weights is not None:
-        rows, _ = farthest_points(points, counts[-1], rows, weights=ranking.weights)
+    rows, weights, is_complete = ranking
+    distances = np.full((len(points), len(counts), 2), np.nan)
     if measure:
-        rows, distances = farthest_points(points, counts[-1], rows, stops=counts)
-    else:
-        distances = np.full((len(points), len(counts), 2), np.nan)
-        if rows is None or not (ranking.is_complete or ranking.weights is not None):
-            rows, _ = farthest_points(points, counts[-1], rows)
+        rows, distances = farthest_points(points, counts[-1], rows, counts, weights)
+    elif rows is None or not is_complete:
+        rows, _ = farthest_points(points, counts[-1], rows, weights=weights)
     return [Sample.of_distances(rows[:, :n], distances[:, i]) for i, n in enumerate(counts)]
 
 

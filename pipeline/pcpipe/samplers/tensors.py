@@ -39,7 +39,7 @@ def sample_built_in(points: Tensor, count: int, sampler: str, seed: int) -> Tens
 
 
 def _stays_on_device(points: Tensor, sampler: Sampler) -> bool:
-    """Otherwise the host does the work, or says what is wrong with the points."""
+    """Whether the device can sample these. If not, the host does, or says what is wrong."""
     is_numbers = points.dtype != torch.bool and not points.is_complex() and points.numel() > 0
     if not (is_numbers and points.ndim in (2, 3) and points.shape[-1] == 3):
         return False
@@ -60,7 +60,7 @@ def _sample_on_device(points: Tensor, count: int, sampler: Sampler) -> Tensor:
 
 
 def _around_holes(clouds: Tensor, count: int, sampler: LearnedSampler) -> Tensor:
-    """A network takes no holes, so only clouds with as many finite points share a batch."""
+    """A network takes only finite points, so clouds are batched by how many of those they have."""
     finite = clouds.isfinite().all(dim=2)
     sizes = finite.sum(dim=1)
     rows = sizes.new_empty(len(clouds), count)

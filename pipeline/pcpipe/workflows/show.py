@@ -12,8 +12,7 @@ from pcpipe.corpus.corpus import root_of
 from pcpipe.dataset.schema import CLOUDS
 from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import UsageError
-from pcpipe.fs import Location, locate
-from pcpipe.fs.archives import through_zip
+from pcpipe.fs import Location, locate, through_zip
 from pcpipe.report.page import is_report, to_html
 from pcpipe.report.picture import to_png
 from pcpipe.workflows.arguments import PathLike, Resolutions
