@@ -200,6 +200,27 @@ def test_clouds_that_are_merely_named_like_attributes_stay_clouds(raw, files):
     assert [cloud.id for cloud in pcpipe.read(write(raw, files))] == sorted(files)
 
 
+@pytest.mark.parametrize(
+    ("cloud", "normals", "named"),
+    [
+        ("points/a.npy", "normals/a.npy", "normals"),
+        ("points/a.npy", "normals/a.npy", "normals/a.npy"),
+        ("points/train/a.npy", "normals/train/a.npy", "normals"),
+        ("points/train/a.npy", "normals/train/a.npy", "normals/train"),
+        ("a.npy", "a_normals.npy", "a_normals.npy"),
+    ],
+)
+def test_normals_named_alone_are_not_read_as_clouds(raw, cloud, normals, named):
+    write(raw, {cloud: XYZ, normals: NORMALS})
+    with pytest.raises(UsageError, match=f"attribute.*{cloud}"):
+        list(pcpipe.read(raw / named))
+
+
+def test_a_class_called_normal_can_be_read_alone(raw):
+    write(raw, {"normal/a.npy": XYZ, "faulty/a.npy": XYZ})
+    assert [cloud.id for cloud in pcpipe.read(raw / "normal")] == ["a.npy"]
+
+
 def test_lists_of_numbers_are_not_labels(raw):
     write(raw, {"data.npy": XYZ, "classes.txt": "1\n2\n", "test.npy": XYZ, "test.txt": "01\n02\n"})
     assert [cloud.attributes for cloud in pcpipe.read(raw)] == [{}, {}]

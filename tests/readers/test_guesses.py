@@ -41,14 +41,28 @@ def sweep(tmp_path, table, name="velodyne/0.bin", dtype="<f4"):
         np.c_[STREET[::-1], 0 * ROWS],
         np.c_[FRACTION, BYTES, ROWS % 2],
         np.c_[FRACTION, NORMALS, FRACTION],
+        np.c_[FRACTION, NORMALS, BYTES, ROWS % 64, FRACTION[::-1], 0 * ROWS, BYTES[::-1]],
+        np.c_[FRACTION, RANDOM.random((N, 12))],
     ],
-    ids=["xyz", "ring", "lag", "waymo", "flags", "colours", "radar", "eight", "normals"],
+    ids=[
+        "xyz",
+        "ring",
+        "lag",
+        "waymo",
+        "flags",
+        "colours",
+        "radar",
+        "eight",
+        "normals",
+        "sixteen",
+        "features",
+    ],
 )
 def test_sweeps_of_another_width_are_refused_until_named(tmp_path, xyz, rest):
     path = sweep(tmp_path, np.c_[xyz, rest])
     with pytest.raises(InputError, match="--columns"):
         read_one(path)
-    names = ("x", "y", "z", *"abcde"[: rest.shape[1]])
+    names = ("x", "y", "z", *"abcdefghijklm"[: rest.shape[1]])
     np.testing.assert_array_equal(read_one(path, columns=names).xyz, xyz.astype("f4"))
 
 

@@ -5,10 +5,9 @@ import pytest
 
 from pcpipe.errors import InputError
 from pcpipe.fs import locate
-from pcpipe.readers import read_mesh
 from pcpipe.readers.mesh import Mesh
 from readers import samples
-from readers.helpers import read_one
+from readers.helpers import read_mesh, read_one
 from readers.samples import TRIANGLES, VERTICES
 from support import save
 

@@ -77,7 +77,7 @@ def test_importing_is_cheap():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
 
 
-@pytest.mark.parametrize("suffix", [format.suffixes[0] for format in FORMATS])
+@pytest.mark.parametrize("suffix", sorted({f.suffixes[0] for f in FORMATS.values()}))
 @pytest.mark.parametrize(
     "content", [None, b"", b"\x00\xffnonsense" * 99], ids=["absent", "empty", "junk"]
 )

@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 from pcpipe.fs import locate
-from pcpipe.readers import read_mesh
-from readers.helpers import read_all, read_one
+from readers.helpers import read_all, read_mesh, read_one
 
 FORMATS = Path(__file__).resolve().parents[3] / "shared/data/formats"
 pytestmark = pytest.mark.skipif(not FORMATS.is_dir(), reason="the sample files are absent")

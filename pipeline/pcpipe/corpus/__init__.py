@@ -1,9 +1,9 @@
 """A folder, file or URI of clouds: which files they are, and their ids, classes and splits."""
 
-from pcpipe.corpus.corpus import Corpus, read
+from pcpipe.corpus.corpus import Corpus, Workers, batches, each, read
+from pcpipe.corpus.listing import Piece, Source, spaced
+from pcpipe.corpus.notes import read_lines
 from pcpipe.corpus.reader import CorpusReader
-from pcpipe.corpus.source import Piece, Source
-from pcpipe.corpus.workers import Workers, batches, each, spaced
 
 __all__ = [
     "Corpus",
@@ -14,5 +14,6 @@ __all__ = [
     "batches",
     "each",
     "read",
+    "read_lines",
     "spaced",
 ]

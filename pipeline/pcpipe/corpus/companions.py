@@ -1,9 +1,11 @@
-"""Reading the files that hold a cloud's attributes apart from its coordinates."""
+"""Companions: the files that hold a cloud's attributes apart from its coordinates."""
 
 import io
 import posixpath
 import warnings
 from collections.abc import Callable, Sequence
+from enum import Enum
+from typing import NamedTuple
 from zipfile import BadZipFile
 
 import numpy as np
@@ -11,7 +13,6 @@ import numpy as np
 from pcpipe.cloud import Cloud
 from pcpipe.colours import with_colour_depth
 from pcpipe.config import ReadOptions
-from pcpipe.corpus.source import Companion, Encoding
 from pcpipe.errors import InputError
 from pcpipe.fs import Location
 from pcpipe.readers import read_file
@@ -22,6 +23,32 @@ S3DIS_CLASSES = (
     *("table", "chair", "sofa", "bookcase", "board", "clutter"),
 )
 _LARGEST_LABEL = 1 << 23  # The bits of any ordinary float32 spell a larger integer than this.
+
+
+class Encoding(Enum):
+    """How a companion stores its values."""
+
+    NPY = "a NumPy array"
+    NPZ = "the array `data` of a NumPy archive"
+    TEXT = "a line for each point"
+    UINT8 = "bare bytes"
+    INT64 = "bare 64-bit integers"
+    RAW = "bare whole numbers, as wide as the file's size shows"
+    KITTI = "32-bit words, with the class in the lower half and the instance in the upper"
+    PLY = "a property of another PLY file's vertices"
+    OBJECT = "a copy of the points of one object, in a file named after its class"
+    NAMES = "a JSON list with a name for each cloud"
+
+
+class Companion(NamedTuple):
+    """A file that holds an attribute of a source's points, or the names of its clouds."""
+
+    path: str
+    """Relative to the corpus, or absolute if it lies outside."""
+    size: int
+    stamp: int | str
+    attribute: str
+    encoding: Encoding
 
 
 class Attributes:
@@ -55,8 +82,8 @@ class Attributes:
                     continue
             values = _per_point(companion, values, len(cloud.xyz))
             if companion.encoding == Encoding.KITTI and values.dtype == np.uint32:
-                is_targets = companion.attribute == "label"
-                name = "instance" if is_targets else f"{companion.attribute}_instance"
+                is_label = companion.attribute == "label"
+                name = "instance" if is_label else f"{companion.attribute}_instance"
                 _add(cloud, name, (values >> 16).astype(np.uint16))
                 values = values.astype(np.uint16)
             _add(cloud, companion.attribute, values)
@@ -101,7 +128,7 @@ def parse_text(data: bytes) -> np.ndarray:
     lines = data.decode("utf-8-sig").replace(",", " ").splitlines()
     has_header = bool(lines) and lines[0].strip(' "')[:1].isalpha() and "nan" not in lines[0]
     with warnings.catch_warnings(action="ignore"):  # An empty file is reported by its count.
-        values = np.loadtxt(lines[has_header:], ndmin=2)
+        values = np.loadtxt(lines[1:] if has_header else lines, ndmin=2)
     whole = as_integers(values, np.int32)
     return values if whole is None else whole
 
@@ -137,7 +164,7 @@ def _typed(companion: Companion, data: np.ndarray, points: int) -> np.ndarray:
 
 
 def _add(cloud: Cloud, name: str, values: np.ndarray) -> None:
-    """An attribute that the cloud has already is kept too."""
+    """Add an attribute, under a numbered name if the cloud already has one of that name."""
     unique, number = name, 1
     while unique in cloud.attributes:
         number += 1
@@ -146,7 +173,10 @@ def _add(cloud: Cloud, name: str, values: np.ndarray) -> None:
 
 
 def _label_by_objects(room: Cloud, objects: dict[Companion, Cloud]) -> None:
-    """S3DIS repeats each object's points in a file named after its class. Sorting pairs them."""
+    """Label an S3DIS room from the copies of its objects, each in a file named after its class.
+
+    The copies are in another order, so both are sorted by their coordinates to match the rows.
+    """
     folder = posixpath.dirname(next(iter(objects)).path)
     sizes = [len(cloud.xyz) for cloud in objects.values()]
     if sum(sizes) != len(room.xyz):

@@ -1,171 +1,15 @@
 """Classes and splits, from the ways that public corpora are laid out."""
 
-import json
-import logging
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from collections.abc import Iterator
 from operator import itemgetter
 
-from pcpipe.corpus.listing import Folders, Listing, canonical, read_lines
-from pcpipe.corpus.names import MAYBE_COORDINATES, split_named, split_within
-from pcpipe.corpus.source import Encoding
-from pcpipe.errors import InputError
-from pcpipe.fs import Entry, Location
-from pcpipe.fs.archives import is_zip, unpacked_name
-
-log = logging.getLogger("pcpipe")
-
-_BLOCK_BYTES = 8 << 20
-_RECORD = re.compile(rb"\{[^{}]*\}")
-
-
-def label_stems(folders: Folders, dataset: str) -> dict[str, str]:
-    """`version/token` for each key frame, by the name of its file."""
-    stems: dict[str, str] = {}
-    for version in folders.subfolders(f"{dataset}/lidarseg"):
-        table = f"{dataset}/{version}/sample_data.json"
-        if entry := folders.entry(table):
-            stems |= _key_frames(folders.file(table), entry, version)
-        elif any(folders.names(f"{dataset}/lidarseg/{version}")):
-            log.warning("The labels in lidarseg/%s are not read, as %s is missing.", version, table)
-    return stems
-
-
-@lru_cache(maxsize=4)
-def _key_frames(table: Location, entry: Entry, version: str) -> dict[str, str]:
-    try:
-        return {
-            posixpath.basename(record["filename"]): f"{version}/{record['token']}"
-            for record in _lidar_records(table)
-            if "samples/" in record["filename"]
-        }
-    except (ValueError, KeyError, OSError) as error:
-        raise InputError(f"cannot read {table}: {error!r}") from error
-
-
-def _lidar_records(table: Location) -> Iterator[dict[str, str]]:
-    """The full table is over a gigabyte of flat records, too much to parse whole."""
-    rest = b""
-    with table.open() as stream:
-        while block := stream.read(_BLOCK_BYTES):
-            whole, brace, rest = (rest + block).rpartition(b"}")
-            records = _RECORD.findall(whole + brace)
-            yield from (json.loads(record) for record in records if b"LIDAR_TOP" in record)
-    if not rest.rstrip().endswith(b"]"):
-        raise ValueError("it is cut short")
-
-
-@dataclass(frozen=True)
-class Layout:
-    folder: str
-    """A pattern for the name of the folder that the clouds are in."""
-    ending: str
-    """How their files' names end, or a slash and the whole name. The rest is the stem."""
-    companions: dict[str, tuple[str, Encoding]] = field(default_factory=dict)
-    """Attribute and encoding, by path from that folder. `{}` is the stem, and `*` any name."""
-    others: str | None = None
-    """A pattern for the paths of this corpus's files that only look like clouds."""
-    is_scene: bool = False
-    """Whether the name alone shows a scene: its folder is no class, and its vertices are data."""
-    stems: Callable[[Folders, str], Callable[[str], str | None]] | None = None
-    """For a folder, what gives a file's stem where its name does not."""
-
-    def companions_of(
-        self, folders: Folders, folder: str, names: Iterable[str]
-    ) -> Iterator[tuple[str, str, str, Encoding]]:
-        """Yield a cloud's name, with the path, attribute and encoding of a file it may have."""
-        stem_of = self.stems(folders, folder) if self.stems else None
-        for name in names:
-            if (stem := stem_of(name) if stem_of else name.removesuffix(self.ending)) is not None:
-                for template, role in self.companions.items():
-                    for url in _expand(folders, folder, template, stem):
-                        yield name, url, *role
-
-
-def _expand(folders: Folders, folder: str, template: str, stem: str) -> list[str]:
-    while template.startswith("../"):
-        folder, template = folder.rpartition("/")[0], template[3:]
-    if "*" not in template:
-        return [f"{folder}/{template.format(stem)}"]
-    subfolder, _, ending = template.partition("/*")
-    names = sorted(folders.names(f"{folder}/{subfolder}"))
-    return [f"{folder}/{subfolder}/{name}" for name in names if name.endswith(ending)]
-
-
-def _nuscenes_stems(folders: Folders, folder: str) -> Callable[[str], str | None]:
-    dataset, _, kind = folder.rpartition("/")[0].rpartition("/")
-    return (label_stems(folders, dataset) if kind == "samples" else {}).get
-
-
-def _room_stems(folders: Folders, folder: str) -> Callable[[str], str | None]:
-    return {f"{folder.rpartition('/')[2]}.txt": ""}.get
-
-
-def _pointnet_stems(folders: Folders, folder: str) -> Callable[[str], str | None]:
-    return lambda name: re.sub(r"_?(\d+)\.h5$", r"_\1", name)
-
-
-_COLMAP_OTHERS = r"(^|/)(cameras|images|frames|rigs)\.(txt|bin)$"
-
-LAYOUTS = {
-    "SemanticKITTI": Layout(
-        "velodyne",
-        ".bin",
-        {"../labels/{}.label": ("label", Encoding.KITTI)},
-        others=r"(^|/)(voxels|\w*gt_database)/",
-    ),
-    "nuScenes": Layout(
-        "LIDAR_TOP",
-        ".pcd.bin",
-        {
-            "../../lidarseg/{}_lidarseg.bin": ("label", Encoding.UINT8),
-            "../../panoptic/{}_panoptic.npz": ("panoptic", Encoding.NPZ),
-        },
-        others=r"(^|/)(lidarseg|panoptic|\w*gt_database)/",
-        stems=_nuscenes_stems,
-    ),
-    "mmdetection3d": Layout(
-        "points",
-        ".bin",
-        {
-            "../semantic_mask/{}.bin": ("label", Encoding.INT64),
-            "../instance_mask/{}.bin": ("instance", Encoding.INT64),
-            "../super_points/{}.bin": ("superpoint", Encoding.INT64),
-        },
-        others=r"(^|/)(seg_info|meta_data|posed_images|\w+_instance_data|s3dis_data"
-        r"|\w*gt_database|(semantic|instance)_mask)/",
-    ),
-    "ShapeNetPart": Layout("points", ".pts", {"../points_label/{}.seg": ("label", Encoding.TEXT)}),
-    # The rest of a scene's arrays have names of their author's choosing: see `pairing`.
-    "Pointcept": Layout(".*", "/coord.npy", is_scene=True),
-    "S3DIS": Layout(
-        r"[A-Za-z]+_\d+",
-        ".txt",
-        {"Annotations/*.txt": ("label", Encoding.OBJECT)},
-        others=r"_alignmentAngle\.txt$",
-        stems=_room_stems,
-    ),
-    "ScanNet": Layout(
-        ".*",
-        "_vh_clean_2.ply",
-        {"{}_vh_clean_2.labels.ply": ("label", Encoding.PLY)},
-        others=r"scene\d+_\d+(\.txt|_vh(_clean)?\.ply|/(pose|intrinsic)/.*)$",
-        is_scene=True,
-    ),
-    "PointNet": Layout(
-        ".*",
-        ".h5",
-        {"{}_id2file.json": ("", Encoding.NAMES)},
-        stems=_pointnet_stems,
-    ),
-    "COLMAP": Layout(".*", "/points3D.txt", others=_COLMAP_OTHERS, is_scene=True),
-    "COLMAP, binary": Layout(".*", "/points3D.bin", others=_COLMAP_OTHERS, is_scene=True),
-}
-
+from pcpipe.corpus.listing import Listing
+from pcpipe.corpus.names import MAYBE_COORDINATES, canonical, split_named, split_within
+from pcpipe.corpus.notes import read_lines
+from pcpipe.fs import Location, is_zip, unpacked_name
 
 SHAPENET_PART_COLUMNS = ("x", "y", "z", "nx", "ny", "nz", "label")
 BATCH_SUFFIXES = (".h5", ".hdf5", ".npz", ".parquet", ".arrow", ".feather")
@@ -190,26 +34,24 @@ def annotate(root: Location, listing: Listing, scenes: set[str]) -> tuple[str, .
     # An unlabelled test split is laid out like the rest: by the name of its folder or its file.
     scene_names = {part for path in scenes for part in path.split("/")[-2:] if _is_generic(part)}
 
-    @cache
-    def nearest_names(folder: str) -> tuple[str, ...]:
-        return next((names[above] for above in _ancestors(folder) if above in names), ())
-
+    nearest_names = {
+        folder: next((names[above] for above in _ancestors(folder) if above in names), ())
+        for folder in folders
+    }
     for source in listing.sources:
         folder, _, name = source.path.rpartition("/")
-        stem, dot, suffix = unpacked_name(name).rpartition(".")
-        suffix = dot + suffix
         class_name, source.split = by_folder[folder]
+        source.classes = nearest_names[folder]
         is_scene = source.path in scenes or class_name in scene_names or name in scene_names
-        # A sweep's folders name its sensor and its drive.
-        if suffix != ".bin" and (not is_scene or _SYNSET.fullmatch(class_name or "")):
-            source.class_name = synsets.get(class_name or "", class_name)
-        if class_name in synsets and suffix == ".txt":
+        is_sweep = name.endswith((".bin", ".bin.gz"))  # Its folders name its sensor and its drive.
+        if class_name and not is_sweep and (not is_scene or _SYNSET.fullmatch(class_name)):
+            source.class_name = synsets.get(class_name, class_name)
+        if class_name in synsets and name.endswith((".txt", ".txt.gz")):
             source.columns = SHAPENET_PART_COLUMNS
-        if splits and source.split is None:
-            source.split = splits.get(f"{class_name}/{stem}") or splits.get(stem)
-        if source.split is None and suffix in BATCH_SUFFIXES:
-            source.split = split_within(stem)
-        source.classes = nearest_names(folder)
+        if source.split is None and splits:
+            source.split = splits.get(f"{class_name}/{_stem(name)}") or splits.get(_stem(name))
+        if source.split is None and name.removesuffix(".gz").endswith(BATCH_SUFFIXES):
+            source.split = split_within(_stem(name))
     listed = [name for folder in sorted(names) for name in names[folder]]
     return tuple(dict.fromkeys([*listed, *synsets.values()]))
 
@@ -226,6 +68,10 @@ def class_order(listed: tuple[str, ...], found: set[str], numbers: set[int]) -> 
         return tuple(map(str, range(max(map(int, names), default=-1) + 1)))
     highest = max((number for number in numbers if _NUMBER.fullmatch(str(number))), default=-1)
     return tuple(dict.fromkeys([*map(str, range(highest + 1)), *listed, *names]))
+
+
+def _stem(name: str) -> str:
+    return unpacked_name(name).rpartition(".")[0]
 
 
 def _is_generic(name: str) -> bool:
@@ -245,10 +91,13 @@ def _from_folders(folders: list[str]) -> tuple[str | None, str | None]:
 
 
 def _resolve_split_like_classes(by_folder: dict[str, tuple[str | None, str | None]]) -> None:
-    """ShapeNet has a class called `train`. The other folders show which place is whose."""
-    split_like = [folder for folder in by_folder if split_named(folder)]
+    """Tell a class called `train`, as ShapeNet has, from the split.
+
+    The other folders show which level of the tree holds the classes, and which the splits.
+    """
+    split_like = [folder for folder in by_folder if folder and split_named(folder)]
     if len(split_like) == 1 and sum("/" not in folder for folder in by_folder if folder) > 2:
-        by_folder[split_like[0]] = split_like[0], None  # One of several, in `class/file`.
+        by_folder[split_like[0]] = split_like[0], None  # It is one class among several.
     last_two = {folder: folder.split("/")[-2:] for folder in by_folder if "/" in folder}
     split_is_last = [
         bool(split_named(b))

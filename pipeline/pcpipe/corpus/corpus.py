@@ -3,11 +3,12 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, islice
+from itertools import islice
+from typing import Any, Protocol, TypeVar
 from unicodedata import normalize
 
 import xxhash
@@ -20,24 +21,56 @@ from pcpipe.corpus.listing import (
     AMBIGUOUS_SUFFIXES,
     Folders,
     Listing,
-    TableRow,
-    canonical,
+    Piece,
+    Source,
     list_folder,
-    read_table,
+    spaced,
 )
-from pcpipe.corpus.names import kind_named, standard_split
-from pcpipe.corpus.pairing import pair
+from pcpipe.corpus.names import canonical, standard_split
+from pcpipe.corpus.notes import TableRow, read_table
+from pcpipe.corpus.pairing import owner_of, pair
 from pcpipe.corpus.reader import CorpusReader
-from pcpipe.corpus.source import Piece, Source
-from pcpipe.corpus.workers import Workers, batches, each, spaced
 from pcpipe.dataset import manifest, tables
 from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import InputError, UsageError
-from pcpipe.fs import Location, locate
-from pcpipe.fs.archives import archive_around, is_zip, through_zip
-from pcpipe.fs.landmarks import SharedPath
-from pcpipe.readers import count_clouds, format_of
+from pcpipe.fs import Location, SharedPath, archive_around, is_zip, locate, through_zip
+from pcpipe.readers import count_clouds
 from pcpipe.readers.base import FORMATS, Contents
+
+T = TypeVar("T")
+
+CHECKED_FILES = 32  # A worker shows by this many files that it sees the driver's input.
+BATCH_FILES = 512
+BATCH_BYTES = 256 << 20  # Some remote formats are downloaded whole to read their headers.
+# Beside a single file, these give its class names.
+_NAME_FILES = ("shape_names.txt", "classes.txt", "all_object_categories.txt")
+_NOT_FOUND = "is listed in the table, but does not exist"
+
+
+class Workers(Protocol):
+    """The machines of a cluster. They read headers and hash files, so the driver need not."""
+
+    def each(
+        self, function: Callable[[Any, Any], T], shared: Any, items: Iterable[Any]
+    ) -> Iterator[T]:
+        """Yield `function(shared, item)` for each item, in any order."""
+
+    def require(self, check: Callable[[], None]) -> None:
+        """Make sure that `check` passes wherever the work runs."""
+
+
+def each(
+    workers: Workers | None, function: Callable[[Any, Any], T], shared: Any, items: Iterable[Any]
+) -> Iterator[T]:
+    """Run `Workers.each` on the workers if there are any, and otherwise in this process."""
+    if workers:
+        return workers.each(function, shared, items)
+    return (function(shared, item) for item in items)
+
+
+def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    items = iter(items)
+    return iter(lambda: list(islice(items, size)), [])
 
 
 @dataclass(frozen=True)
@@ -46,6 +79,7 @@ class Corpus:
     sources: list[Source]
     """Sorted by path."""
     passed_over: Counter[str]
+    """How many files of each type are not read."""
 
     @classmethod
     def open(
@@ -53,17 +87,19 @@ class Corpus:
     ) -> "Corpus":
         """List a folder, a file of clouds, a CSV of paths or a dataset. Only headers are read.
 
-        `workers` do the reading, once they have shown that they see the same files.
+        `workers` read the headers, once they have shown that they see the same files.
         """
         location = locate(path)
-        root, listing, classes = list_corpus(location, options, workers)
+        root, listing, classes = _list_corpus(location, options)
         if not listing.sources:
             raise UsageError(f"{location} {_why_empty(location, listing.passed_over)}")
         reader = CorpusReader(root, options, ())
         if workers:
-            files = (reader.stored(source.path) for source in spaced(listing.sources, SHARED_PATH))
+            files = (
+                reader.stored(source.path) for source in spaced(listing.sources, CHECKED_FILES)
+            )
             workers.require(SharedPath.of(location, "the input", files))
-        in_files, numbers = survey(reader, listing.sources, workers)
+        in_files, numbers = _survey(reader, listing.sources, workers)
         in_folders = {source.class_name for source in listing.sources if source.class_name}
         reader = replace(reader, classes=class_order(classes, in_files | in_folders, numbers))
         return cls(reader, listing.sources, listing.passed_over)
@@ -75,7 +111,7 @@ class Corpus:
 
     @cached_property
     def splits(self) -> set[str | None]:
-        """None stands for clouds without a split."""
+        """The splits that its clouds are in, with None for clouds that are in none."""
         return {split for source in self.sources for split in self._splits_in(source)}
 
     @property
@@ -129,7 +165,7 @@ class Corpus:
         elif recorded != source.placement:
             return f"{source.path} had {recorded} and now has {source.annotation}"
         else:
-            # Version 1 recorded no list, so only the dataset's own classes can bear witness.
+            # Version 1 recorded no list, so compare with the dataset's own classes.
             stored = [name for name in classes if name in source.classes]
             pairs = zip(classes, self.reader.classes, strict=False)
             if tuple(stored) == source.classes or (classes and all(a == b for a, b in pairs)):
@@ -189,24 +225,20 @@ def read(
         yield item
 
 
-SHARED_PATH = 16  # Files by which a worker shows that it sees the driver's input.
-# Beside a single file, these give its class names.
-_NAME_FILES = ("shape_names.txt", "classes.txt", "all_object_categories.txt")
-_FOUND_AT_ONCE = 4096
-_NOT_FOUND = "is listed in the table, but does not exist"
-
-
-def list_corpus(
-    location: Location, options: ReadOptions, workers: Workers | None
+def _list_corpus(
+    location: Location, options: ReadOptions
 ) -> tuple[Location, Listing, tuple[str, ...]]:
     """The folder that the sources' paths start from, the sources, and the listed class names."""
-    if (root := root_of(location)) != location:
-        return root, *_list_file(location, options, workers)
-    if archive_around(location) or not manifest.is_manifest(location / manifest.FILE):
-        return location, *_list_tree(location, options, workers)
-    if options.tile:
-        raise UsageError(f"{location} is a dataset; use --tile on the scans themselves")
-    return location, *_list_dataset(StoredDataset(location))
+    root = root_of(location)
+    if root != location and location.name != manifest.FILE:
+        return root, *_list_file(location, options)
+    if not archive_around(root) and manifest.is_manifest(root / manifest.FILE):
+        if options.tile:
+            raise UsageError(f"{root} is a dataset; use --tile on the scans themselves")
+        return root, *_list_dataset(StoredDataset(root))
+    if root != location:
+        raise UsageError(f"{location} is not the manifest of a pcpipe dataset")
+    return root, *_list_tree(root, options)
 
 
 def root_of(location: Location) -> Location:
@@ -218,14 +250,15 @@ def root_of(location: Location) -> Location:
     return location.parent if is_file else location
 
 
-def _list_tree(
-    root: Location, options: ReadOptions, workers: Workers | None
-) -> tuple[Listing, tuple[str, ...]]:
-    if workers and root.exists() and not archive_around(root):
-        first = root.walk() if root.is_local else ()  # A bucket is listed all at once.
-        files = (root / entry.path for entry in first if format_of(entry.path))
-        workers.require(SharedPath.of(root, "the input", islice(files, SHARED_PATH)))
-    listing = list_folder(root, workers)
+def _list_tree(root: Location, options: ReadOptions) -> tuple[Listing, tuple[str, ...]]:
+    listing = list_folder(root)
+    # A folder of normals has three columns too, and would pass for one of clouds.
+    for source in listing.sources[:1]:
+        owner = owner_of(root / source.path, options)
+        if owner and not owner.startswith(f"{root}/"):
+            raise UsageError(
+                f"{root} holds attributes of clouds such as {owner}; name their folder instead"
+            )
     classes = annotate(root, listing, pair(Folders(root, listing, True), listing, options))
     for note in listing.notes:
         if "/" not in note and note.lower().endswith(".csv"):
@@ -233,48 +266,33 @@ def _list_tree(
     return listing, classes
 
 
-def _list_file(
-    file: Location, options: ReadOptions, workers: Workers | None
-) -> tuple[Listing, tuple[str, ...]]:
+def _list_file(file: Location, options: ReadOptions) -> tuple[Listing, tuple[str, ...]]:
     root = file.parent
     if file.name.lower().endswith(AMBIGUOUS_SUFFIXES) and (rows := read_table(file)) is not None:
-        listing = _list_table(root, rows, workers)
+        listing = _list_table(root, rows)
         pair(Folders(root, listing, False), listing, options)
         return listing, ()
     listing = Listing([Source(*through_zip(file).entry())])
     folders = Folders(root, listing, False)
-    if kind_named(file.name.partition(".")[0]):
-        _refuse_companion(file, folders, options)
+    if owner := owner_of(file, options):
+        owner = folders.relative(owner)
+        raise UsageError(f"{file} holds an attribute of {owner}; name that file instead")
     for name in _NAME_FILES if file.name.endswith(BATCH_SUFFIXES) else ():
         if entry := folders.entry(f"{root}/{name}"):
             listing.notes[name] = entry
     return listing, annotate(root, listing, pair(folders, listing, options))
 
 
-def _refuse_companion(file: Location, folders: Folders, options: ReadOptions) -> None:
-    """A scene's `color.npy` has three columns too, and would pass for a cloud."""
-    names = filter(format_of, folders.names(file.parent.url))
-    around = Listing([Source(name, 0, "") for name in names])
-    pair(Folders(file.parent, around, False), around, options)
-    for source in around.sources:
-        if file.name in source.paths[1:]:
-            raise UsageError(f"{file} holds an attribute of {source.path}; name that file instead")
-
-
 def _list_dataset(dataset: StoredDataset) -> tuple[Listing, tuple[str, ...]]:
-    """One source, the manifest, stands for all of a dataset's samples at its largest resolution."""
-    source = Source(*(dataset.root / manifest.FILE).entry(), clouds=dataset.manifest.clouds)
+    """A dataset is one source, whose clouds are its samples at its largest resolution."""
+    entry = (dataset.root / manifest.FILE).entry()
+    source = Source(*entry, clouds=dataset.manifest.clouds, is_dataset=True)
     source.points = source.clouds * dataset.resolution(None)
     source.row_splits = tuple(dataset.table(tables.CLOUDS, ["split"])["split"].unique().to_pylist())
     return Listing([source]), dataset.manifest.classes
 
 
-def _list_table(root: Location, rows: list[TableRow], workers: Workers | None) -> Listing:
-    found = each(workers, _find_files, root, batches(rows, _FOUND_AT_ONCE))
-    return Listing(sorted(chain.from_iterable(found), key=lambda source: source.path))
-
-
-def _find_files(root: Location, rows: list[TableRow]) -> list[Source]:
+def _list_table(root: Location, rows: list[TableRow]) -> Listing:
     reader = CorpusReader(root, ReadOptions(), ())
 
     def find(row: TableRow) -> Source:
@@ -285,7 +303,7 @@ def _find_files(root: Location, rows: list[TableRow]) -> list[Source]:
                 return Source(path, size, stamp, row.split, row.label)
         return Source(row.path, 0, "", row.split, row.label, fault=_NOT_FOUND)
 
-    return root.each(find, rows)
+    return Listing(sorted(root.each(find, rows), key=lambda source: source.path))
 
 
 def _apply_table(root: Location, listing: Listing, rows: list[TableRow]) -> None:
@@ -302,25 +320,13 @@ def _apply_table(root: Location, listing: Listing, rows: list[TableRow]) -> None
         listing.sources.sort(key=lambda source: source.path)
 
 
-BATCH_FILES = 512
-BATCH_BYTES = 256 << 20  # Some remote formats are downloaded whole.
-
-_HOLDING_MANY = tuple(
-    f".{suffix}{packed}"
-    for format in FORMATS
-    if format.holds_many
-    for suffix in format.suffixes
-    for packed in ("", ".gz")
-)
-
-
-def survey(
+def _survey(
     reader: CorpusReader, sources: list[Source], workers: Workers | None
 ) -> tuple[set[str], set[int]]:
-    """Fill in what each such source holds. Return their class names, and their unnamed labels."""
+    """Read the headers of files of many clouds. Return their class names and unnamed labels."""
     classes: set[str] = set()
     numbers: set[int] = set()
-    for counted in each(workers, _count, reader, _batches(sources)):
+    for counted in each(workers, _count, reader, _survey_batches(sources)):
         for number, contents in counted:
             source = sources[number]
             if isinstance(contents, str):
@@ -343,11 +349,13 @@ def _has_file_of_labels(source: Source) -> bool:
     return source.clouds > 1 and any(size < (source.points or 0) for size in sizes)
 
 
-def _batches(sources: list[Source]) -> Iterator[dict[int, str]]:
-    """Paths, by their sources' places in the list."""
+def _survey_batches(sources: list[Source]) -> Iterator[dict[int, str]]:
+    """Group the files that may hold many clouds, each under its place in `sources`."""
+    suffixes = (suffix for suffix, format in FORMATS.items() if format.holds_many)
+    endings = tuple(f".{suffix}{packed}" for suffix in suffixes for packed in ("", ".gz"))
     batch, size = {}, 0
     for number, source in enumerate(sources):
-        if source.path.lower().endswith(_HOLDING_MANY) and not source.fault:
+        if source.path.lower().endswith(endings) and not source.fault:
             batch[number], size = source.path, size + source.size
             if len(batch) == BATCH_FILES or size >= BATCH_BYTES:
                 yield batch
@@ -357,7 +365,7 @@ def _batches(sources: list[Source]) -> Iterator[dict[int, str]]:
 
 
 def _count(reader: CorpusReader, batch: dict[int, str]) -> list[tuple[int, Contents | str]]:
-    """A string is the reason why a file cannot be read."""
+    """Return each file's contents or, as a string, the reason why it cannot be read."""
 
     def count(path: str) -> Contents | str:
         try:

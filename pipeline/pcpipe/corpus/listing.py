@@ -1,122 +1,47 @@
-"""Sorting a folder's files into clouds, notes about them, and the rest."""
+"""The files of a corpus.
 
-import csv
-import io
-import json
+`list_folder` sorts them into sources, which hold clouds, and notes, which may describe them.
+`Folders` indexes the result by folder, and looks outside it for the files that lie around it.
+"""
+
 import os
 import re
 import time
-import unicodedata
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import lru_cache
 from itertools import chain, groupby
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from pcpipe.corpus.names import kind_named, standard_split
-from pcpipe.corpus.source import Source
-from pcpipe.corpus.workers import Workers, spaced, walk_on
+import xxhash
+
+from pcpipe.corpus.companions import Companion
+from pcpipe.corpus.names import kind_named
+from pcpipe.corpus.notes import read_lines, read_table  # noqa: F401
 from pcpipe.dataset import manifest
 from pcpipe.dataset.zarr_layout import GROUP
 from pcpipe.errors import InputError, StorageError
-from pcpipe.fs import Entry, Location, locate
-from pcpipe.fs.archives import archive_around, is_zip, members, through_zip, unpacked, unpacked_name
+from pcpipe.fs import (
+    Entry,
+    Location,
+    archive_around,
+    is_zip,
+    locate,
+    through_zip,
+    unpacked,
+    unpacked_name,
+)
+from pcpipe.fs.archives import members
 from pcpipe.fs.remote import RemoteLocation
 from pcpipe.readers import format_of
 
+T = TypeVar("T")
 
-class TableRow(NamedTuple):
-    path: str
-    label: str | None
-    split: str | None
-
-
-def read_text(file: Location) -> str:
-    try:
-        return unpacked(file).read().decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{file} is not UTF-8 text; save it as UTF-8") from error
-    except OSError as error:
-        raise InputError(f"cannot read {file}: {error.strerror or error}") from error
-
-
-def read_lines(file: Location) -> list[str]:
-    """The non-empty lines of a text file, or the strings in a JSON list."""
-    text = read_text(file)
-    if not file.name.endswith(".json"):
-        return [line.strip() for line in text.splitlines() if line.strip()]
-    try:
-        items = json.loads(text)
-    except ValueError as error:
-        raise InputError(f"{file} is not valid JSON: {error}") from error
-    return [item for item in items if isinstance(item, str)] if isinstance(items, list) else []
-
-
-def read_table(file: Location) -> list[TableRow] | None:
-    """The rows of a CSV of path, label and split, or None if it has no `path` column."""
-    try:
-        with unpacked(file).open() as stream:
-            head = stream.read(1 << 12).decode("utf-8-sig", errors="replace")
-    except OSError:
-        return None
-    # Spreadsheets separate by commas, semicolons or tabs, and may put a title above the header.
-    found = [
-        (number, delimiter, header)
-        for delimiter in ",;\t"
-        for number, cells in enumerate(csv.reader(head.splitlines()[:20], delimiter=delimiter))
-        if "path" in (header := [cell.strip().lower() for cell in cells])
-    ]
-    if not found:
-        return None
-    number, delimiter, header = max(found, key=lambda candidate: len(candidate[2]))
-    lines = io.StringIO(read_text(file), newline=None).readlines()[number + 1 :]
-    rows: dict[str, TableRow] = {}
-    labels: dict[str, int] = {}
-    for line, cells in enumerate(
-        csv.reader(lines, delimiter=delimiter, skipinitialspace=True), start=number + 2
-    ):
-        cells = [cell.strip() for cell in cells]
-        if not any(cells) or cells[0].startswith("#"):
-            continue
-        named = dict(zip(header, cells, strict=False))
-        if not named.get("path") or any(cells[len(header) :]):
-            raise InputError(f"{file}, line {line}: the cells do not match the header {header}")
-        row = TableRow(
-            named["path"].replace("\\", "/").removeprefix("./"),
-            named.get("label") or named.get("class") or None,
-            standard_split(named.get("split")),
-        )
-        if rows.setdefault(row.path, row) != row:
-            raise InputError(f"{file}, line {line}: {row.path} is listed twice, differently")
-        if row.label:
-            labels.setdefault(row.label, line)
-    _check_case(file, labels)
-    return list(rows.values())
-
-
-def canonical(name: str) -> str:
-    """Unicode spells an accented letter in two ways that look the same, and macOS uses both."""
-    return unicodedata.normalize("NFC", name)
-
-
-def _check_case(file: Location, lines: dict[str, int]) -> None:
-    """`Chair` beside `chair` is probably a slip. `A` beside `a` is a corpus of letters."""
-    spellings: dict[str, str] = {}
-    for label, line in lines.items():
-        name = canonical(label)
-        first = spellings.setdefault(name.casefold(), name)
-        if first != name and len(name) > 1:
-            raise InputError(
-                f"{file}, line {line}: the labels {name!r} and {first!r} differ only in case; "
-                "spell them alike, or tell them apart in another way"
-            )
-
-
-AMBIGUOUS_SUFFIXES = (".txt", ".csv", ".tsv")  # Either clouds or notes.
+AMBIGUOUS_SUFFIXES = (".txt", ".csv", ".tsv")  # These may be clouds or notes.
 FEW_FILES = 64
 MEMBERS_TRIED = 8
 HEAD_BYTES = 1 << 14
@@ -133,6 +58,90 @@ _KITTI_METADATA = re.compile(
     r"(^|/)(calib[^/]*|label_\d+|oxts|planes|poses|ImageSets|times(tamps[^/]*)?)(/|\.txt$)"
 )
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan", re.IGNORECASE)
+_SETTLED_NANOSECONDS = 2 * 10**9  # This is longer than a tick of any disk's clock.
+_PATH = attrgetter("path")
+
+
+@dataclass(slots=True)
+class Source:
+    """One input of a corpus: a file of clouds with its companions, or a whole dataset."""
+
+    path: str
+    """Relative to the corpus."""
+    size: int
+    stamp: int | str
+    split: str | None = None
+    class_name: str | None = None
+    clouds: int = 1
+    """How many clouds the file holds, before any tiling."""
+    points: int | None = None
+    """The points of all its clouds, if a header has been read."""
+    row_splits: tuple[str | None, ...] = ()
+    """The splits that the file itself gives its clouds."""
+    columns: tuple[str, ...] | None = None
+    """What the corpus's layout says that the columns are."""
+    classes: tuple[str, ...] = ()
+    """The names of the numeric labels inside the file."""
+    has_numeric_labels: bool = False
+    vertices: bool = False
+    """Whether the corpus's layout says that a mesh's vertices are the data."""
+    companions: tuple[Companion, ...] = ()
+    fault: str | None = None
+    """Why it cannot be read, if that is already known."""
+    is_dataset: bool = False
+    """Whether it stands for the samples of a pcpipe dataset. `path` is then that of the manifest,
+    which changes whenever they do."""
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        """A driver sends millions, and this pickles several times as fast as the default."""
+        return Source, _values(self)
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def paths(self) -> list[str]:
+        """The paths of all the files that reading it opens."""
+        return [self.path, *(companion.path for companion in self.companions)]
+
+    @property
+    def version(self) -> str:
+        """Changes whenever the content does, and sometimes when it does not."""
+        version = f"{self.size}:{self.stamp}"
+        for companion in self.companions:
+            version += f":{companion.size}:{companion.stamp}"
+        return version
+
+    @property
+    def placement(self) -> str:
+        return f"class {self.class_name}, split {self.split}"
+
+    @property
+    def annotation(self) -> str:
+        """What the corpus, rather than the file, says about its clouds."""
+        return self.annotation_by(self.classes) if self.has_numeric_labels else self.placement
+
+    def annotation_by(self, names: tuple[str, ...]) -> str:
+        """The annotation, if `names` were the list that names its numeric labels."""
+        if not names:
+            return self.placement
+        digest = xxhash.xxh3_64_hexdigest("\n".join(names).encode())
+        return f"{self.placement}, {len(names)} class names ({digest})"
+
+
+_values = attrgetter(*(field.name for field in fields(Source)))
+
+
+class Piece(NamedTuple):
+    """Consecutive clouds of one source."""
+
+    source: Source
+    rows: range
+
+    @classmethod
+    def whole(cls, source: Source) -> "Piece":
+        return cls(source, range(source.clouds))
 
 
 @dataclass
@@ -157,7 +166,7 @@ class Listing:
         self.sources = [source for source in self.sources if source.path not in aside]
 
 
-def list_folder(root: Location, workers: Workers | None = None) -> Listing:
+def list_folder(root: Location) -> Listing:
     """List a folder or a zip archive, less hidden files and any pcpipe datasets inside it."""
     listing = Listing()
     entries: Iterable[Entry]
@@ -167,25 +176,20 @@ def list_folder(root: Location, workers: Workers | None = None) -> Listing:
         except OSError as error:
             raise InputError(f"{root}: {error}") from error
     else:
-        entries = walk_on(workers, root) if workers else root.walk()
-    archives = list(_add_files(listing, entries))
-    for archive in sorted(archives):
+        entries = root.walk()
+    for archive in sorted(_add_files(listing, entries)):
         _add_archive(root, listing, archive)
     _drop_unpacked_copies(listing)
     _drop_datasets(root, listing)
     _set_text_aside(root, listing)
-    listing.sources.sort(key=lambda source: source.path)
+    listing.sources.sort(key=_PATH)
     return listing
 
 
-def is_hidden(path: str) -> bool:
-    return _HIDDEN.search(f"/{path}") is not None
-
-
 def _add_files(listing: Listing, entries: Iterable[Entry]) -> Iterator[Entry]:
-    """Yield the zip archives, and add the rest."""
+    """Add the entries to the listing, except for the zip archives, which are yielded."""
     for entry in entries:
-        if is_hidden(entry.path):
+        if _HIDDEN.search(f"/{entry.path}"):
             continue
         name = entry.path.rpartition("/")[2]
         if not name:
@@ -208,7 +212,8 @@ def _add_files(listing: Listing, entries: Iterable[Entry]) -> Iterator[Entry]:
 def _type_of(path: str) -> str:
     name = path.rpartition("/")[2].lower()
     plain = unpacked_name(name)
-    return name[plain.rfind(".") :] if "." in plain else name[len(plain) :] or "no suffix"
+    start = plain.rfind(".") if "." in plain else len(plain)
+    return name[start:] or "no suffix"
 
 
 def _add_archive(root: Location, listing: Listing, archive: Entry) -> None:
@@ -227,7 +232,9 @@ def _add_archive(root: Location, listing: Listing, archive: Entry) -> None:
 
 def _is_unpacked(archive: Location, entries: list[Entry]) -> bool:
     """Whether its clouds lie beside it too, as after a download. They must not count twice."""
-    clouds = [entry for entry in entries if format_of(entry.path) and not is_hidden(entry.path)]
+    clouds = [
+        entry for entry in entries if format_of(entry.path) and not _HIDDEN.search(f"/{entry.path}")
+    ]
     tried = spaced(clouds, MEMBERS_TRIED)
 
     def is_copied(entry: Entry, folder: Location) -> bool:
@@ -247,13 +254,14 @@ def _is_unpacked(archive: Location, entries: list[Entry]) -> bool:
 
 def _drop_unpacked_copies(listing: Listing) -> None:
     """Of `scan.xyz` and `scan.xyz.gz`, only the first is read."""
-    if packed := {s.path[:-3]: s.path for s in listing.sources if s.path.endswith((".gz", ".GZ"))}:
+    packed = {s.path[:-3]: s.path for s in listing.sources if s.path.endswith((".gz", ".GZ"))}
+    if packed:
         copies = {packed[source.path] for source in listing.sources if source.path in packed}
         listing.set_aside(lambda source: source.path in copies)
 
 
 def _drop_datasets(root: Location, listing: Listing) -> None:
-    """An earlier output is not more input."""
+    """Leave out the files of any pcpipe dataset, since an earlier output is not more input."""
     candidates = (path for path in listing.notes if f"/{path}".endswith(f"/{manifest.FILE}"))
     found = [path for path in candidates if manifest.is_manifest(unpacked(root / path))]
     if folders := tuple(path.removesuffix(manifest.FILE) for path in found):
@@ -266,13 +274,17 @@ def _set_text_aside(root: Location, listing: Listing) -> None:
     A damaged cloud must be rejected rather than passed over, so a file without points is set aside
     only if it is named like a note, or if no text file at its depth in the tree has points either.
     """
+    texts = [source for source in listing.sources if source.path.lower().endswith(_AMBIGUOUS)]
+    if not texts:
+        return
     has_sweeps = any(source.path.endswith(".bin") for source in listing.sources)
     aside: list[Source] = []
     unnamed: dict[int, list[Source]] = defaultdict(list)
-    for source in listing.sources:
-        if source.path.lower().endswith(_AMBIGUOUS):
-            is_note = (has_sweeps and _KITTI_METADATA.search(source.path)) or _is_note(root, source)
-            (aside if is_note else unnamed[source.path.count("/")]).append(source)
+    for source in texts:
+        if (has_sweeps and _KITTI_METADATA.search(source.path)) or _is_note(root, source):
+            aside.append(source)
+        else:
+            unnamed[source.path.count("/")].append(source)
     listing.notes |= {note.path: Entry(note.path, note.size, note.stamp) for note in aside}
     for peers in unnamed.values():
         has_company = len(peers) <= FEW_FILES and len(peers) < len(listing.sources) - len(aside)
@@ -284,22 +296,19 @@ def _set_text_aside(root: Location, listing: Listing) -> None:
 
 
 def _is_note(root: Location, source: Source) -> bool:
-    """Only a file that is named like one is opened, as a corpus may have a million."""
+    """Whether a text file is a note. To save time, only one that is named like it is opened."""
     name = unpacked_name(source.name)
     if _PROSE.fullmatch(name):
         return True
-    may_be_table = _TABLE.fullmatch(source.path) or _LIST.search(name)
-    if (
-        may_be_table
-        and name.lower().endswith(".csv")
-        and read_table(root / source.path) is not None
-    ):
+    is_list = bool(_LIST.search(name))
+    may_be_table = name.lower().endswith(".csv") and (is_list or _TABLE.fullmatch(source.path))
+    if may_be_table and read_table(root / source.path) is not None:
         return True
-    return bool(_LIST.search(name)) and not _has_points(root / source.path)
+    return is_list and not _has_points(root / source.path)
 
 
 def _has_points(file: Location) -> bool:
-    """Whether some early line is mostly numbers, and has three."""
+    """Whether some early line is mostly numbers, and has at least three."""
     try:
         with unpacked(file).open() as stream:
             head = stream.read(HEAD_BYTES).decode("utf-8-sig", errors="replace")
@@ -310,13 +319,15 @@ def _has_points(file: Location) -> bool:
     return any(numbers >= max(3, cells / 2) for numbers, cells in counts)
 
 
-_SETTLED_NANOSECONDS = 2 * 10**9  # Longer than a tick of any disk's clock.
-_PATH = attrgetter("path")
+def spaced(items: Sequence[T], most: int) -> list[T]:
+    """At most `most` of the items, evenly spaced."""
+    return list(items[:: max(1, -(-len(items) // most))])
 
 
 class _Children(NamedTuple):
+    """The sorted names in one folder."""
+
     files: list[str]
-    """Sorted."""
     folders: dict[str, None]
 
 
@@ -332,7 +343,7 @@ class Folders:
         self._is_lone = not is_whole and len(listing.sources) == 1
         self._prefix = f"{root.url.rstrip('/')}/"
         self.sources: dict[str, list[Source]] = defaultdict(list)
-        """By folder."""
+        """The listing's sources, by their folder's absolute path."""
         for start, run in groupby(listing.sources, lambda source: source.path.rpartition("/")[:2]):
             self.sources[self.absolute("".join(start))[:-1]] += run
         self._notes: dict[str, list[Entry]] = defaultdict(list)
@@ -348,7 +359,8 @@ class Folders:
             root.each(self._children, self.sources)
 
     def absolute(self, path: str) -> str:
-        return path if not self.is_whole and is_absolute(path) else self._prefix + path
+        is_absolute = not self.is_whole and (path.startswith("/") or "://" in path)
+        return path if is_absolute else self._prefix + path
 
     def relative(self, url: str) -> str:
         """A file outside the corpus keeps its absolute path."""
@@ -358,7 +370,7 @@ class Folders:
         return unpacked(self._locate(url))
 
     def names(self, folder: str, prefix: str = "", with_sources: bool = True) -> Iterable[str]:
-        """A folder's files. The arguments only say which may be left out to save time."""
+        """A folder's files. Sources, or names without `prefix`, may be left out to save time."""
         if self._is_listed(folder):
             sources = self.sources.get(folder, ()) if with_sources else ()
             paths = map(_PATH, chain(sources, self._notes.get(folder, ())))
@@ -390,7 +402,7 @@ class Folders:
         is_one_of_many = not (location.is_local or self._is_lone or archive_around(location))
         if is_one_of_many and self._children(folder).files:
             entry = self._entries.get(url)
-            return entry and entry._replace(path=path)
+            return entry._replace(path=path) if entry else None
         # A server that lists nothing may still give a file that is asked for by name.
         with suppress(OSError), _unless_forbidden():
             return through_zip(location).entry()._replace(path=path)
@@ -410,7 +422,7 @@ class Folders:
         return type(self._root)(url) if url.startswith(self._prefix) else locate(url or "/")
 
     def _children(self, folder: str, prefix: str = "") -> _Children:
-        """For one remote file, only the names that start with `prefix`, of maybe a million."""
+        """List a folder once. Around a lone remote file, ask only for the names with `prefix`."""
         key = folder, prefix if self._is_lone and "://" in folder else ""
         if key not in self._listed:
             found = _Children([], {})
@@ -427,27 +439,26 @@ class Folders:
             # Opening each file of a large folder in turn must not list that folder each time.
             stamp = os.stat(folder.url).st_mtime_ns
             is_settled = time.time_ns() - stamp > _SETTLED_NANOSECONDS
-            return (_scan if is_settled else _scan.__wrapped__)(folder.url, stamp)
+            return _cached_scan(folder.url, stamp) if is_settled else _scan(folder.url, stamp)
         files, folders = (folder.files_starting(prefix), []) if prefix else folder.children()
         self._entries |= {f"{folder}/{file.path}": file for file in files}
         named = [(file.path, False) for file in files] + [(name[:-1], True) for name in folders]
         return _sorted_out(named)
 
 
-def is_absolute(path: str) -> bool:
-    return path.startswith("/") or "://" in path
-
-
-@lru_cache(maxsize=16)
 def _scan(folder: str, stamp: int) -> _Children:
+    """List a local folder. `stamp` only keys the cache."""
     with os.scandir(folder) as children:
         return _sorted_out((child.name, child.is_dir()) for child in children)
+
+
+_cached_scan = lru_cache(maxsize=16)(_scan)
 
 
 def _sorted_out(children: Iterable[tuple[str, bool]]) -> _Children:
     files, folders = list[str](), list[str]()
     for name, is_folder in children:
-        if not is_hidden(name):
+        if not _HIDDEN.search(f"/{name}"):
             (folders if is_folder else files).append(name)
     return _Children(sorted(files), dict.fromkeys(sorted(folders)))
 

@@ -25,22 +25,20 @@ import numpy as np
 
 from pcpipe.cloud import Cloud
 from pcpipe.config import ReadOptions
-from pcpipe.corpus.companions import load, parse_text
-from pcpipe.corpus.conventions import LAYOUTS, NAMES_FILE, Layout
-from pcpipe.corpus.listing import HEAD_BYTES, Folders, Listing
+from pcpipe.corpus.companions import Companion, Encoding, load, parse_text
+from pcpipe.corpus.conventions import NAMES_FILE
+from pcpipe.corpus.layouts import LAYOUTS, Layout
+from pcpipe.corpus.listing import HEAD_BYTES, Folders, Listing, Source, spaced
 from pcpipe.corpus.names import (
+    ANY_KIND,
     COORDINATES,
     MAYBE_COORDINATES,
-    Kind,
-    Subfolders,
+    AttributeKind,
     kind_named,
     split_named,
-    words_in,
 )
-from pcpipe.corpus.source import Companion, Encoding, Source
-from pcpipe.corpus.workers import spaced
 from pcpipe.errors import InputError
-from pcpipe.fs.archives import unpacked_name
+from pcpipe.fs import Location, unpacked_name
 from pcpipe.readers import format_of, read_file
 
 FILES_TRIED = 4
@@ -56,10 +54,10 @@ _ENCODINGS = {
 }
 _ARRAY_ENDINGS = (".npy", ".txt", ".csv")
 _MESHES = ("off", "obj", "stl", "glb")
+_ONLY_CLOUDS = (".ply", ".las", ".laz", ".pcd", ".xyz", ".off", ".obj")
+# An array whose name ends in a word, as `scan_normals.npy` does, or a suffix such as `.labels`.
 _MAY_BE_BESIDE = re.compile(
-    r"[._-][a-z]{2,}\d*\.(npy|txt|csv|bin)(\.gz)?$|\.(?!npy|txt|csv|bin|ply|la[sz]|pcd|xyz|off|obj)"
-    r"[a-z]+$",
-    re.IGNORECASE,
+    r"[._-][a-z]{2,}\d*\.(npy|txt|csv|bin)(\.gz)?$|\.(?!npy|txt|csv|bin)[a-z]+$", re.IGNORECASE
 )
 _PATH = attrgetter("path")
 _SEPARATOR = re.compile(r"[._-]")
@@ -68,7 +66,7 @@ _ENDINGS = tuple(layout.ending.lstrip("/") for layout in LAYOUTS.values())
 
 
 class _Hint(NamedTuple):
-    """What a group of files' names say. They are all companions, or none is."""
+    """What the names of a group of files suggest. They are all companions, or none is."""
 
     word: str
     suffix: str
@@ -96,12 +94,69 @@ class _Hint(NamedTuple):
         return _ENCODINGS.get(self.suffix, Encoding.TEXT)
 
 
+class _Subfolders:
+    """The subfolders of one folder, indexed so that each soon finds those with its attributes."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self.has_coordinates = False
+        self._by_rest: dict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
+        for name in names:
+            self.has_coordinates |= bool(COORDINATES.fullmatch(name))
+            for word, rest in _cuts(name) if ANY_KIND.search(name) else ():
+                if kind_named(word):
+                    self._by_rest[rest].setdefault(name, word)
+
+    def attributes_of(self, name: str) -> dict[str, str]:
+        """The folders named as `name` is, but with an attribute's word, and that word for each.
+
+        `labels` could be any folder's, but `train_labels` only that of `train` or `train_data`.
+        """
+        found: dict[str, str] = {}
+        for _, rest in _cuts(name) if self._by_rest else ():
+            found = self._by_rest.get(rest, {}) | found
+        found.pop(name, None)
+        return found
+
+
+def _cuts(name: str) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Each run of a name's words, the longest first, with the words that are left."""
+    words = _words_in(name)
+    for length in range(len(words), -1, -1):
+        for start in range(len(words) - length + 1):
+            stop = start + length
+            yield "_".join(words[start:stop]), (*words[:start], *words[stop:])
+
+
+def _words_in(name: str) -> list[str]:
+    return re.split(r"[-_. ]", name.lower())
+
+
 def pair(folders: Folders, listing: Listing, options: ReadOptions) -> set[str]:
     """Give the sources their companions, and take all but the clouds out of the sources.
 
     Returns the paths of the sources whose folder names a scene or a sensor, and not a class.
     """
     return _Pairing(folders, listing, options).run()
+
+
+def owner_of(file: Location, options: ReadOptions) -> str | None:
+    """The absolute path of the cloud that `file` is a companion of, even if that is in another folder."""
+    folders, folder = Folders(file.parent, Listing(), is_whole=False), file.parent
+    stem = _split(file.name)[0]
+    urls = []
+    if ANY_KIND.fullmatch(_words_in(stem)[-1]):  # As in `color.npy` or `scan_normals.npy`.
+        prefix = "" if kind_named(stem) else _SEPARATOR.split(stem)[0]
+        urls += [f"{folder}/{name}" for name in folders.names(folder.url, prefix)]
+    for named, below in ((folder, ""), (folder.parent, f"/{folder.name}")):
+        if ANY_KIND.fullmatch(_words_in(named.name)[-1]):  # As in `normals/` or `rgb/train/`.
+            for sibling in filter(_names_coordinates, folders.subfolders(named.parent.url)):
+                place = f"{named.parent}/{sibling}{below}"
+                urls += [f"{place}/{name}" for name in folders.names(place, stem)]
+    paths = sorted(map(folders.relative, filter(format_of, urls)))
+    around = Listing([Source(path, 0, "") for path in paths])
+    pair(Folders(folder, around, is_whole=False), around, options)
+    owners = (source for source in around.sources if file.name in source.paths[1:])
+    return next((folders.absolute(source.path) for source in owners), None)
 
 
 class _Pairing:
@@ -112,7 +167,7 @@ class _Pairing:
         self._not_clouds: set[str] = set()
         self._scenes: set[str] = set()
         self._others: set[str | None] = set()
-        self._siblings: dict[str, Subfolders] = {}
+        self._siblings: dict[str, _Subfolders] = {}
 
     def run(self) -> set[str]:
         for folder, sources in self._folders.sources.items():
@@ -163,7 +218,8 @@ class _Pairing:
                 self._scenes.add(source.path)
 
     def _look_beside(self, folder: str, sources: list[Source], prefix: str) -> None:
-        names = list(filter(_MAY_BE_BESIDE.search, self._folders.names(folder, prefix)))
+        around = self._folders.names(folder, prefix)
+        names = [n for n in around if not n.endswith(_ONLY_CLOUDS) and _MAY_BE_BESIDE.search(n)]
         by_base = self._by_base(_starting_like(names, sources))
         for name in names:
             stem, suffix = _split(name)
@@ -181,7 +237,7 @@ class _Pairing:
                     break
 
     def _look_for_same_stems(self, folder: str, sources: list[Source], prefix: str) -> None:
-        """One column in `scan.txt` or `scan.npy`, beside `scan.ply`: labels, if they are whole."""
+        """Suggest `scan.txt` or `scan.npy` for `scan.ply`: as labels if whole, else as values."""
         endings = {source.path[-4:] for source in sources}
         for ending in _ARRAY_ENDINGS:
             if endings == {ending}:
@@ -252,7 +308,7 @@ class _Pairing:
                     self._suggest(hint, [source], f"{folder}/{name}")
 
     def _by_base(self, sources: list[Source]) -> dict[str, list[Source]]:
-        """By stem, and also without a last word such as `_points`."""
+        """Index sources by their stem, both with and without a last word such as `_points`."""
         by_base = defaultdict(list)
         for source in filter(self._takes_rows, sources):
             for key in {_split(source.name)[0], _base(source.name)}:
@@ -260,7 +316,7 @@ class _Pairing:
         return by_base
 
     def _takes_rows(self, source: Source) -> bool:
-        """A file beside a mesh is as often about its faces as its vertices."""
+        """Whether a source may have companions. Those of a mesh are as often about its faces."""
         return self._options.vertices or _split(source.name)[1] not in _MESHES
 
     def _suggest(self, hint: _Hint, sources: Iterable[Source], url: str) -> None:
@@ -272,6 +328,7 @@ class _Pairing:
                 self._suggested[hint].append((source, url))
 
     def _settle(self, hint: _Hint, pairs: list[tuple[Source, str]]) -> None:
+        """Accept all the files that a hint suggests if any of a few bears it out."""
         if any(self._fits(hint, *pair) for pair in spaced(pairs, FILES_TRIED)):
             for source, url in pairs:
                 self._add(source, url, hint.attribute, hint.encoding)
@@ -279,7 +336,8 @@ class _Pairing:
                 is_named_alike = f"/{source.path}".endswith(f"/{_base(source.name)}/{source.name}")
                 if hint.place != "beside" or is_named_alike:
                     self._scenes.add(source.path)
-        elif hint.is_pointcept or (hint.is_apart and kind_named(hint.word)):  # A pose, or boxes.
+        elif hint.is_pointcept or (hint.is_apart and kind_named(hint.word)):
+            # These are not clouds either, but something like poses or boxes.
             self._not_clouds.update(self._folders.relative(url) for _, url in pairs)
 
     def _fits(self, hint: _Hint, source: Source, url: str) -> bool:
@@ -316,7 +374,7 @@ class _Pairing:
         return None
 
 
-def _is_of_kind(values: np.ndarray, kind: Kind, hint: _Hint) -> bool:
+def _is_of_kind(values: np.ndarray, kind: AttributeKind, hint: _Hint) -> bool:
     width = values.shape[-1] if values.ndim > 1 else 1
     if values.size < 2:
         return False
@@ -337,30 +395,29 @@ def _is_of_kind(values: np.ndarray, kind: Kind, hint: _Hint) -> bool:
 
 
 def _starting_like(names: list[str], sources: list[Source]) -> list[Source]:
-    """Those of a folder's sources that could own these files, as it may have a million."""
+    """The sources of a folder that could own these files, found by bisection."""
     if not names:
         return []
     folder = sources[0].path.removesuffix(sources[0].name)
-    if len(names) >= len(sources) or not sources[-1].path.startswith(folder):  # A CSV's own paths.
+    # A CSV may spell one folder in two ways, and then the names are not in order.
+    if len(names) >= len(sources) or not sources[-1].path.startswith(folder):
         return sources
     found: list[int] = []
     for start in sorted({folder + _SEPARATOR.split(name)[0] for name in names}):
-        first, last = (
-            bisect_left(sources, path, key=_PATH) for path in (start, f"{start}\U0010ffff")
-        )
-        found += range(first, last)
+        first = bisect_left(sources, start, key=_PATH)
+        found += range(first, bisect_left(sources, f"{start}\U0010ffff", key=_PATH))
     return [sources[place] for place in dict.fromkeys(found)]
 
 
 @lru_cache(maxsize=4)
-def _indexed(subfolders: tuple[str, ...]) -> Subfolders:
+def _indexed(subfolders: tuple[str, ...]) -> _Subfolders:
     """Opening the files of a large corpus one by one must not index its folders each time."""
-    return Subfolders(subfolders)
+    return _Subfolders(subfolders)
 
 
 @lru_cache(maxsize=1024)
 def _names_coordinates(folder: str) -> bool:
-    return any(map(MAYBE_COORDINATES.fullmatch, words_in(folder)))
+    return any(map(MAYBE_COORDINATES.fullmatch, _words_in(folder)))
 
 
 def _split(name: str) -> tuple[str, str]:

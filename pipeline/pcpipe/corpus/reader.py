@@ -9,15 +9,13 @@ import xxhash
 
 from pcpipe.cloud import Cloud, Reject
 from pcpipe.config import ReadOptions
-from pcpipe.corpus.companions import Attributes
-from pcpipe.corpus.listing import canonical, read_lines
-from pcpipe.corpus.names import standard_split
-from pcpipe.corpus.source import Encoding, Piece, Source
-from pcpipe.dataset import manifest
+from pcpipe.corpus.companions import Attributes, Encoding
+from pcpipe.corpus.listing import Piece, Source
+from pcpipe.corpus.names import canonical, standard_split
+from pcpipe.corpus.notes import read_lines
 from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import InputError
-from pcpipe.fs import Location, locate
-from pcpipe.fs.archives import through_zip, unpacked
+from pcpipe.fs import Location, locate, through_zip, unpacked
 from pcpipe.readers import read_file
 from pcpipe.readers.tiles import cut_into_tiles
 
@@ -87,7 +85,7 @@ class CorpusReader:
         if source.fault:
             raise InputError(source.fault)
         items: Iterable[Cloud | Reject]
-        if source.path == manifest.FILE:
+        if source.is_dataset:
             clouds = self._dataset.clouds(self._dataset.resolution(None), rows)
             items = (replace(cloud, rows=None) for cloud in clouds)
         else:
@@ -132,7 +130,7 @@ class CorpusReader:
 
     def _describe(self, cloud: Cloud, source: Source, row: int) -> Cloud | Reject:
         cloud.source = source.path
-        cloud.split = standard_split(cloud.split) or source.split
+        cloud.split = standard_split(cloud.split) if cloud.split else source.split
         if cloud.label is None:
             cloud.class_name = cloud.class_name or source.class_name
         elif source.classes and not cloud.class_name:
@@ -140,8 +138,10 @@ class CorpusReader:
                 cause = f"label {cloud.label} is not among the {len(source.classes)} class names"
                 return Reject(source.path, cause, row)
             cloud.class_name = source.classes[cloud.label]
-        if (label := self._labels.get(canonical(cloud.category or ""))) is not None:
-            cloud.label, cloud.class_name = label, cloud.class_name and self.classes[label]
+        if cloud.category and (label := self._labels.get(canonical(cloud.category))) is not None:
+            cloud.label = label
+            if cloud.class_name:
+                cloud.class_name = self.classes[label]
         return cloud
 
     def _cloud_names(self, source: Source) -> list[str]:

@@ -1,4 +1,7 @@
-"""How much a file may claim. Every claim is checked before memory is set aside for it."""
+"""What every reader builds on: the file that it is given, the table of formats, and the limits.
+
+Every size that a file claims is checked against those limits before memory is set aside for it.
+"""
 
 import errno
 import io
@@ -83,25 +86,26 @@ class _WatchedStream(io.RawIOBase):
         super().close()
 
 
-# Which module reads which file.
-#
-# A format of single clouds has `read(source, options) -> Cloud | Mesh`, and may add `read_chunks`
-# to stream. One that holds many has `count(source, options) -> Contents` and
-# `read(source, options, rows) -> Iterator[Cloud | Reject]`.
-
-
 @dataclass(frozen=True, slots=True)
 class Format:
+    """A file format, and the module that reads it.
+
+    A module for single clouds has `read(file, options) -> Cloud | Mesh`, and may add `read_chunks`
+    to stream. One that holds many has `count(file, options) -> Contents` and
+    `read(file, options, rows) -> Iterator[Cloud | Reject]`.
+    """
+
     name: str
     suffixes: tuple[str, ...]
     module: str
+    """Its name, which is relative to `pcpipe.readers.formats` if it starts with a dot."""
     holds_many: bool = False
     needs_disk: bool = False
     """Whether its library takes only a path, so that a remote file is downloaded whole."""
 
     @property
     def reader(self) -> ModuleType:
-        return import_module(f"pcpipe.readers.formats.{self.module}")
+        return import_module(self.module, "pcpipe.readers.formats")
 
 
 class Contents(NamedTuple):
@@ -109,7 +113,7 @@ class Contents(NamedTuple):
 
     clouds: int
     points: int
-    """In all clouds together. An estimate, where the headers do not say."""
+    """The points of all its clouds, or an estimate where the headers do not say."""
     splits: tuple[str | None, ...] = ()
     """The distinct values of its column of splits, if it has one."""
     classes: tuple[str, ...] = ()
@@ -119,32 +123,37 @@ class Contents(NamedTuple):
     """The distinct numbers, from zero up, that its rows give as labels."""
 
 
-FORMATS = (
-    Format("ply", ("ply",), "ply"),
-    Format("pcd", ("pcd",), "pcd"),
-    Format("las", ("las",), "las"),
-    Format("laz", ("laz",), "las"),
-    Format("e57", ("e57",), "e57", holds_many=True, needs_disk=True),
-    Format("off", ("off",), "off"),
-    Format("obj", ("obj",), "obj"),
-    Format("stl", ("stl",), "stl"),
-    Format("glb", ("glb",), "glb"),
-    Format("text", ("xyz", "xyzn", "xyzrgb", "pts", "asc", "txt", "csv", "tsv"), "text"),
-    Format("ptx", ("ptx",), "ptx", holds_many=True),
-    Format("bin", ("bin",), "raw_floats"),
-    Format("npy", ("npy",), "npy", holds_many=True),
-    Format("npz", ("npz",), "npy", holds_many=True),
-    Format("hdf5", ("h5", "hdf5"), "hdf5", holds_many=True, needs_disk=True),
-    Format("parquet", ("parquet",), "parquet", holds_many=True),
-    Format("arrow", ("arrow", "feather"), "arrow", holds_many=True),
-)
-_BY_SUFFIX = {suffix: format for format in FORMATS for suffix in format.suffixes}
+FORMATS: dict[str, Format] = {}
+"""Every format, by each of its suffixes."""
+
+
+def register(format: Format) -> None:
+    FORMATS.update(dict.fromkeys(format.suffixes, format))
+
+
+register(Format("ply", ("ply",), ".ply"))
+register(Format("pcd", ("pcd",), ".pcd"))
+register(Format("las", ("las",), ".las"))
+register(Format("laz", ("laz",), ".las"))
+register(Format("e57", ("e57",), ".e57", holds_many=True, needs_disk=True))
+register(Format("off", ("off",), ".off"))
+register(Format("obj", ("obj",), ".obj"))
+register(Format("stl", ("stl",), ".stl"))
+register(Format("glb", ("glb",), ".glb"))
+register(Format("text", ("xyz", "xyzn", "xyzrgb", "pts", "asc", "txt", "csv", "tsv"), ".text"))
+register(Format("ptx", ("ptx",), ".ptx", holds_many=True))
+register(Format("bin", ("bin",), ".raw_floats"))
+register(Format("npy", ("npy",), ".npy", holds_many=True))
+register(Format("npz", ("npz",), ".npy", holds_many=True))
+register(Format("hdf5", ("h5", "hdf5"), ".hdf5", holds_many=True, needs_disk=True))
+register(Format("parquet", ("parquet",), ".parquet", holds_many=True))
+register(Format("arrow", ("arrow", "feather"), ".arrow", holds_many=True))
 
 
 def format_of(name: str) -> Format | None:
     """Return the format that a file's suffix names, in any case and before any .gz, or None."""
     _, dot, suffix = name.lower().removesuffix(".gz").rpartition(".")
-    return _BY_SUFFIX.get(suffix) if dot else None
+    return FORMATS.get(suffix) if dot else None
 
 
 def rows_within(rows: range | None, clouds: int) -> range:

@@ -44,18 +44,10 @@ def read_file(
             yield item
 
 
-def read_mesh(file: Location) -> Mesh | None:
-    """Return a file's triangles as stored, or None if it holds only points."""
-    format, source = _format(file), InputFile(file)
-    with source.assigning_blame(format.name):
-        content = None if format.holds_many else format.reader.read(source, ReadOptions())
-    return content if isinstance(content, Mesh) and len(content.triangles) else None
-
-
 def _format(file: Location) -> Format:
     if format := format_of(file.name):
         return format
-    known = ", ".join(f".{suffix}" for format in FORMATS for suffix in format.suffixes)
+    known = ", ".join(f".{suffix}" for suffix in FORMATS)
     raise InputError(f"unknown file type; pcpipe reads {known}")
 
 
