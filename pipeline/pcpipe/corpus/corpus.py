@@ -30,7 +30,8 @@ from pcpipe.corpus.names import canonical, standard_split
 from pcpipe.corpus.notes import TableRow, read_table
 from pcpipe.corpus.pairing import owner_of, pair
 from pcpipe.corpus.reader import CorpusReader
-from pcpipe.dataset import manifest, tables
+from pcpipe.dataset import manifest
+from pcpipe.dataset.schema import CLOUDS
 from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import InputError, UsageError
 from pcpipe.fs import Location, SharedPath, archive_around, is_zip, locate, through_zip
@@ -287,8 +288,8 @@ def _list_dataset(dataset: StoredDataset) -> tuple[Listing, tuple[str, ...]]:
     """A dataset is one source, whose clouds are its samples at its largest resolution."""
     entry = (dataset.root / manifest.FILE).entry()
     source = Source(*entry, clouds=dataset.manifest.clouds, is_dataset=True)
-    source.points = source.clouds * dataset.resolution(None)
-    source.row_splits = tuple(dataset.table(tables.CLOUDS, ["split"])["split"].unique().to_pylist())
+    source.points = source.clouds * dataset.level().count
+    source.row_splits = tuple(dataset.table(CLOUDS, ["split"])["split"].unique().to_pylist())
     return Listing([source]), dataset.manifest.classes
 
 

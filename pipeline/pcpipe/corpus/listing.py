@@ -23,7 +23,7 @@ from pcpipe.corpus.companions import Companion
 from pcpipe.corpus.names import kind_named
 from pcpipe.corpus.notes import read_lines, read_table  # noqa: F401
 from pcpipe.dataset import manifest
-from pcpipe.dataset.zarr_layout import GROUP
+from pcpipe.dataset.parts import ZARR_GROUP
 from pcpipe.errors import InputError, StorageError
 from pcpipe.fs import (
     Entry,
@@ -205,7 +205,7 @@ def _add_files(listing: Listing, entries: Iterable[Entry]) -> Iterator[Entry]:
         elif kind_named(unpacked_name(name).rpartition(".")[2]):
             listing.notes[entry.path] = entry
             listing.unused.add(entry.path)
-        elif not (_PROSE.fullmatch(name) or f"/{GROUP}/" in entry.path):
+        elif not (_PROSE.fullmatch(name) or f"/{ZARR_GROUP}/" in entry.path):
             listing.unread[_type_of(name)] += 1
 
 

@@ -140,11 +140,11 @@ def pair(folders: Folders, listing: Listing, options: ReadOptions) -> set[str]:
 
 
 def owner_of(file: Location, options: ReadOptions) -> str | None:
-    """The absolute path of the cloud that `file` is a companion of, even if that is in another folder."""
+    """The absolute path of the cloud that `file` is a companion of, wherever that lies."""
     folders, folder = Folders(file.parent, Listing(), is_whole=False), file.parent
     stem = _split(file.name)[0]
     urls = []
-    if ANY_KIND.fullmatch(_words_in(stem)[-1]):  # As in `color.npy` or `scan_normals.npy`.
+    if ANY_KIND.fullmatch(_words_in(stem)[-1]):  # As in `scan_normals.npy`.
         prefix = "" if kind_named(stem) else _SEPARATOR.split(stem)[0]
         urls += [f"{folder}/{name}" for name in folders.names(folder.url, prefix)]
     for named, below in ((folder, ""), (folder.parent, f"/{folder.name}")):

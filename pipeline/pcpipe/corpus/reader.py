@@ -86,7 +86,7 @@ class CorpusReader:
             raise InputError(source.fault)
         items: Iterable[Cloud | Reject]
         if source.is_dataset:
-            clouds = self._dataset.clouds(self._dataset.resolution(None), rows)
+            clouds = self._dataset.clouds(self._dataset.level(), rows)
             items = (replace(cloud, rows=None) for cloud in clouds)
         else:
             items = self._read_file(source, rows)

@@ -107,19 +107,20 @@ def doubt_about_sweep(values: np.ndarray, names: Sequence[str]) -> str | None:
         negative = np.count_nonzero(rows[:, 3] < 0) / len(rows)
         if negative > 0.1 and (rows[:, 3] > 0).mean() > 0.1 and np.ptp(rows[rows[:, 3] < 0, 3]):
             return "the intensities would have both signs, as coordinates do"
-        # In rows of two or three times the width, only the first part holds coordinates.
-        for times in (2, 3):
+        # In rows of two to four times the width, only the first part holds coordinates.
+        for times in (2, 3, 4):
             points, rest = table[:256:times, :3], table[1:256:times, :3]
             if _are_features(rest) and not _are_features(points):
-                return f"its values repeat in rows of {times * width} floats"
+                return f"its values repeat in rows of {times * width} floats, or a multiple"
     return None
 
 
 def _truer_width(values: np.ndarray, width: int) -> int | None:
     """Find a width of row that fits far better than `width` and is no multiple of it.
 
-    Two values of one column are closer, on average, than two of different columns. That holds in
-    any order of points, and for the root of the gap, which keeps a large column from deciding.
+    Two values of one column are closer, on average, than two of different columns, in any order
+    of points. So this sums sqrt(|v[i + lag] - v[i]|) for each lag, as a variogram does, and the
+    true width has the least sum. The root, and a cap, keep one large column from deciding.
     """
     if (starts := len(values) - _WIDEST_SWEEP) <= 0:
         return None
@@ -147,13 +148,16 @@ def _stride(count: int) -> int:
 
 
 def _are_features(triple: np.ndarray) -> bool:
-    """Whether three columns hold normals or a column of whole numbers, rather than returns."""
+    """Whether three columns hold normals, fractions or some whole numbers, and not returns."""
     x, y, z = triple[0].tolist()
-    if x % 1 and y % 1 and z % 1 and abs(x * x + y * y + z * z - 1) > 0.04:
-        return False
+    is_fraction = 0 <= x <= 1 and 0 <= y <= 1 and 0 <= z <= 1
+    if x % 1 and y % 1 and z % 1 and not is_fraction and abs(x * x + y * y + z * z - 1) > 0.04:
+        return False  # The first row clears most sweeps.
     returns = _returns(triple)
     if len(returns) < _ENOUGH_ROWS:
         return False
+    if returns.min() >= 0 and returns.max() <= 1:
+        return True
     is_level = not returns[:, 2].any() and returns[:, 1].any()  # A beam may sweep the plane z = 0.
     return _are_normals(returns) or any(map(_is_whole, returns.T[: 2 if is_level else 3]))
 
