@@ -13,7 +13,7 @@ import torch
 from pcpipe.config import TaskConfig
 from pcpipe.config.loading import read_file, suggest, validate
 from pcpipe.config.user import USER_MODELS, UserConfig
-from pcpipe.corpus.listing import read_lines
+from pcpipe.corpus import read_lines
 from pcpipe.errors import UsageError
 from pcpipe.fs import locate
 from pcpipe.models.card import CARD, Card, ModelFile
