@@ -6,33 +6,61 @@ from hypothesis import strategies as st
 from scipy.spatial import KDTree
 
 import pcpipe
-from ops.clouds import clouds
+from ops.clouds import KINDS, clouds
+from pcpipe.errors import UsageError
 from pcpipe.ops.cpu.filters import sphere_filter, sphere_points, voxel_filter, voxel_points
+from pcpipe.ops.cpu.spacing import local_spacing
 from pcpipe.samplers.pcdnet import seed_rows
 from support import blob
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_voxels_keep_the_point_nearest_each_centroid(seed):
-    cloud = blob(seed, 500)
-    kept = voxel_filter(cloud, 0.7, 500)
-    _, cells = np.unique(
-        (cloud - cloud.min(axis=0).astype("f8")) // 0.7, axis=0, return_inverse=True
-    )
-    assert sorted(cells[kept]) == sorted(set(cells))
-    for row in kept:
-        centroid = cloud[cells == cells[row]].mean(axis=0)
-        distances = np.linalg.norm(cloud - centroid, axis=1)
-        assert distances[row] == pytest.approx(distances[cells == cells[row]].min(), abs=1e-6)
+@given(clouds(batch=1), st.sampled_from([1e-9, 0.05, 0.7, (0.5, 1, 30)]), st.sampled_from([0, 6e6]))
+def test_voxels_keep_the_point_nearest_each_centroid_on_a_grid_from_zero(batch, side, origin):
+    cloud, origin = batch[0], np.array([origin, -origin / 7, 0.3])
+    kept = voxel_filter(cloud, side, origin)
+    _, cells = np.unique(np.floor((cloud + origin) / side), axis=0, return_inverse=True)
+    assert sorted(cells[kept]) == list(range(cells.max() + 1))
+    centroids = np.stack([np.bincount(cells, axis) / np.bincount(cells) for axis in cloud.T], 1)
+    distances = np.linalg.norm(cloud - centroids[cells], axis=1)
+    assert (distances[kept[cells[kept].argsort()]][cells] <= distances + 1e-9).all()
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_spheres_equal_a_plain_scan(seed):
-    cloud, kept = blob(seed, 500), [0]
-    for row, point in enumerate(cloud):
-        if np.linalg.norm(cloud[kept] - point, axis=1).min() > 0.6:
+def test_more_voxels_than_the_first_table_holds():
+    cloud = np.tile(KINDS["grid"](None, 20_000), (2, 1))
+    assert voxel_filter(cloud, 1).tolist() == list(range(20_000))
+
+
+@given(clouds(batch=1), st.sampled_from([0.01, 0.6, 1, 5]), st.integers(0, 9))
+def test_spheres_equal_a_plain_scan_around_points_already_kept(batch, radius, fixed):
+    cloud = batch[0, :900].astype(np.float64)
+    kept = list(range(min(fixed, len(cloud))))
+    for row in range(fixed, len(cloud)):
+        if (np.square(cloud[kept] - cloud[row]).sum(axis=1) > radius**2).all():
             kept.append(row)
-    assert sphere_filter(cloud, 0.6, 500).tolist() == kept
+    assert (sphere_filter(cloud[fixed:], radius, cloud[:fixed]) + fixed).tolist() == kept[fixed:]
+
+
+@pytest.mark.parametrize("thin", [voxel_filter, sphere_filter])
+@pytest.mark.parametrize("spacing", [0, -1, np.nan, np.inf])
+def test_a_bad_spacing_is_refused(thin, spacing):
+    with pytest.raises(UsageError, match="positive and finite"):
+        thin(blob(0, 9), spacing)
+
+
+def test_local_spacing_follows_the_distance_to_the_16th_neighbour():
+    random = np.random.default_rng(0)
+    angles, reach = random.uniform(0, 7, 9000), np.exp(random.uniform(0, 5, 9000))
+    cloud = reach[:, None] * np.stack([np.cos(angles), np.sin(angles), 0 * angles], axis=1)
+    ratios = local_spacing(cloud) / KDTree(cloud).query(cloud, 17)[0][:, -1]
+    assert np.percentile(ratios, 5) > 0.6 and np.percentile(ratios, 95) < 1.8
+
+
+@given(clouds(batch=1), st.sampled_from([-100, 0, 90]))
+def test_local_spacing_is_positive_and_finite_on_any_cloud(batch, exponent):
+    cloud = np.ldexp(batch[0], exponent)
+    cloud[::5] = np.nan
+    spacings = local_spacing(cloud)
+    assert spacings.shape == (len(cloud),) and np.isfinite(spacings).all() and spacings.min() > 0
 
 
 @pytest.mark.parametrize("choose", [voxel_points, sphere_points])
