@@ -24,10 +24,10 @@ from pathlib import Path
 from pcpipe.errors import PcpipeError
 from pcpipe.runtime import rendezvous
 from pcpipe.training.job import run_training
-from pcpipe.training.distributed import Team
+from pcpipe.training.distributed import ProcessGroup
 
 def from_leader(value):
-    if team.rank == 0:
+    if group.rank == 0:
         Path("draft").write_bytes(pickle.dumps(value))
         Path("draft").rename("address")
     while not Path("address").exists():
@@ -36,13 +36,13 @@ def from_leader(value):
 
 def outcome(job):
     try:
-        return list(run_training(job, team))
+        return list(run_training(job, group))
     except PcpipeError as error:
         return str(error)
 
 torch.set_num_threads(1)
-team = Team(int(sys.argv[1]), 2)
-rendezvous.join(team, "127.0.0.1", from_leader, with_gpus=False)
+group = ProcessGroup(int(sys.argv[1]), 2)
+rendezvous.join(group, "127.0.0.1", from_leader, with_gpus=False)
 jobs = pickle.loads(Path(f"jobs-{group.rank}").read_bytes())
 outcomes = {case: outcome(job) for case, job in jobs.items()}
 Path(f"outcomes-{group.rank}").write_bytes(pickle.dumps(outcomes))
@@ -93,7 +93,7 @@ def job_for(folder, architecture, config, task=None):
 @pytest.fixture(scope="module")
 def outcomes(tmp_path_factory):
     """The events of each case: of one process, and of each of two."""
-    folder, random = tmp_path_factory.mktemp("team"), np.random.default_rng(0)
+    folder, random = tmp_path_factory.mktemp("group"), np.random.default_rng(0)
     for number in range(54):
         name = CLASSES[number % 3]
         xyz = shapes.generate(name, 48, random)

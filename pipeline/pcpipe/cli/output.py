@@ -31,7 +31,7 @@ def table(rows: Sequence[Mapping[str, Any]], verbatim: bool = False) -> str:
 
 
 def evaluation_text(rows: "Evaluation", per_class: bool = False) -> str:
-    """Its tables, and then its verdict."""
+    """An evaluation's tables, and then its verdict."""
     from pcpipe.evaluation import verdict
 
     classes = verdict.class_tables(rows) if per_class else ()
@@ -46,7 +46,7 @@ def evaluation_text(rows: "Evaluation", per_class: bool = False) -> str:
 
 def sweep_table(rows: Sequence[Mapping[str, Any]]) -> str:
     """A column for each resolution. Several seeds give their mean and its 95% interval."""
-    from pcpipe.report.content import figure
+    from pcpipe.evaluation.verdict import figure
     from pcpipe.tasks.intervals import mean_of_seeds
 
     cells: dict[tuple[str, str, str], dict[int, list[float]]] = {}
@@ -61,7 +61,7 @@ def sweep_table(rows: Sequence[Mapping[str, Any]]) -> str:
             shown[str(size)] = ""
             if size in line:
                 value, low, high = (figure(metric, x) for x in mean_of_seeds(line[size]))
-                shown[str(size)] = f"{value} ({low} to {high})" if line[size][1:] else value
+                shown[str(size)] = f"{value} ({low} to {high})" if len(line[size]) > 1 else value
         lines.append(shown)
     return table(lines, verbatim=True)
 

@@ -5,24 +5,28 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
+from typing import cast
 
 import numpy as np
 
 from pcpipe.cloud import Cloud, Reject
 from pcpipe.corpus import CorpusReader, Piece
-from pcpipe.corpus.batches import BATCH_POINTS, CloudBatch, batched, seed_for, usable
-from pcpipe.evaluation.plan import FULL, Case, Plan
-from pcpipe.evaluation.scores import COSTS, Scores, examples_of
-from pcpipe.evaluation.scoring import grouped, measure_sample, sample_batches, targets_of
+from pcpipe.corpus.batches import batched, usable
+from pcpipe.evaluation.plan import BASELINE, FULL, Case, Plan
+from pcpipe.evaluation.scores import COSTS, EXAMPLES, Example, Scores
 from pcpipe.evaluation.stored_samples import StoredSamples
 from pcpipe.fs import Location
 from pcpipe.models.card import Use, cloud_keys, uses_of
-from pcpipe.samplers.base import Sample, Sampler
+from pcpipe.models.scoring import score_samples, unit_points
+from pcpipe.report.content import View
+from pcpipe.samplers.base import BATCH_POINTS, CloudBatch, Sample, Sampler
 from pcpipe.samplers.learned import LearnedSampler
+from pcpipe.samplers.run import grouped, run_sampler
 
 Samples = dict[Case, Sample]
+UnitPoints = dict[Case, np.ndarray]
 
-_warm: set[int] = set()
+_warm: set[int] = set()  # The hashes of the plans that this process has run.
 
 
 @dataclass(frozen=True)
@@ -36,32 +40,25 @@ class EvaluationJob:
 
     @cached_property
     def datasets(self) -> dict[str, StoredSamples]:
-        candidates = self.plan.candidates
-        return {
-            e.name: StoredSamples(e.source) for e in candidates if isinstance(e.source, Location)
-        }
+        stored = (each for each in self.plan.candidates if isinstance(each.source, Location))
+        return {each.name: StoredSamples(cast(Location, each.source)) for each in stored}
 
     def samplers(self) -> dict[str, Sampler]:
-        names = [
-            candidate.name
-            for candidate in self.plan.candidates
-            if candidate.name not in self.datasets
-        ]
+        names = [each.name for each in self.plan.candidates if each.name not in self.datasets]
         return dict(zip(names, self.plan.job_models.load_for_shard()[0], strict=True))
 
     def groups(self, pieces: list[Piece], scores: Scores) -> Iterator[list[CloudBatch]]:
         """The clouds to work on. `scores` is told of rejects, and of what the models saw."""
         together = max((sampler.together for sampler in self.samplers().values()), default=1)
-        items = self.plan.job_models.readable(usable(self.reader.read(pieces)))
+        items = usable(self.reader.read(pieces))
         stored = (item for item in items if isinstance(item, Reject) or self._is_stored(item))
-        return grouped(
-            batched(map(self._drawn, self.screened(stored, scores)), scores.rejects), together
-        )
+        clouds = map(self._drawn, self.screened(stored, scores))
+        return grouped(batched(clouds, scores.rejects), together)
 
     def screened(self, items: Iterable[Cloud | Reject], scores: Scores) -> Iterator[Cloud]:
         """The finite clouds that may be scored, in order."""
         cards, retrained_on = [card for _, card in self.plan.cards], self.plan.retrained_on
-        for clouds in _batches(items, scores.rejects):
+        for clouds in _chunks(self.plan.job_models.readable(items), scores.rejects):
             for cloud in clouds:  # Hash each once, and before any of its points are drawn.
                 cloud.fingerprint = cloud.content_hash()
             uses = uses_of(clouds, cards)
@@ -72,31 +69,34 @@ class EvaluationJob:
             scores.left_out += int((~is_kept).sum())
             yield from compress(clouds, is_kept)
 
-    def sample(self, batches: list[CloudBatch]) -> tuple[list[Samples], dict[Case, float]]:
-        """Each stack's samples, and the CPU seconds that each case took."""
-        samplers, seed, by_case, seconds = self.samplers(), self.reader.options.seed, {}, {}
+    def sample(self, batches: list[CloudBatch], scores: Scores) -> list[Samples]:
+        """Each batch's samples. Each case runs alone, so that `scores` gets its own CPU time."""
+        samplers, seed = self.samplers(), self.reader.options.seed
+        samples: list[Samples] = [{} for _ in batches]
         for case in self.plan.sampled:
-            assert case.res
+            assert case.level
             if stored := self.datasets.get(case.sampler):
-                by_case[case] = [stored.sample(batch, case.res) for batch in batches]
-                continue
-            started = time.thread_time()
-            found = sample_batches(batches, samplers[case.sampler], [case.res], seed)
-            by_case[case], seconds[case] = [s for (s,) in found], time.thread_time() - started
-        return [{case: by_case[case][i] for case in by_case} for i in range(len(batches))], seconds
+                found = [[stored.sample(batch, case.level)] for batch in batches]
+            else:
+                started = time.thread_time()
+                found = run_sampler(samplers[case.sampler], batches, [case.level], seed)
+                scores.seconds[case] += time.thread_time() - started
+            for own, (sample,) in zip(samples, found, strict=True):
+                own[case] = sample
+        return samples
 
     def _drawn(self, cloud: Cloud) -> Cloud:
         if not self.points or len(cloud.xyz) <= self.points:
             return cloud
-        random = np.random.default_rng(seed_for(cloud, self.reader.options.seed))
+        random = np.random.default_rng(cloud.seed(self.reader.options.seed))
         return cloud.take(random.choice(len(cloud.xyz), self.points, replace=False))
 
     def _is_stored(self, cloud: Cloud) -> bool:
         return all(cloud in each for each in self.datasets.values())
 
 
-def _batches(items: Iterable[Cloud | Reject], rejects: list[Reject]) -> Iterator[list[Cloud]]:
-    """Runs of clouds that take little memory, as looking clouds up one by one is slow."""
+def _chunks(items: Iterable[Cloud | Reject], rejects: list[Reject]) -> Iterator[list[Cloud]]:
+    """Gather clouds of any size into short lists, since looking them up one by one is slow."""
     batch, points = [], 0
     for item in items:
         if isinstance(item, Reject):
@@ -111,71 +111,97 @@ def _batches(items: Iterable[Cloud | Reject], rejects: list[Reject]) -> Iterator
         yield batch
 
 
-def evaluate_shard(job: EvaluationJob, shard: tuple[int, list[Piece]]) -> Scores:
-    number, pieces = shard
-    scores = Scores(number, sum(len(piece.rows) for piece in pieces))
+def evaluate_shard(job: EvaluationJob, pieces: list[Piece]) -> Scores:
+    scores = Scores()
     for batches in job.groups(pieces, scores):
-        # A first call loads kernels, which is no part of a cloud's cost.
+        # The first call loads kernels, which must not count as the cost of a cloud.
         if hash(job.plan) not in _warm:
             _warm.add(hash(job.plan))
-            _score(job, [CloudBatch.of(batches[0].clouds[:1])], Scores(number, 0))
+            _score(job, [CloudBatch.of(batches[0].clouds[:1])], Scores())
         _score(job, batches, scores)
     return scores
 
 
 def _score(job: EvaluationJob, batches: list[CloudBatch], scores: Scores) -> None:
-    samples, seconds = job.sample(batches)
-    scores.spend(seconds)
-    for batch, own in zip(batches, samples, strict=True):
+    for batch, samples in zip(batches, job.sample(batches, scores), strict=True):
         scores.describe(batch)
         scores.add_bytes(FULL, batch, batch.points.shape[1])
-        for case, sample in own.items():
+        points = {FULL: unit_points(batch)}
+        for case, sample in samples.items():
             scores.add(COSTS, case, {"chamfer": sample.chamfer, "hausdorff": sample.hausdorff})
             scores.add_bytes(case, batch, sample.rows.shape[1])
-        _scorer(job, batch, own, scores)
-        scores.keep(examples_of(job.plan, batch, own, scores))
+            points[case] = unit_points(batch, sample)
+        _run_scorers(job, batch, samples, points, scores)
+        if samples:
+            _keep_worst(job.plan, batch, samples, points, scores)
 
 
-def _scorer(job: EvaluationJob, batch: CloudBatch, samples: Samples, scores: Scores) -> None:
+def _run_scorers(
+    job: EvaluationJob, batch: CloudBatch, samples: Samples, points: UnitPoints, scores: Scores
+) -> None:
     samplers, tasks = job.samplers(), job.plan.job_models.load()[1]
+    cases = [case for candidate in job.plan.candidates for case in candidate.cases]
     for number, (scorer, task) in enumerate(zip(job.plan.scorers, tasks, strict=True)):
-        targets = targets_of(batch, task)
-        if scorer.scores(FULL):
-            started = time.thread_time()
-            scores.add(number, FULL, task.measure(targets))
-            scores.spend({FULL: time.thread_time() - started} if number == 0 else {})
-        for case in filter(scorer.scores, (c for e in job.plan.candidates for c in e.cases)):
+        targets = task.targets(points[FULL], batch.clouds, batch.balls)
+        started = time.thread_time()
+        scores.add(number, FULL, task.measure(targets))
+        if number == 0:
+            scores.seconds[FULL] += time.thread_time() - started
+        for case in filter(scorer.scores, cases):
             if case in samples:
-                scores.add(number, case, measure_sample(batch, samples[case], task, targets))
+                scores.add(number, case, task.measure(targets, points[case], samples[case].rows))
             else:
                 layer = samplers[case.sampler]
                 assert isinstance(layer, LearnedSampler)
                 scores.add(number, case, task.measure(targets, sampling=layer.network.inside))
 
 
-def evaluate_part(job: EvaluationJob, part: tuple[int, list[Piece]]) -> Scores:
-    """For a dataset without its corpus: each sample stands alone, in its full cloud's ball."""
-    (number, pieces), (stored,) = part, job.datasets.values()
-    tasks, splits = job.plan.job_models.load_for_shard()[1], job.reader.splits
-    scores = Scores(number, sum(len(piece.rows) for piece in pieces))
+def _keep_worst(
+    plan: Plan, batch: CloudBatch, samples: Samples, points: UnitPoints, scores: Scores
+) -> None:
+    """Draw those clouds of the batch just scored that are among the worst so far.
+
+    They are ranked by the last sampler that is not a baseline, at its smallest level.
+    """
+    smallest = {case.sampler: case for case in reversed(plan.sampled)}
+    case = min(smallest.values(), key=lambda c: (c.sampler == "random", c.sampler == BASELINE))
+    shown = [case, *(other for other in samples if other.level == case.level and other != case)]
+    metric = plan.metrics[0]
+    statistics = {each: scores.columns[0, each, metric.statistic][-1] for each in (FULL, *shown)}
+    full, own = (np.array([metric.value(x[None]) for x in statistics[c]]) for c in (FULL, case))
+    lost = np.nan_to_num(full - own if metric.is_score else own - full)
+    gaps = samples[case].hausdorff / np.where(batch.balls[1], batch.balls[1], 1)
+    for i in np.lexsort((gaps, lost))[-EXAMPLES:]:
+        cloud = batch.clouds[i]
+        badness = lost[i], gaps[i], cloud.id
+        if not scores.would_keep(badness):
+            continue
+        said = {each: metric.caption(values[i]) for each, values in statistics.items()}
+        panels = {f"{c.sampler}, {c.level} points: {said[c]}": points[c][i] for c in shown}
+        caption = f"{cloud.category or 'No class'}; worst gap {gaps[i]:.0%} of its radius"
+        view = View.of(cloud.id, caption, f"Full cloud: {said[FULL]}", points[FULL][i], panels)
+        scores.keep(Example(badness, view))
+
+
+def evaluate_stored(job: EvaluationJob, pieces: list[Piece]) -> Scores:
+    """Score a dataset without its corpus. Each sample is normalised as its full cloud was."""
+    (stored,) = job.datasets.values()
+    tasks, splits, scores = job.plan.job_models.load_for_shard()[1], job.reader.splits, Scores()
     for case in job.plan.sampled:
-        assert case.res
-        is_first = case == job.plan.sampled[0]
+        assert case.level
         clouds = (
             cloud
             for piece in pieces
-            for cloud in stored.dataset.clouds(case.res, piece.rows)
+            for cloud in stored.dataset.clouds(case.level.count, piece.rows)
             if not splits or cloud.split in splits
         )
-        # Every resolution has the same clouds, so only the first counts them.
-        counts = scores if is_first else Scores(number, 0)
-        chosen = job.screened(job.plan.job_models.readable(usable(clouds)), counts)
-        for batch in batched(chosen, counts.rejects):
-            batch, errors = stored.alone(batch, case.res)
-            if is_first:
-                scores.describe(batch)
+        # Every level has the same clouds, so only the first counts them.
+        counts = scores if case == job.plan.sampled[0] else Scores()
+        for batch in batched(job.screened(usable(clouds), counts), counts.rejects):
+            batch, errors = stored.alone(batch, case.level)
+            counts.describe(batch)
             scores.add(COSTS, case, errors)
             scores.add_bytes(case, batch, batch.points.shape[1])
-            for scorer, task in enumerate(tasks):
-                scores.add(scorer, case, task.measure(targets_of(batch, task)))
+            for number, task in enumerate(tasks):
+                scores.add(number, case, score_samples(task, batch)[0])
     return scores

@@ -1,13 +1,14 @@
-"""What an evaluation compares, and which networks judge it."""
+"""What an evaluation compares, and which networks score it."""
 
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from pcpipe.config.level import Level
 from pcpipe.fs import Location
 from pcpipe.models.card import Card, CloudSet, ModelFile
 from pcpipe.models.job import JobModels, SamplerFile
-from pcpipe.tasks.metrics import Metric
+from pcpipe.tasks.metrics import METRICS, Metric
 
 Protocol = Literal["frozen", "transfer", "retrain"]
 PROTOCOLS: tuple[Protocol, ...] = ("frozen", "transfer", "retrain")
@@ -15,35 +16,44 @@ BASELINE = "fps"
 GAIN, ON_FULL, ON_FPS = "_gain", "_on_full", "_on_fps"  # Endings of metrics' names.
 
 
+def base_metric(name: str) -> Metric:
+    """The metric behind a row of results, whose name may have those endings."""
+    return METRICS[name.removesuffix(GAIN).removesuffix(ON_FULL).removesuffix(ON_FPS)]
+
+
 class Case(NamedTuple):
-    """A sampler at a resolution. Without one, the sampler stands inside the network."""
+    """A sampler at a level. Without a level, the sampler stands inside the network."""
 
     sampler: str
-    res: int | None = None
+    level: Level | None = None
 
 
 FULL = Case("full")
 
 
 class Candidate(NamedTuple):
+    """One of the samplers that are compared."""
+
     name: str
     source: SamplerFile | Location
     """A sampler to run, or a dataset of samples."""
-    resolutions: tuple[int, ...]
+    levels: tuple[Level, ...]
     """Empty for a layer that stands inside the network."""
     made_for: tuple[str, ...] = ()
     """The `identity` of each network that guided or trained it."""
     needs_task: bool = False
-    """Whether it runs the task network on each full cloud, which ordinary inputs never had."""
+    """Whether it runs the task network on each full cloud, and so can leak its answer."""
     makers: tuple[ModelFile, ...] = ()
     """For a dataset, the models that sampled it."""
 
     @property
     def cases(self) -> list[Case]:
-        return [Case(self.name, size) for size in self.resolutions] or [Case(self.name)]
+        return [Case(self.name, level) for level in self.levels] or [Case(self.name)]
 
 
 class Scorer(NamedTuple):
+    """One of the task networks that the samples are given to."""
+
     name: str
     file: ModelFile
     protocol: Protocol
@@ -51,12 +61,13 @@ class Scorer(NamedTuple):
     """For `retrain`, the samples that it learned from."""
 
     def scores(self, case: Case) -> bool:
+        """Whether it is given that case, besides the full clouds."""
         if self.trained_on:
-            return case in (self.trained_on, FULL, Case(BASELINE, self.trained_on.res))
-        return case == FULL or case.res is not None or self.file.card.has_levels
+            return case in (self.trained_on, Case(BASELINE, self.trained_on.level))
+        return case.level is not None or self.file.card.has_levels
 
-    def shaped(self, candidate: Candidate) -> bool:
-        """Whether it guided or trained that sampler, whose score it then flatters."""
+    def flatters(self, candidate: Candidate) -> bool:
+        """Whether it guided or trained that sampler."""
         return not self.trained_on and not {self.file.identity, self.name}.isdisjoint(
             candidate.made_for
         )
@@ -87,10 +98,15 @@ class Plan:
 
     @cached_property
     def job_models(self) -> JobModels:
-        files = (e.source for e in self.candidates if not isinstance(e.source, Location))
+        files = (each.source for each in self.candidates if not isinstance(each.source, Location))
         return JobModels(tuple(files), tuple(scorer.file for scorer in self.scorers), self.device)
+
+    @property
+    def counts(self) -> list[int]:
+        """The size of each sampled case, for planning memory."""
+        return [level.count for candidate in self.candidates for level in candidate.levels]
 
     @property
     def sampled(self) -> list[Case]:
         """The cases that have samples."""
-        return [case for candidate in self.candidates for case in candidate.cases if case.res]
+        return [case for candidate in self.candidates for case in candidate.cases if case.level]

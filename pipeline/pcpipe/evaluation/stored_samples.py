@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow.compute as pc
 
 from pcpipe.cloud import Cloud
-from pcpipe.corpus.batches import CloudBatch
+from pcpipe.config.level import Level
 from pcpipe.dataset import tables
 from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import DatasetError
 from pcpipe.fs import Location
-from pcpipe.samplers.base import Sample
+from pcpipe.samplers.base import CloudBatch, Sample
 
 
 class StoredSamples:
@@ -31,25 +31,26 @@ class StoredSamples:
     def __contains__(self, cloud: Cloud) -> bool:
         return (cloud.source, cloud.id) in self._rows
 
-    def alone(self, batch: CloudBatch, size: int) -> tuple[CloudBatch, dict[str, np.ndarray]]:
-        """A stack of the dataset's own samples in their full clouds' balls, and their errors."""
+    def alone(self, batch: CloudBatch, level: Level) -> tuple[CloudBatch, dict[str, np.ndarray]]:
+        """Put a batch of the dataset's samples in their full clouds' balls, with their errors."""
         rows = [self._rows[cloud.source, cloud.id][0] for cloud in batch.clouds]
         radii = self._clouds["radius"].take(rows).to_numpy()
-        return batch.within(self._centres[rows], radii), self._errors(rows, size)
+        return batch.within(self._centres[rows], radii), self._errors(rows, level)
 
-    def sample(self, batch: CloudBatch, size: int) -> Sample:
-        """For a stack of the corpus's clouds."""
+    def sample(self, batch: CloudBatch, level: Level) -> Sample:
+        """The stored sample of a batch of the corpus's clouds, checked against their points."""
         is_real = self.dataset.manifest.settings.points == "real"
-        count, centres = min(size, batch.points.shape[1]), batch.balls[0] / batch.metres
+        count, centres = level.count_for(batch.points.shape[1]), batch.balls[0] / batch.metres
         rows, places, points = [], [], []
         for i, cloud in enumerate(batch.clouds):
             rows.append(self._row(cloud, centres[i] + batch.origins[i]))
             part, place = divmod(rows[-1], self.dataset.manifest.part_rows)
-            arrays = self._part(part, size).arrays
-            # An older dataset may have chosen another origin than the stack has.
-            xyz, origin = arrays[f"r{size}/xyz"][place, :count], arrays["origin"][place]
+            arrays = self._part(part, level.count).arrays
+            # An older dataset may have chosen another origin than the batch has.
+            xyz, origin = arrays[f"r{level.key}/xyz"][place, :count], arrays["origin"][place]
             points.append(xyz + (origin - batch.origins[i]))
-            places.append(found := cloud.places_of(arrays[f"r{size}/index"][place, :count]))
+            found = cloud.places_of(arrays[f"r{level.key}/index"][place, :count])
+            places.append(found)
             if found is None or (
                 is_real and not np.array_equal((cloud.xyz[found] - origin).astype(xyz.dtype), xyz)
             ):
@@ -57,12 +58,13 @@ class StoredSamples:
                     f"{cloud.source} is not what {self.dataset.root} was made from; check --data"
                 )
         moved = None if is_real else (np.array(points) * batch.metres).astype(np.float32)
-        return Sample(np.array(places, np.int64), **self._errors(rows, size), moved=moved)
+        return Sample(np.array(places, np.int64), **self._errors(rows, level), moved=moved)
 
     def _row(self, cloud: Cloud, centre: np.ndarray) -> int:
+        """Clouds of one file may share a name, and are then told apart by their centres."""
         namesakes = self._rows[cloud.source, cloud.id]
         return namesakes[np.abs(self._centres[namesakes] - centre).sum(axis=1).argmin()]
 
-    def _errors(self, rows: list[int], size: int) -> dict[str, np.ndarray]:
+    def _errors(self, rows: list[int], level: Level) -> dict[str, np.ndarray]:
         names = ("chamfer", "hausdorff")
-        return {name: self._clouds[f"{name}_{size}"].take(rows).to_numpy() for name in names}
+        return {name: self._clouds[f"{name}_{level.key}"].take(rows).to_numpy() for name in names}

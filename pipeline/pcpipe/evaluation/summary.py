@@ -1,22 +1,12 @@
-"""From every cloud's measures to the rows of a result."""
+"""Reducing the statistics of every cloud to the rows of a result."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from pcpipe.evaluation.plan import (
-    BASELINE,
-    FULL,
-    GAIN,
-    ON_FPS,
-    ON_FULL,
-    Candidate,
-    Case,
-    Plan,
-    Scorer,
-)
+from pcpipe.evaluation.plan import BASELINE, FULL, GAIN, ON_FPS, ON_FULL, Candidate, Case, Plan
 from pcpipe.evaluation.scores import COSTS, Scores
 from pcpipe.models.card import Use
 from pcpipe.tasks.intervals import Estimate
@@ -26,13 +16,11 @@ Row = dict[str, Any]
 
 
 class Summary:
-    """All rows are over the same clouds: those whose right answer every judge knows."""
+    """All rows are over the same clouds: those whose right answer every scorer knows."""
 
-    def __init__(
-        self, plan: Plan, scores: Scores, metrics: Sequence[Metric], tolerance: float
-    ) -> None:
-        self.plan, self.scores, self.metrics, self.tolerance = plan, scores, metrics, tolerance
-        self.main = metrics[0]
+    def __init__(self, plan: Plan, scores: Scores, tolerance: float) -> None:
+        self.plan, self.scores, self.tolerance = plan, scores, tolerance
+        self.main = plan.metrics[0]
         self.is_known = np.ones(len(scores.categories), bool)
         for (_, _, statistic), runs in scores.columns.items():
             if statistic == self.main.statistic:
@@ -52,71 +40,54 @@ class Summary:
                 for case in candidate.cases
                 if scorer.trained_on in (None, case) and self._values(number, case) is not None
             ]
-            figures = [self._figures(number, scorer, case) for _, case in cases]
+            figures = [self._figures(number, case) for _, case in cases]
             for metric in dict.fromkeys(name for each in figures for name in each):
                 for (candidate, case), own in zip(cases, figures, strict=True):
                     if metric in own:
-                        yield self._row(number, scorer, candidate, case, metric, own[metric])
+                        yield self._row(number, candidate, case, metric, own[metric])
 
-    def _figures(self, number: int, scorer: Scorer, case: Case) -> dict[str, Estimate]:
+    def _figures(self, number: int, case: Case) -> dict[str, Estimate]:
         figures = {}
-        for metric in self.metrics:
+        for metric in self.plan.metrics:
             values = self._values(number, case, metric)
             subtracted = self._full(number, metric) if metric.over_full else 0
             if values is not None and subtracted is not None:
                 figures[metric.name] = metric.estimate(values - subtracted, self.groups)
-        own, baseline = self._values(number, case), self._baseline(number, scorer, case)
-        assert own is not None
-        if baseline is not None:
-            figures[self.main.name + GAIN] = self.main.difference(own, baseline, self.groups)
-        if not scorer.trained_on:
+        # A backbone's own layers are FPS, so a layer inside it is compared with the full cloud.
+        fps = Case(BASELINE, case.level) if case.level else FULL
+        trained_on = [scorer.trained_on for scorer in self.plan.scorers]
+        rival = trained_on.index(fps) if trained_on[number] else number
+
+        def add_gain(name: str, own: np.ndarray | None, rivals: np.ndarray | None) -> None:
+            if case != fps and own is not None and rivals is not None:
+                figures[name + GAIN] = self.main.difference(own, rivals, self.groups)
+
+        add_gain(self.main.name, self._values(number, case), self._values(rival, fps))
+        if not trained_on[number]:
             return figures
-        # A guide writes its answer into the points, so a score on its own samples must not lead.
-        ordinary = self._on_ordinary_inputs(number, case)
-        is_guided = any(candidate.needs_task for candidate in self.plan.candidates)
-        return ordinary | figures if is_guided else figures | ordinary
-
-    def _on_ordinary_inputs(self, number: int, case: Case) -> dict[str, Estimate]:
-        """A retrained network's scores, and its gains over the one that learned from FPS."""
-        fps, figures = Case(BASELINE, case.res), {}
-        rival = [scorer.trained_on for scorer in self.plan.scorers].index(fps)
+        # A retrained network is also scored on ordinary inputs, against the one trained on FPS.
+        on_own_samples, figures = figures, {}
         for ending, inputs in ((ON_FULL, FULL), (ON_FPS, fps)):
-            own, rivals = self._values(number, inputs), self._values(rival, inputs)
+            own = self._values(number, inputs)
             assert own is not None
-            assert rivals is not None
             figures[self.main.name + ending] = self.main.estimate(own, self.groups)
-            if case != fps:
-                figures[self.main.name + ending + GAIN] = self.main.difference(
-                    own, rivals, self.groups
-                )
-        return figures
-
-    def _baseline(self, number: int, scorer: Scorer, case: Case) -> np.ndarray | None:
-        """What FPS scores in the same place. A backbone's own layers are FPS."""
-        if case == FULL or case.sampler == BASELINE:
-            return None
-        fps = Case(BASELINE, case.res) if case.res else FULL
-        if scorer.trained_on:
-            number = [each.trained_on for each in self.plan.scorers].index(fps)
-        return self._values(number, fps)
+            add_gain(self.main.name + ending, own, self._values(rival, inputs))
+        # A guide writes its answer into the points, so a score on its own samples must not lead.
+        is_guided = any(candidate.needs_task for candidate in self.plan.candidates)
+        return figures | on_own_samples if is_guided else on_own_samples | figures
 
     def _full(self, number: int, metric: Metric) -> np.ndarray | None:
         """A retrained network never learned from full clouds, so the main one stands in."""
         return self._values(0 if self.plan.scorers[number].trained_on else number, FULL, metric)
 
     def _row(
-        self,
-        number: int,
-        scorer: Scorer,
-        candidate: Candidate,
-        case: Case,
-        metric: str,
-        figure: Estimate,
+        self, number: int, candidate: Candidate, case: Case, metric: str, figure: Estimate
     ) -> Row:
-        is_own = scorer.shaped(candidate)
+        scorer = self.plan.scorers[number]
+        is_own = scorer.flatters(candidate)
         row = {
             "sampler": case.sampler,
-            "res": case.res or int(np.median(self.scores.sizes)),
+            "res": case.level.value if case.level else int(np.median(self.scores.sizes)),
             "protocol": "frozen" if is_own else scorer.protocol,
             "metric": metric,
             **{name: None if math.isnan(x) else x for name, x in figure._asdict().items()},
@@ -126,7 +97,7 @@ class Summary:
             "clouds": len(self.uses),
             "trained_clouds": int((self.uses == Use.TRAINED).sum()),
             "selected_clouds": int((self.uses == Use.SELECTED).sum()),
-            "placement": "inside" if case != FULL and not case.res else "before",
+            "placement": "inside" if case != FULL and not case.level else "before",
         }
         return row | self._details(number, case) if metric == self.main.name else row
 

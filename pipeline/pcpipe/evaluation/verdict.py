@@ -1,12 +1,13 @@
-"""Signs that a network is not given clouds as it learned them, which would void any verdict."""
+"""An evaluation's rows in words: its tables, its verdict, and any reason to withhold that."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from pcpipe.evaluation.plan import FULL, GAIN, ON_FPS, ON_FULL
+from pcpipe.evaluation.plan import FULL, GAIN, ON_FPS, ON_FULL, base_metric
 from pcpipe.models.card import Card
-from pcpipe.report.content import Table, figure, is_share
+from pcpipe.report.content import Table
+from pcpipe.tasks.metrics import Metric
 
 Row = Mapping[str, Any]
 
@@ -26,8 +27,12 @@ _HEADINGS = {
 }
 
 
+def figure(metric: str, value: float) -> str:
+    return base_metric(metric).text(value, is_signed=metric.endswith(GAIN))
+
+
 def sections(rows: Iterable[Row]) -> dict[str, list[Row]]:
-    """By heading: one for each network and protocol."""
+    """Group the rows under a heading for each network and protocol."""
     found: dict[str, list[Row]] = {}
     for row in rows:
         found.setdefault(_HEADINGS[row["protocol"]].format(row["network"]), []).append(row)
@@ -35,7 +40,8 @@ def sections(rows: Iterable[Row]) -> dict[str, list[Row]]:
 
 
 def label(row: Row) -> str:
-    return row["sampler"] + " (inside)" * (row["placement"] == "inside") + "*" * row["own_network"]
+    name = f"{row['sampler']} (inside)" if row["placement"] == "inside" else row["sampler"]
+    return f"{name}*" if row["own_network"] else name
 
 
 def score_tables(rows: Sequence[Row]) -> Iterator[Table]:
@@ -108,14 +114,16 @@ def class_tables(rows: Sequence[Row]) -> Iterator[Table]:
 
 
 def main_rows(rows: Sequence[Row]) -> list[Row]:
-    """Those of the task's first metric."""
+    """The rows of the task's main metric."""
     return [row for row in rows if row["metric"] == rows[0]["metric"]]
 
 
 def verdict(rows: Sequence[Row], tolerance: float, main: str) -> list[str]:
     """A line for each sampler under each network, by the metric `main`."""
-    near = f"{100 * tolerance:g} point{'s' * (tolerance != 0.01)}"
-    near = f"within {near if is_share(main) else f'{100 * tolerance:g}%'} of the full cloud"
+    unit = " point" if tolerance == 0.01 else " points"
+    near = (
+        f"within {100 * tolerance:g}{unit if base_metric(main).is_score else '%'} of the full cloud"
+    )
     leading: list[str] = []
     lines: list[str] = []
     for own in sections(rows).values():
@@ -161,7 +169,7 @@ def _against_fps(rows: Sequence[Row], metric: str, tolerance: float) -> Iterator
     for row in (row for row in rows if row["metric"] == metric + GAIN):
         if row["low"] is None:
             low, high, limit = -math.inf, math.inf, 0.0
-        elif is_share(metric):
+        elif base_metric(metric).is_score:
             low, high, limit = row["low"], row["high"], tolerance
         else:  # A lower error is better, and the tolerance is a share of FPS's.
             low, high = -row["high"], -row["low"]
@@ -185,34 +193,34 @@ LEAST_SKILL, LEAST_USERS_SKILL = 0.15, 0.4
 LEAST_OF_VALIDATION = 0.6
 
 
-def doubt(card: Card, full: Mapping[str, Any]) -> str | None:
+def doubt(card: Card, full: Row) -> str | None:
     """Why a network does far worse than it should, given its main row on the full clouds."""
-    metric, value = full["metric"], full["value"]
-    scored = f"its {metric} on the full clouds is {figure(metric, value)}"
-    if not card.is_users and _is_far_below(card.validation_score, full):
+    from pcpipe.tasks.task import KINDS  # This imports torch, which `show` does without.
+
+    objective = KINDS[card.task_config().kind]
+    metric = objective.metrics[0]
+    scored = f"its {metric.name} on the full clouds is {metric.text(full['value'])}"
+    if not card.is_users and _is_far_below(metric, card.validation_score, full):
         return (
-            f"{scored}, against {figure(metric, card.validation_score)} in validation. Check that "
+            f"{scored}, against {metric.text(card.validation_score)} in validation. Check that "
             "the clouds' up axis, density and labels are like those that it was trained on"
         )
-    if not is_share(metric):
-        return None
-    chance = 1 / max(2, len(card.classes)) if metric == "accuracy" else 0.0
-    skill = (value - chance) / (1 - chance)
-    if skill >= (LEAST_USERS_SKILL if card.is_users else LEAST_SKILL):
+    chance = metric.chance(len(card.classes))
+    skill = (full["value"] - chance) / (1 - chance)
+    if not metric.is_score or skill >= (LEAST_USERS_SKILL if card.is_users else LEAST_SKILL):
         return None
     level = "hardly better than chance" if skill < LEAST_SKILL else "far below a working model's"
     if not card.is_users:
         return f"{scored}, {level}. Check the labels, and train it for longer"
-    order = "the order of its --classes" if metric == "accuracy" else "its --parts and --channels"
     return (
         f"{scored}, {level}. Check that the clouds' up axis is the one that it knows (many "
-        f"published models are y-up), {order}, and its --normalise"
+        f"published models are y-up), {objective.usual_mistake}, and its --normalise"
     )
 
 
-def _is_far_below(validation: float, full: Mapping[str, Any]) -> bool:
+def _is_far_below(metric: Metric, validation: float, full: Row) -> bool:
     if full["low"] is None:
         return False
-    if is_share(full["metric"]):
+    if metric.is_score:
         return bool(full["high"] < LEAST_OF_VALIDATION * validation)
     return bool(LEAST_OF_VALIDATION * full["low"] > validation > 0)

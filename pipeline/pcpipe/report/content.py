@@ -90,7 +90,7 @@ def figure(metric: str, value: float) -> str:
 
 
 def _thinned(points: np.ndarray) -> np.ndarray:
-    """At random, as a stride would draw stripes through a scan."""
+    """Keep a random few of the points, as a stride would draw stripes through a scan."""
     if len(points) > SHOWN_POINTS:
         points = points[np.random.default_rng(0).choice(len(points), SHOWN_POINTS, replace=False)]
     return points.astype(np.float32)

@@ -7,7 +7,7 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from pcpipe.report.content import Chart, Report, View, is_share
+from pcpipe.report.content import Chart, Report, View
 
 FILE = "report.html"
 
@@ -31,7 +31,7 @@ def _chart(chart: Chart) -> dict[str, Any]:
     curves = [curve._asdict() | {"name": escape(curve.name, quote=False)} for curve in chart.curves]
     return {
         "metric": chart.metric,
-        "isShare": is_share(chart.metric),
+        "isShare": chart.is_score,
         "full": chart.full,
         "curves": curves,
     }

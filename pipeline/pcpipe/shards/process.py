@@ -32,9 +32,9 @@ from pcpipe.dataset.schema import (
     presence_field,
 )
 from pcpipe.errors import InputError, memory_for
-from pcpipe.evaluation.scoring import measure_sample, targets_of
 from pcpipe.fs import Location
 from pcpipe.fs.remote import HeldLocation, RemoteLocation
+from pcpipe.models.scoring import score_samples
 from pcpipe.readers import format_of
 from pcpipe.samplers.base import CloudBatch, Sample, take_rows
 from pcpipe.samplers.run import grouped, run_sampler
@@ -306,8 +306,7 @@ def score(
     batch: CloudBatch, levels: tuple[Level, ...], samples: Sequence[Sample], task: "Task"
 ) -> dict[str, list[Any]]:
     """The task's columns of the clouds table: null where the right answer is unknown."""
-    targets = targets_of(batch, task)
-    measured = [task.measure(targets), *(measure_sample(batch, s, task, targets) for s in samples)]
+    measured = score_samples(task, batch, samples)
     return {
         f"{name}_{key}": [None if math.isnan(value) else value for value in values.tolist()]
         for key, measures in zip(("full", *(level.key for level in levels)), measured, strict=True)

@@ -10,6 +10,7 @@ from itertools import chain
 import numpy as np
 
 from pcpipe.cloud import NORMAL_NAMES
+from pcpipe.colours import COLOURS, colours_in, white_by_value
 from pcpipe.config import TaskConfig
 from pcpipe.config.user import UserConfig
 from pcpipe.errors import InputError
@@ -19,8 +20,7 @@ Balls = tuple[np.ndarray, np.ndarray]
 """Centres [B, 3] and radii [B]."""
 
 FRAME_CHANNELS = 4
-_COLOURS = (("red", "green", "blue"), ("r", "g", "b"), ("colorRed", "colorGreen", "colorBlue"))
-_TRIPLES = {"normals": NORMAL_NAMES, "colours": _COLOURS, "colors": _COLOURS}
+_TRIPLES = {"normals": NORMAL_NAMES, "colours": [COLOURS], "colors": [COLOURS]}
 
 
 def attribute_count(config: TaskConfig) -> int:
@@ -53,12 +53,13 @@ def channels_of(
             own[:, : attribute_count(config)] = np.hstack(columns)
         if isinstance(config, UserConfig) and has_own_frame(config):
             scale = 1 / (np.abs(cloud).max() or 1) if config.normalise == "cube" else radius or 1
-            own[:, -FRAME_CHANNELS:] = scale, *(centre * (config.normalise == "none"))
+            shift = centre if config.normalise == "none" else (0, 0, 0)
+            own[:, -FRAME_CHANNELS:] = scale, *shift
     return np.nan_to_num(channels, posinf=0, neginf=0)  # Scanners write NaN for no measurement.
 
 
 def wanted_attributes(config: TaskConfig, attributes: Attributes) -> list[np.ndarray]:
-    """Raises `InputError` for a cloud that lacks one."""
+    """The columns that the model reads. Raises `InputError` for a cloud that lacks one."""
     return [_attribute(name, attributes) for name in _wanted(config)]
 
 
@@ -68,11 +69,13 @@ def _wanted(config: TaskConfig) -> tuple[str, ...]:
 
 def _attribute(wanted: str, attributes: Attributes) -> np.ndarray:
     name, divisor = (wanted, 1.0) if wanted in attributes else _split_divisor(wanted)
+    if wanted in ("colours", "colors"):
+        for names in colours_in(attributes):
+            values = np.column_stack([attributes[each] for each in names])[:, :3]
+            return values / white_by_value(values)
     for names in _TRIPLES.get(wanted, [(name,)]):
         if all(each in attributes for each in names):
             values = np.column_stack([attributes[each] for each in names])
-            if _TRIPLES.get(wanted) is _COLOURS:
-                divisor = _brightest(values)
             if values.shape[1:] == (3 if wanted in _TRIPLES else 1,):
                 return values / divisor
     has = ", ".join(attributes) or "no attributes"
@@ -81,11 +84,6 @@ def _attribute(wanted: str, attributes: Attributes) -> np.ndarray:
 
 def _split_divisor(channel: str) -> tuple[str, float]:
     name, _, divisor = channel.rpartition("/")
-    is_scaled = name and divisor.replace(".", "", 1).isdigit() and float(divisor)
-    return (name, float(divisor)) if is_scaled else (channel, 1.0)
-
-
-def _brightest(colours: np.ndarray) -> float:
-    """By value, since LAS files hold 8-bit colours in 16 bits, and text gives any type."""
-    top = np.nanmax(colours)
-    return 65535.0 if top > 255 else 255.0 if top > 1 or colours.dtype.kind in "iu" else 1.0
+    if name and divisor.replace(".", "", 1).isdigit() and float(divisor):
+        return name, float(divisor)
+    return channel, 1.0

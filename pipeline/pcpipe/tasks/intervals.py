@@ -24,7 +24,7 @@ class Estimate(NamedTuple):
 
 
 def success_rate(successes: np.ndarray, groups: np.ndarray | None = None) -> Estimate:
-    """With Wilson's interval, which unlike the normal one has width at 0 and 1.
+    """The rate with Wilson's interval, which unlike the normal one has width at 0 and 1.
 
     With `groups`, it is the mean of their rates, and counts as many trials as equal weights would
     need for the same variance (Kish's effective sample size).
@@ -34,6 +34,7 @@ def success_rate(successes: np.ndarray, groups: np.ndarray | None = None) -> Est
         _, members, sizes = np.unique(groups, return_inverse=True, return_counts=True)
         share = float((np.bincount(members, successes) / sizes).mean())
         trials = len(sizes) ** 2 / float((1 / sizes).sum())
+    # Wilson's interval shrinks the rate towards a half, with the weight z² / n.
     pull = _Z**2 / trials
     centre = (share + pull / 2) / (1 + pull)
     reach = _Z * math.sqrt((share * (1 - share) + pull / 4) / trials) / (1 + pull)
@@ -50,6 +51,7 @@ def paired_rates(successes: np.ndarray, others: np.ndarray) -> Estimate:
     won, lost = float((successes > others).sum()), float((successes < others).sum())
     count = len(successes) + 2
     value, centre = (won - lost) / len(successes), (won - lost) / count
+    # This is Wald's standard error of a paired difference, on the padded counts.
     reach = _Z * math.sqrt(won + lost + 1 - count * centre**2) / count
     return Estimate(
         value, max(-1.0, min(value, centre - reach)), min(1.0, max(value, centre + reach))

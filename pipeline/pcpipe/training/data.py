@@ -5,18 +5,18 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 import torch
 
 from pcpipe.cloud import Cloud, Reject, lot
 from pcpipe.config import TaskConfig, TrainingConfig
-from pcpipe.corpus.batches import CloudBatch, batched
+from pcpipe.corpus.batches import batched
 from pcpipe.errors import InputError, StorageError, UsageError
 from pcpipe.models.card import UNKNOWN_CONTENT, CloudSet, TrainingData, Use, cloud_keys
 from pcpipe.ops.frames import to_unit_ball
-from pcpipe.samplers.base import take_rows
+from pcpipe.samplers.base import CloudBatch, take_rows
 from pcpipe.tasks.channels import channel_count, channels_of
 from pcpipe.tasks.task import KINDS
 from pcpipe.training.distributed import SINGLE_PROCESS, ProcessGroup
@@ -27,20 +27,17 @@ MIN_CLOUDS = 4
 MAX_PART = 4095
 
 
-@dataclass(frozen=True)
-class LoadedExamples:
+class LoadedExamples(NamedTuple):
     training: Examples
     validation: Examples
     classes: list[str]
     parts: list[list[int]]
-    """Those of each class, and last those of all classes."""
+    """The point labels of each class, and last those of all classes."""
     trained: CloudSet
     selected: CloudSet
     rejects: list[Reject]
     unlabelled: int
     """Clouds left out because they lack the labels that the task needs."""
-    needs_labelling: bool
-    """Too few clouds had such labels, so all were kept, for a frozen network to label."""
 
 
 def load_examples(
@@ -66,9 +63,9 @@ def load_examples(
         table = _Table(file, config.points, task, frozenset(known_parts), task_data)
         for batch in batched(clouds, rejects):
             table.add(batch)
-        if len(table.lots) < MIN_CLOUDS:
+        if len(table.draws) < MIN_CLOUDS:
             cause = f" ({rejects[0]})" if rejects else ""
-            raise InputError(f"{len(table.lots)} readable training clouds are too few{cause}")
+            raise InputError(f"{len(table.draws)} readable training clouds are too few{cause}")
         records = np.asarray(np.memmap(file, table.record, "r+"))
 
     if add_classes:
@@ -77,7 +74,8 @@ def load_examples(
     numbers = {name: label for label, name in enumerate(classes)}
     labels = np.array([numbers.get(category or "", -1) for category in table.categories])
     members = np.flatnonzero(labels >= 0 if kind.labels_clouds else table.is_usable)
-    if needs_labelling := len(members) < MIN_CLOUDS and not add_classes:
+    needs_labelling = len(members) < MIN_CLOUDS and not add_classes
+    if needs_labelling:
         members = np.arange(len(labels))
     if len(members) < MIN_CLOUDS or (kind.labels_clouds and len(classes) < 2):
         raise UsageError(f"training needs {MIN_CLOUDS} labelled clouds, of at least two classes")
@@ -97,20 +95,14 @@ def load_examples(
     parts = [*parts, sorted(set().union(*table.parts.values()))] if kind.labels_points else []
     unlabelled = len(labels) - len(members)
     return LoadedExamples(
-        training,
-        validation,
-        list(classes),
-        parts,
-        trained,
-        selected,
-        rejects,
-        unlabelled,
-        needs_labelling,
+        training, validation, list(classes), parts, trained, selected, rejects, unlabelled
     )
 
 
 @dataclass
 class _Table:
+    """Writes each cloud's points to `file`, and keeps in memory what else is known of it."""
+
     file: IO[bytes]
     size: int
     task: TaskConfig
@@ -119,7 +111,7 @@ class _Table:
     keys: list[np.ndarray] = field(default_factory=list)
     task_uses: list[int] = field(default_factory=list)
     categories: list[str | None] = field(default_factory=list)
-    lots: list[float] = field(default_factory=list)
+    draws: list[float] = field(default_factory=list)
     is_validation: list[bool] = field(default_factory=list)
     is_usable: list[bool] = field(default_factory=list)
     parts: dict[str | None, set[int]] = field(default_factory=lambda: defaultdict(set))
@@ -143,14 +135,15 @@ class _Table:
             named = [cloud.attributes for cloud in batch.clouds]
             channels = channels_of(self.task, unit, batch.balls, named)
             records["channels"] = np.take_along_axis(channels, rows[..., None], axis=1)
-        self.keys.append(keys := cloud_keys(batch.clouds))
+        keys = cloud_keys(batch.clouds)
+        self.keys.append(keys)
         if self.task_data:
             self.task_uses += self.task_data.uses(batch.clouds, keys).tolist()
         else:
             self.task_uses += [Use.UNSEEN] * len(keys)
         for i, cloud in enumerate(batch.clouds):
             self.categories.append(cloud.category)
-            self.lots.append(lot(cloud.id))
+            self.draws.append(lot(cloud.id))
             self.is_validation.append(cloud.split == "val")
             parts = self._parts_of(cloud) if self.has_parts else None
             self.is_usable.append(parts is not None or not self.has_parts)
@@ -183,13 +176,13 @@ def _draw(size: int, wanted: int, seed: int) -> np.ndarray:
     return np.random.default_rng(seed).choice(size, wanted, replace=False)
 
 
-def without_test_share(uses: np.ndarray, lots: np.ndarray, hold_out_test: bool) -> np.ndarray:
-    """The places of the clouds to learn from, with those that suit validation first.
+def without_test_share(uses: np.ndarray, draws: np.ndarray, hold_out_test: bool) -> np.ndarray:
+    """The positions of the clouds to learn from, with those that suit validation first.
 
-    What earlier models made least `Use` of is held out, and lots settle the rest. So a network, its
+    What earlier models made least `Use` of is held out, and `draws` settle ties. So a network, its
     samplers and retrained networks leave the same clouds for testing, even in a renamed copy.
     """
-    order = np.lexsort((lots, uses))
+    order = np.lexsort((draws, uses))
     return order[math.ceil(TEST_SHARE * len(order)) :] if hold_out_test else order
 
 
@@ -201,8 +194,8 @@ def _divide(
     hold_out_test: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Training rows and validation rows."""
-    uses, lots = np.array(table.task_uses)[members], np.array(table.lots)[members]
-    usable = members[without_test_share(uses, lots, hold_out_test)]
+    uses, draws = np.array(table.task_uses)[members], np.array(table.draws)[members]
+    usable = members[without_test_share(uses, draws, hold_out_test)]
     validates = np.array(table.is_validation)[usable]
     if not validates.any():
         validates[: max(1, int(validation_share * len(usable)))] = True

@@ -1,4 +1,4 @@
-"""Lets a network that holds a share of a batch compute what it would within the whole batch."""
+"""Data-parallel training, in which workers that share a batch compute what one worker would."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -18,35 +18,35 @@ R = TypeVar("R")
 
 @dataclass(frozen=True)
 class ProcessGroup:
-    """One member's view of torch's default process group. All members make the same calls."""
+    """One worker's view of torch's default process group. All workers make the same calls."""
 
     rank: int = 0
     size: int = 1
 
     def share(self, count: int) -> slice:
-        """This member's part of `count` things. Parts differ by at most one."""
+        """This worker's part of `count` things. Parts differ by at most one."""
         return slice(count * self.rank // self.size, count * (self.rank + 1) // self.size)
 
     def gather(self, value: T) -> list[T]:
-        """Each member's `value`, by rank."""
+        """Each worker's `value`, by rank."""
         values = [value] * self.size
         if self.size > 1:
             distributed.all_gather_object(values, value)
         return values
 
     def map(self, function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
-        """Every member gets all the results, in order, but computes only some."""
+        """Every worker gets all the results, in order, but computes only some."""
         for start in range(0, len(items), self.size):
             own = items[start + self.rank : start + self.rank + 1]
             for results in self.gather([function(item) for item in own]):
                 yield from results
 
     def all_reduce(self, tensors: Sequence[Tensor]) -> None:
-        """Replace each tensor by its sum over the team."""
+        """Replace each tensor by its sum over the group."""
         self._exchange(tensors, distributed.all_reduce)
 
     def broadcast(self, tensors: Sequence[Tensor]) -> None:
-        """Replace each tensor by the first member's."""
+        """Replace each tensor by the first worker's."""
         self._exchange(tensors, lambda message: distributed.broadcast(message, 0))
 
     @torch.no_grad()
@@ -89,7 +89,7 @@ class WholeBatch(TorchFunctionMode):
         return self._stand_ins.get(function, function)(*arguments, **(options or {}))
 
     def moments(self, mean: Tensor, variance: Tensor, count: int) -> tuple[Tensor, Tensor, int]:
-        # In float64, as the variance is then a small difference of large sums.
+        """Pool the workers' means and variances, in float64 since E[x²] - E[x]² cancels badly."""
         own = torch.stack([mean.double(), variance.double() + mean.double().square()])
         mean, mean_square = _Sum.apply(own * self.weight, self.group)
         variance = (mean_square - mean.square()).clamp(min=0)
@@ -117,7 +117,7 @@ class WholeBatch(TorchFunctionMode):
         return _Normalised.apply(inputs, weight, bias, mean, variance, eps, count, self.group)
 
     def _dropout(self, inputs: Tensor, p: float, training: bool, inplace: bool) -> Tensor:
-        """Members draw the whole batch's mask from equal generators, and each uses its rows."""
+        """Workers draw the whole batch's mask from equal generators, and each uses its rows."""
         if not (training and p) or len(inputs) != self.own.stop - self.own.start:
             return functional.dropout(inputs, p, training, inplace)
         mask = functional.dropout(inputs.new_ones(self.clouds, *inputs.shape[1:]), p)
@@ -125,7 +125,7 @@ class WholeBatch(TorchFunctionMode):
 
 
 class _Sum(torch.autograd.Function):
-    """The sum over a team. Every member's loss depends on it, so its gradient is a sum too."""
+    """The sum over a group. Every worker's loss depends on it, so its gradient is a sum too."""
 
     @staticmethod
     def forward(context: Any, values: Tensor, group: ProcessGroup) -> Tensor:
@@ -139,7 +139,7 @@ class _Sum(torch.autograd.Function):
 
 
 class _Normalised(torch.autograd.Function):
-    """Batch normalisation of rows [n, C], given the statistics of a team's `count` rows."""
+    """Batch normalisation of rows [n, C], given the statistics of a group's `count` rows."""
 
     @staticmethod
     def forward(
@@ -168,7 +168,9 @@ class _Normalised(torch.autograd.Function):
         )
         averages = torch.stack([to_weight, to_bias]) / count
         group.all_reduce([averages])
-        # What reaches a row through the statistics is linear in that row.
+        # With x the normalised row and g its gradient, the gradient of the row is
+        # gain * (g - mean(g) - x * mean(g * x)), with means over the group. It is expanded here so
+        # that x is never formed.
         gain = weight * scale
         slope = -gain * scale * averages[0]
         to_rows = torch.addcmul(-gain * averages[1] - slope * mean, rows, slope)

@@ -17,10 +17,10 @@ T = TypeVar("T")
 class Batch(NamedTuple):
     targets: Targets
     rows: Tensor
-    """[B] where these are in their `Examples`."""
+    """[B] the positions of these clouds in their `Examples`."""
 
     def share(self, group: ProcessGroup) -> "Batch":
-        """The clouds that this member of a team works on."""
+        """The clouds that this worker works on."""
         own = group.share(len(self.rows))
         return Batch(Targets(*(x if x is None else x[own] for x in self.targets)), self.rows[own])  # type: ignore[arg-type]
 
@@ -35,10 +35,10 @@ class Examples:
     members: np.ndarray
     device: torch.device
     group: ProcessGroup = SINGLE_PROCESS
-    """Each of its members holds these same examples."""
+    """Every worker of the group holds these same examples."""
     channels: np.ndarray | None = None
     is_imitated: bool = False
-    """Whether the labels are a frozen network's answers on the full clouds."""
+    """Whether too few clouds had labels, so that a frozen network's answers stand in for them."""
 
     def __len__(self) -> int:
         return len(self.members)
@@ -61,7 +61,7 @@ class Examples:
         return Batch(Targets(per_point(self.points), labels, parts, channels), tensor(rows))
 
     def map(self, function: Callable[[Targets], T], batch_size: int = 16) -> Iterator[T]:
-        """The result for each batch, in order. The team exchanges them, so keep them off GPUs."""
+        """The result for each batch, in order. Workers exchange them, so keep them off GPUs."""
 
         def on_batch(start: int) -> T:
             return function(

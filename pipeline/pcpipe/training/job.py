@@ -68,10 +68,10 @@ def run_training(job: TrainingJob, group: ProcessGroup = SINGLE_PROCESS) -> Iter
         group=group,
         task_data=job.task.card.data if job.task else None,
     )
-    _check_shares(data, group)
+    _check_workers(data, group)
     checkpoint = Checkpoint.from_bytes(job.checkpoint) if job.checkpoint else Checkpoint()
     sizes = len(data.training), len(data.validation), data.unlabelled
-    yield Loaded(*sizes, data.needs_labelling, data.rejects, checkpoint.epoch)
+    yield Loaded(*sizes, data.training.is_imitated, data.rejects, checkpoint.epoch)
 
     torch.manual_seed(config.seed)
     if task and isinstance(config, SamplerConfig):
@@ -106,7 +106,7 @@ def _record(job: TrainingJob, data: LoadedExamples) -> TrainingData:
     return replace(job.data, trained=trained, selected=selected)
 
 
-def _check_shares(data: LoadedExamples, group: ProcessGroup) -> None:
+def _check_workers(data: LoadedExamples, group: ProcessGroup) -> None:
     counts = group.gather((len(data.training), len(data.validation), data.rejects[:1]))
     if any(count[:2] != counts[0][:2] for count in counts):
         first = next((reject for *_, rejects in counts for reject in rejects), None)
@@ -127,7 +127,7 @@ def _sampler_module(
     else:
         squared, margin = config.squared_chamfer, config.distillation_margin
         objective = kind(task.parts, squared=squared, margin=margin)
-    if data.needs_labelling:
+    if data.training.is_imitated:
         for examples in (data.training, data.validation):
             label_by_network(examples, frozen, objective)
     if sampler.inside is not None:

@@ -43,7 +43,7 @@ def train(
         started = time.perf_counter()
         random = np.random.default_rng([config.seed, epoch])
         torch.manual_seed(int(random.integers(2**63)))
-        # Workers take equal steps, but unlike processors would round their way apart.
+        # Different processors round differently, so the workers' weights would drift apart.
         module.group.broadcast(list(module.network.state_dict().values()))
         module.network.train()
         totals: dict[str, Tensor] = defaultdict(lambda: torch.zeros((), device=examples.device))

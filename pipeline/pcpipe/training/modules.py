@@ -1,4 +1,4 @@
-"""Teaching a sampler to serve a frozen task network that is given only its samples."""
+"""What the training loop trains: a task network, or a sampler for a frozen one."""
 
 import math
 from abc import ABC, abstractmethod
@@ -10,10 +10,13 @@ import torch
 from torch import Tensor, nn
 
 from pcpipe.config import SamplerConfig, TaskConfig
+from pcpipe.config.level import Level
 from pcpipe.networks.base import Network, Prediction
-from pcpipe.ops.fps import farthest_points
-from pcpipe.ops.neighbours import gather, match
-from pcpipe.samplers.learned import SamplerNetwork
+from pcpipe.ops.neighbours import gather
+from pcpipe.samplers.base import CloudBatch, Sampler
+from pcpipe.samplers.builtin import FarthestPoints
+from pcpipe.samplers.learned import LearnedSampler, SamplerNetwork
+from pcpipe.samplers.run import run_sampler
 from pcpipe.tasks.metrics import is_known
 from pcpipe.tasks.objective import Objective, Targets
 from pcpipe.tasks.task import KINDS
@@ -79,7 +82,7 @@ class TaskModule(TrainingModule):
         self.baselines = {f"fps_{self.metric.name}": self._score(baseline)} if baseline else {}
 
     def losses(self, batch: Batch, step: int) -> Losses:
-        # Before sharing out, so that a cloud's luck does not depend on the number of workers.
+        # Augment before sharing out, so that the draws do not depend on the number of workers.
         augmented = batch.targets._replace(points=augment(batch.targets.points, self.config))
         targets = batch._replace(targets=augmented).share(self.group).targets
         output, penalty = self.predict(targets.points, targets.labels)
@@ -104,7 +107,7 @@ class TaskModule(TrainingModule):
 def new_module(
     network: Network, config: TaskConfig, parts: Sequence[Sequence[int]], validation: Examples
 ) -> TaskModule:
-    """For a task network that learns from scratch."""
+    """The module that trains a task network from scratch."""
     objective = KINDS[config.kind](parts, config.label_smoothing, squared=True)
     network.to(validation.device)
     return TaskModule(network, network.predict, objective, config, validation)
@@ -154,6 +157,7 @@ class ResolutionSchedule(nn.Module):
         self.records.copy_(torch.cat([losses.cpu()[None], self.records[:-1]]))
         if not self.records[-1].isnan().all():
             low, high = self.records.aminmax(dim=0)
+            # PCDNet's rule: a softmax over the relative range of each resolution's loss.
             self.probabilities.copy_(((high - low) / high).nan_to_num().softmax(dim=0))
             self.records.fill_(torch.nan)
 
@@ -190,7 +194,7 @@ class SamplerModule(TrainingModule):
         with torch.no_grad():
             is_taught = config.distillation_weight or self.is_imitating
             self.teachers = self._teachers(training) if is_taught else None
-            self.baseline = self._scores(baseline=True)
+            self.baseline = self._scores(FarthestPoints())
 
     def losses(self, batch: Batch, step: int) -> Losses:
         config, (targets, rows) = self.config, batch.share(self.group)
@@ -209,7 +213,7 @@ class SamplerModule(TrainingModule):
                 distillations.append(
                     self.objective.distillation(output, loss, teacher, temperature)
                 )
-        if self.is_imitating:  # A segmenter's teacher is in the truth: its answer for each point.
+        if self.is_imitating:  # A segmenter has no distillation loss, but its labels are its own.
             imitation = torch.stack(distillations or tasks).mean()
             return {"distillation": (1.0, imitation), **proposal.losses}
         losses = {"task": (1.0, torch.stack(tasks).mean()), **proposal.losses}
@@ -218,7 +222,7 @@ class SamplerModule(TrainingModule):
         return losses
 
     def validate(self) -> dict[str, float]:
-        scores, name = self._scores(baseline=False), self.metric.name
+        scores, name = self._scores(LearnedSampler(self.network)), self.metric.name
         metrics = {"validation/score": fmean(scores)}
         for i, size in enumerate(self.config.res):
             metrics[f"validation/{name}_{size}"] = scores[i]
@@ -228,7 +232,7 @@ class SamplerModule(TrainingModule):
         return metrics
 
     def _teachers(self, training: Examples) -> Tensor | None:
-        """The network is frozen and the clouds are only shuffled, so one pass serves all epochs."""
+        """The distillation targets. The network is frozen, so one pass serves all epochs."""
 
         def teach(targets: Targets) -> Tensor | None:
             teacher = self.objective.teacher(self._output(targets.points, targets), targets)
@@ -254,23 +258,18 @@ class SamplerModule(TrainingModule):
         self.group.all_reduce([means])
         return means
 
-    def _scores(self, baseline: bool) -> list[float]:
-        """The task's score at each resolution, on real points: the sampler's, or those of FPS."""
-        resolutions = self.config.res
+    def _scores(self, sampler: Sampler) -> list[float]:
+        """The task's score at each resolution, on the real points that `sampler` picks."""
+        levels = [Level.of(count) for count in self.config.res]
 
         def scores(targets: Targets) -> list[np.ndarray]:
-            if baseline:
-                order = farthest_points(targets.points, resolutions[-1])
-                chosen = [order[:, :size] for size in resolutions]
-            else:
-                moved = self.network.generate(targets.points, resolutions)
-                chosen = [
-                    match(m, targets.points, n) for m, n in zip(moved, resolutions, strict=True)
-                ]
-            samples = (gather(targets.points, rows) for rows in chosen)
-            return [
-                self.measure(self._output(sample, targets), sample, targets) for sample in samples
-            ]
+            batch = CloudBatch.of_points(targets.points.numpy(force=True))
+            (samples,) = run_sampler(sampler, [batch], levels, measure=False)
+            rows = (
+                torch.tensor(each.rows, device=targets.points.device).long() for each in samples
+            )
+            picked = (gather(targets.points, each) for each in rows)
+            return [self.measure(self._output(each, targets), each, targets) for each in picked]
 
         return [self.reduce(each) for each in zip(*self.validation.map(scores), strict=True)]
 

@@ -18,7 +18,7 @@ ADAM_STEP_SIZE = 0.2  # The usual root mean square of Adam's update, so that rat
 def make_optimisers(
     network: nn.Module, config: TrainingConfig, dtype: torch.dtype
 ) -> list[torch.optim.Optimizer]:
-    """Usually one; Muon takes only the hidden matrices. Only matrices decay."""
+    """One optimiser or, with Muon, a second for the hidden matrices. Only matrices decay."""
 
     def is_hidden(parameter: Tensor) -> bool:
         return config.optimiser == "muon" and parameter.ndim == 2 and min(parameter.shape) > 3
@@ -40,15 +40,14 @@ def learning_rate(config: TrainingConfig, step: int, steps: int) -> float:
     if config.schedule == "constant":
         return first
     if config.schedule == "step":
-        return max(
-            last, first * config.decay ** (config.epochs * step / steps // config.decay_epochs)
-        )
+        decays = config.epochs * step / steps // config.decay_epochs
+        return max(last, first * config.decay**decays)
     warm_up = min(1.0, (step + 1) / (WARM_UP_SHARE * steps))
     return warm_up * (last + (first - last) * (1 + math.cos(math.pi * step / steps)) / 2)
 
 
 class Muon(torch.optim.Optimizer):
-    """Momentum, orthogonalised, which trains layers without normalisation far sooner than Adam.
+    """Orthogonalised momentum, which trains layers without normalisation far sooner than Adam.
 
     Torch's own always computes in bfloat16, which processors without it emulate very slowly.
     """

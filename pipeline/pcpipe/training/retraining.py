@@ -16,9 +16,9 @@ from pcpipe.errors import UsageError
 from pcpipe.evaluation.job import EvaluationJob
 from pcpipe.evaluation.plan import Case
 from pcpipe.evaluation.scores import Scores
-from pcpipe.evaluation.scoring import targets_of, unit_points
 from pcpipe.models import loading
 from pcpipe.models.card import Card, ModelFile, cloud_keys, uses_of
+from pcpipe.models.scoring import unit_points
 from pcpipe.tasks.task import KINDS
 from pcpipe.training.checkpoint import Checkpoint
 from pcpipe.training.data import MIN_CLOUDS
@@ -26,17 +26,18 @@ from pcpipe.training.examples import Examples
 from pcpipe.training.loop import train
 from pcpipe.training.modules import new_module
 
-_GENERATOR = threading.Lock()  # Torch has one for all threads.
+_GENERATOR = threading.Lock()  # Threads share torch's random generator, so they train in turn.
 
 
 class Sampled(NamedTuple):
-    """Clouds at one resolution, each in the unit ball of its full cloud."""
+    """Clouds at one level, each in the unit ball of its full cloud."""
 
     points: np.ndarray
     labels: np.ndarray
     parts: np.ndarray
     """[B, M], or [B, 0] unless the task is to segment."""
-    lots: np.ndarray
+    draws: np.ndarray
+    """A number from 0 to 1 that each id decides, by which clouds are held out."""
     keys: np.ndarray
     uses: np.ndarray
     """The highest `Use` that an earlier model made of each cloud."""
@@ -50,32 +51,31 @@ class Sampled(NamedTuple):
 
 
 class Collected(NamedTuple):
-    number: int
-    inputs: int
     samples: dict[Case, list[Sampled]]
     rejects: list[Reject]
 
 
-def collect_shard(job: EvaluationJob, shard: tuple[int, list[Piece]]) -> Collected:
+def collect_shard(job: EvaluationJob, pieces: list[Piece]) -> Collected:
     """The samples of the clouds whose right answers are known."""
-    (number, pieces), task = shard, job.plan.job_models.load_for_shard()[1][0]
-    counts = Scores(number, sum(len(piece.rows) for piece in pieces))
-    cases, cards = job.plan.sampled, [card for _, card in job.plan.cards]
-    collected = Collected(number, counts.inputs, {case: [] for case in cases}, counts.rejects)
-    for batches in job.groups(pieces, counts):
-        for batch, samples in zip(batches, job.sample(batches)[0], strict=True):
-            targets, lots = targets_of(batch, task), np.array([lot(c.id) for c in batch.clouds])
-            described = lots, cloud_keys(batch.clouds), uses_of(batch.clouds, cards)
+    task, scores = job.plan.job_models.load_for_shard()[1][0], Scores()
+    cards = [card for _, card in job.plan.cards]
+    collected = Collected({case: [] for case in job.plan.sampled}, scores.rejects)
+    for batches in job.groups(pieces, scores):
+        for batch, samples in zip(batches, job.sample(batches, scores), strict=True):
+            targets = task.targets(unit_points(batch), batch.clouds, batch.balls)
+            draws = np.array([lot(cloud.id) for cloud in batch.clouds])
+            described = draws, cloud_keys(batch.clouds), uses_of(batch.clouds, cards)
             labels = targets.labels.numpy(force=True)
             parts = None if targets.parts is None else targets.parts.numpy(force=True)
             is_known = (labels >= 0) | (not task.objective.labels_clouds)
             is_known &= parts is None or parts.max(axis=1) >= 0
             for case, sample in samples.items():
-                padded = np.arange(case.res or 0) % sample.rows.shape[1]
+                assert case.level
+                padded = np.arange(case.level.count) % sample.rows.shape[1]
                 rows = sample.rows[:, padded]
                 own = rows[:, :0] if parts is None else np.take_along_axis(parts, rows, axis=1)
                 fields = unit_points(batch, sample)[:, padded], labels, own.astype("i4"), *described
-                collected.samples[case].append(Sampled(*(field[is_known] for field in fields)))
+                collected.samples[case].append(Sampled(*fields).take(is_known))
     return collected
 
 
@@ -84,16 +84,16 @@ class Recipe:
     architecture: str
     config: TaskConfig
     task: Card
-    """Of the first network, whose classes and parts the fresh one learns."""
+    """The card of the first network, whose classes and parts the fresh one learns."""
     device: str
 
 
 def retrain(recipe: Recipe, item: tuple[Case, Sampled]) -> tuple[Case, ModelFile]:
     (case, data), task = item, recipe.task
-    if len(data.lots) < MIN_CLOUDS:
-        raise UsageError(f"{len(data.lots)} labelled training clouds are too few to retrain on")
+    if len(data.draws) < MIN_CLOUDS:
+        raise UsageError(f"{len(data.draws)} labelled training clouds are too few to retrain on")
     config = replace(recipe.config, points=max(2, data.points.shape[1]))
-    order, device = np.argsort(data.lots, kind="stable"), loading.find_device(recipe.device)
+    order, device = np.argsort(data.draws, kind="stable"), loading.find_device(recipe.device)
     parts = data.parts if KINDS[config.kind].labels_points else None
     validation, training = (
         Examples(data.points, data.labels, parts, np.sort(members), device)

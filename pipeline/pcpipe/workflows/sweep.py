@@ -157,7 +157,7 @@ def sweep(
     runtime = Runtime(address, workers, device)
     trials = repr((networks, samplers, spec.baselines, spec.res, spec.as_trained))
     with runtime:
-        corpus = Corpus.open(data, ReadOptions(), runtime if runtime.is_cluster else None)
+        corpus = Corpus.open(data, ReadOptions(), runtime.cluster)
         params = {
             "quick": quick,
             "task": tasks.get("task"),
@@ -179,7 +179,7 @@ def sweep(
 def _run_trials(
     networks: list[Trial], samplers: list[Trial], shared: _Shared, run: Run, runtime: Runtime
 ) -> dict[str, Result]:
-    """The networks first, as the samplers are trained against them."""
+    """Run the networks' trials first, as the samplers are trained against them."""
     results: dict[str, Result] = {}
     with bar(shared.name, len(networks) + len(samplers), "trials") as progress:
         for trials in (networks, samplers):

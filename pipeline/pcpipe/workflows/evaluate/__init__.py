@@ -7,7 +7,7 @@ from pcpipe.config.data import ReadFlags
 from pcpipe.config.networks import BackboneConfig
 from pcpipe.corpus import Corpus
 from pcpipe.errors import InputError, UsageError
-from pcpipe.evaluation.job import evaluate_part, evaluate_shard
+from pcpipe.evaluation.job import evaluate_shard, evaluate_stored
 from pcpipe.evaluation.plan import FULL, Plan, Scorer
 from pcpipe.evaluation.scores import Scores
 from pcpipe.evaluation.summary import Summary
@@ -22,7 +22,7 @@ from pcpipe.workflows.arguments import (
     lasting_tracker,
 )
 from pcpipe.workflows.evaluate.report import Evaluation, record
-from pcpipe.workflows.evaluate.request import Request, chosen_protocols, fresh_recipe
+from pcpipe.workflows.evaluate.request import Comparison, chosen_protocols, fresh_recipe
 from pcpipe.workflows.evaluate.run import Runner, check_classes, to_retrain_on, unseen, unsure
 from pcpipe.workflows.progress import log, report_rejects
 
@@ -59,13 +59,13 @@ def evaluate(
     """
     tracker = lasting_tracker(tracking_uri)
     settings = {"res": res, "seed": seed, "mesh_points": mesh_points, **reading}
-    request = Request.find(tracker, data, task, transfer, sampler, effort=effort, **settings)
-    protocols = chosen_protocols(protocol, bool(request.others))
-    _check(request, data, protocols, points, tolerance)
+    comparison = Comparison.find(tracker, data, task, transfer, sampler, effort=effort, **settings)
+    protocols = chosen_protocols(protocol, bool(comparison.others))
+    _check(comparison, data, protocols, points, tolerance)
 
     with Runtime(address, workers, device) as runtime:
-        corpus = Corpus.open(data, request.config, runtime if runtime.is_cluster else None)
-        plan, runner = request.plan(corpus, device), Runner(runtime, points)
+        corpus = Corpus.open(data, comparison.config, runtime.cluster)
+        plan, runner = comparison.plan(corpus, device), Runner(runtime, points)
         scored = unseen(corpus, split)
         if plan.scorers[0].file.card.parts:
             plan.job_models.check_point_labels(scored.corpus.probe())
@@ -75,29 +75,29 @@ def evaluate(
         if "retrain" in protocols and plan.sampled:
             recipe = fresh_recipe(plan.scorers[0], retrain_net, epochs, seed, device)
             plan = runner.with_retrained(plan, to_retrain_on(corpus, scored, plan), recipe)
-        function = evaluate_part if request.is_alone else evaluate_shard
+        function = evaluate_stored if comparison.is_alone else evaluate_shard
         scores = Scores.joined(runner.over_shards(function, plan, scored, "evaluate"))
 
     rows = _summarise(plan, scores, tolerance, data)
-    if request.is_alone:
+    if comparison.is_alone:
         rows.verdict = [f"To compare with FPS and the full clouds: --data CORPUS --sampler {data}"]
     params = {"protocols": protocols, "split": split or "unseen", "points": points, "seed": seed}
     views = [example.view for example in scores.worst] if report else None
-    rows.run_id = record(tracker, request, params, scored.corpus, rows, views)
+    rows.run_id = record(tracker, comparison, params, scored.corpus, rows, views)
     return rows
 
 
 def _check(
-    request: Request,
+    comparison: Comparison,
     data: PathLike,
     protocols: Sequence[str],
     points: int | None,
     tolerance: float | None,
 ) -> None:
-    is_classifier = KINDS[request.guides[0].file.card.task_config().kind].labels_clouds
-    if request.is_alone and ("retrain" in protocols or not is_classifier):
+    is_classifier = KINDS[comparison.guides[0].file.card.task_config().kind].labels_clouds
+    if comparison.is_alone and ("retrain" in protocols or not is_classifier):
         raise UsageError(f"this needs the full clouds too; pass --data CORPUS --sampler {data}")
-    if points is not None and (points < 1 or request.has_datasets):
+    if points is not None and (points < 1 or comparison.has_datasets):
         raise UsageError("--points must be at least 1, and cannot be used with a dataset")
     if tolerance is not None and not 0 <= tolerance < 1:
         raise UsageError(f"--tolerance is a share, as in 0.01 for one point, not {tolerance}")
@@ -105,10 +105,9 @@ def _check(
 
 def _summarise(plan: Plan, scores: Scores, tolerance: float | None, data: PathLike) -> Evaluation:
     report_rejects(scores.rejects)
-    metrics = plan.metrics
     if tolerance is None:
-        tolerance = metrics[0].tolerance
-    rows = Evaluation(Summary(plan, scores, metrics, tolerance).rows())
+        tolerance = plan.metrics[0].tolerance
+    rows = Evaluation(Summary(plan, scores, tolerance).rows())
     if scores.left_out and not scores.categories:
         raise InputError(
             f"the models were trained or selected on all {scores.left_out:,} clouds to score in "
@@ -122,13 +121,13 @@ def _summarise(plan: Plan, scores: Scores, tolerance: float | None, data: PathLi
     refusals = _withhold(plan, rows)
     for warning in (*rows.notes, *refusals.values()):
         log.warning(warning)
-    judged = [row for row in rows if _judged_by(row, rows) not in refusals]
-    rows.verdict = [*refusals.values(), *verdict(judged, tolerance, rows[0]["metric"])]
+    trusted = [row for row in rows if _reference(row, rows) not in refusals]
+    rows.verdict = [*refusals.values(), *verdict(trusted, tolerance, rows[0]["metric"])]
     return rows
 
 
-def _judged_by(row: Row, rows: Evaluation) -> str:
-    """A retrained network is held against the first one, and so stands or falls with it."""
+def _reference(row: Row, rows: Evaluation) -> str:
+    """A retrained network is compared with the first one, and so stands or falls with it."""
     return rows[0]["network"] if row["protocol"] == "retrain" else row["network"]
 
 
@@ -145,7 +144,7 @@ def _withhold(plan: Plan, rows: Evaluation) -> dict[str, str]:
         if (cause := doubt(scorer.file.card, row))
     }
     for row in rows:
-        if "within_tolerance" in row and _judged_by(row, rows) in refusals:
+        if "within_tolerance" in row and _reference(row, rows) in refusals:
             row["within_tolerance"] = None
     return refusals
 

@@ -7,12 +7,12 @@ from typing import Any
 
 from pcpipe.corpus import Corpus
 from pcpipe.evaluation import verdict as wording
-from pcpipe.evaluation.plan import FULL
+from pcpipe.evaluation.plan import FULL, base_metric
 from pcpipe.report import page
 from pcpipe.report.content import Chart, Curve, Report, View
 from pcpipe.tracking import Run, Tracker, metric_name
 from pcpipe.workflows.arguments import Named
-from pcpipe.workflows.evaluate.request import Request
+from pcpipe.workflows.evaluate.request import Comparison
 
 
 class Evaluation(list[dict[str, Any]]):
@@ -20,27 +20,31 @@ class Evaluation(list[dict[str, Any]]):
 
     rejected = 0
     notes: Sequence[str] = ()
-    """On the clouds that were scored or left out."""
+    """Remarks on the clouds that were scored or left out."""
     verdict: Sequence[str] = ()
     run_id = ""
 
 
 def record(
     tracker: Tracker,
-    request: Request,
+    comparison: Comparison,
     params: dict[str, Any],
     corpus: Corpus,
     rows: Evaluation,
     views: Sequence[View] | None,
 ) -> str:
     """Log a run, with a report unless `views` is None, and return its id."""
-    task, source, samplers = request.guides[0], str(corpus.reader.root), request.samplers.values()
+    task, source, samplers = (
+        comparison.guides[0],
+        str(corpus.reader.root),
+        comparison.samplers.values(),
+    )
     params = params | {
-        "task": [each.name for each in request.guides],
-        "transfer": [each.name for each in request.others],
+        "task": [each.name for each in comparison.guides],
+        "transfer": [each.name for each in comparison.others],
         "samplers": [s.name if isinstance(s, Named) else str(s.root) for s in samplers],
-        "res": request.config.res,
-        "effort": request.config.effort,
+        "res": comparison.config.res,
+        "effort": comparison.config.effort,
     }
     makers = (s.run_id if isinstance(s, Named) else s.manifest.mlflow_run for s in samplers)
     with Run.start(tracker, "evaluate", task.name, params) as run:
@@ -56,14 +60,16 @@ def record(
 
 
 def _log_curves(run: Run, rows: Evaluation) -> None:
-    """One over resolution for each metric, sampler and network."""
+    """Log a curve over resolution for each metric, sampler and network."""
     by_resolution: dict[int, dict[str, float]] = defaultdict(dict)
     for row in rows:
         key = f"{row['metric']}/{metric_name(row['sampler'])}"
         if row["network"] != rows[0]["network"]:
             network = "" if row["protocol"] == "retrain" else f"_{metric_name(row['network'])}"
             key = f"{row['protocol']}{network}/{key}"
-        by_resolution[row["res"]][key + "_own_network" * row["own_network"]] = row["value"]
+        if row["own_network"]:
+            key += "_own_network"
+        by_resolution[row["res"]][key] = row["value"]
     for size, metrics in by_resolution.items():
         run.log(metrics, size)
 
@@ -95,9 +101,10 @@ def _score_charts(rows: Sequence[wording.Row]) -> Iterator[Chart]:
             curve.values.append(row["value"])
             if row["low"] is not None:
                 curve.bounds.append((row["low"], row["high"]))
-        # A retrained network is held against the first one.
+        # A retrained network is compared with the first one.
         reference = full.get(own[0]["network"], full.get(rows[0]["network"]))
-        yield Chart(heading, own[0]["metric"], list(curves.values()), reference)
+        name = own[0]["metric"]
+        yield Chart(heading, name, list(curves.values()), reference, base_metric(name).is_score)
 
 
 def _error_chart(rows: Sequence[wording.Row]) -> Chart:

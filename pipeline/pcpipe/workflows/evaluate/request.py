@@ -39,7 +39,9 @@ _READING = ("mesh_points", "seed", "columns", "organised", "vertices", "tile")
 
 
 @dataclass(frozen=True)
-class Request:
+class Comparison:
+    """The networks, samplers and datasets that the arguments name."""
+
     guides: list[Model]
     """The networks of `--task`."""
     others: list[Model]
@@ -59,7 +61,7 @@ class Request:
         transfer: Names,
         sampler: Names | None,
         **settings: Any,
-    ) -> "Request":
+    ) -> "Comparison":
         guides, others = find_tasks(tracker, task), find_tasks(tracker, transfer)
         if not guides:
             raise UsageError("name a network to score with: --task NAME")
@@ -86,22 +88,24 @@ class Request:
     def plan(self, corpus: Corpus, device: str) -> Plan:
         """Every sampler is compared with FPS, asked for or not."""
         candidates = [self._candidate(name, found) for name, found in self.samplers.items()]
-        has_samples = any(candidate.resolutions for candidate in candidates)
+        has_samples = any(candidate.levels for candidate in candidates)
         if has_samples and BASELINE not in self.samplers and not self.is_alone:
-            candidates.append(Candidate(BASELINE, BASELINE, self.config.res))
+            candidates.append(Candidate(BASELINE, BASELINE, self.config.levels))
         return Plan(tuple(candidates), tuple(self._scorers(corpus)), device)
 
     def _candidate(self, name: str, found: Named | StoredDataset) -> Candidate:
+        levels = tuple(self.config.levels)
         if isinstance(found, StoredDataset):
-            sizes = tuple(found.resolution(size) for size in self.config.res)
+            for size in self.config.res:
+                found.resolution(size)  # This refuses one that the dataset lacks.
             pin = found.manifest.sampler
             return Candidate(
-                name, found.root, sizes, pin.networks, pin.name == GUIDED, self.makers[name]
+                name, found.root, levels, pin.networks, pin.name == GUIDED, self.makers[name]
             )
         is_layer = isinstance(found.file, ModelFile) and found.file.card.is_layer
         is_inside = is_layer and self.guides[0].file.card.has_levels
-        sizes = () if is_inside else self.config.res
-        return Candidate(name, found.file, sizes, found.made_for, isinstance(found.file, Guidance))
+        levels = () if is_inside else levels
+        return Candidate(name, found.file, levels, found.made_for, isinstance(found.file, Guidance))
 
     def _scorers(self, corpus: Corpus) -> Iterator[Scorer]:
         first, seen = self.guides[0], set()
@@ -119,7 +123,7 @@ class Request:
 
 
 def chosen_protocols(protocol: Names | None, has_others: bool) -> list[str]:
-    """`frozen` is always among them: its full cloud is what the others are held against."""
+    """`frozen` is always among them: its full cloud is what the others are compared with."""
     names = [str(name) for name in names_in(protocol or ())]
     for name in names:
         if name not in PROTOCOLS:
@@ -149,8 +153,8 @@ def fresh_recipe(
 
 def _sampler_names(sampler: Names | None, tracker: Tracker) -> list[PathLike]:
     if sampler is None:
-        has_trained = newest_version(tracker, DEFAULT_SAMPLER) is not None
-        return ["random", BASELINE, *[DEFAULT_SAMPLER] * has_trained]
+        trained = [DEFAULT_SAMPLER] if newest_version(tracker, DEFAULT_SAMPLER) else []
+        return ["random", BASELINE, *trained]
     return [name for name in dict.fromkeys(names_in(sampler)) if name != "full"]
 
 

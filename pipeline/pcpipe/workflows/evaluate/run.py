@@ -1,24 +1,29 @@
 """Running an evaluation's shards, and first any retraining."""
 
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pcpipe.corpus import Corpus
+from pcpipe.corpus import Corpus, Piece
 from pcpipe.errors import UsageError
 from pcpipe.evaluation.job import EvaluationJob
 from pcpipe.evaluation.plan import Case, Plan, Scorer
 from pcpipe.models.card import CloudSet, Use
 from pcpipe.runtime import Runtime
-from pcpipe.shards.plan import choose_part_rows, peak_bytes, plan_shards
+from pcpipe.shards.plan import Shard, choose_part_rows, peak_bytes, plan_shards
 from pcpipe.tasks.task import KINDS
 from pcpipe.training.data import without_test_share
 from pcpipe.training.retraining import Recipe, Sampled, collect_shard, retrain
 from pcpipe.workflows.progress import bar, report_rejects
 
 MOST_RETRAINING_POINTS = 1 << 28  # All cases' samples are held in memory: 3 GiB.
+# Threads train one network at a time. From this many clouds times epochs, Ray is worth starting.
+PARALLEL_FROM = 50_000
+
+ShardFunction = Callable[[EvaluationJob, list[Piece]], Any]
 
 
 class Subset(NamedTuple):
@@ -60,7 +65,7 @@ def to_retrain_on(whole: Corpus, scored: Subset, plan: Plan) -> Subset:
         if name in (scored.corpus.reader.splits or whole.splits):
             raise UsageError("retraining uses the train split, so --split must name another")
         training = Subset(whole.only(name), Use.TRAINED)
-    points = training.corpus.size * sum(case.res or 0 for case in plan.sampled)
+    points = training.corpus.size * sum(plan.counts)
     if points > MOST_RETRAINING_POINTS:
         raise UsageError(
             f"retraining would hold {points:,} sampled points, and the limit is "
@@ -70,7 +75,7 @@ def to_retrain_on(whole: Corpus, scored: Subset, plan: Plan) -> Subset:
 
 
 def check_classes(corpus: Corpus, plan: Plan) -> None:
-    """Of the networks that name a cloud's class, or that a user says must be told it."""
+    """Refuse a corpus with none of the classes that a network predicts, or must be told."""
     cards = ((scorer, scorer.file.card) for scorer in plan.scorers)
     scorers = [
         scorer
@@ -91,8 +96,9 @@ def check_classes(corpus: Corpus, plan: Plan) -> None:
             )
 
 
-# Threads train one network at a time. From this many clouds times epochs, Ray is worth starting.
-PARALLEL_FROM = 50_000
+def _run_shard(shared: tuple[ShardFunction, EvaluationJob], shard: Shard) -> dict[str, Any]:
+    function, job = shared
+    return {shard.key: function(job, shard.pieces)}
 
 
 @dataclass(frozen=True)
@@ -101,34 +107,39 @@ class Runner:
     points: int | None
 
     def over_shards(
-        self, function: Callable[[EvaluationJob, Any], Any], plan: Plan, clouds: Subset, title: str
+        self, function: ShardFunction, plan: Plan, clouds: Subset, title: str
     ) -> Iterator[Any]:
-        corpus, sizes = clouds.corpus, [case.res or 1 for case in plan.sampled] or [1]
+        """Yield what `function` makes of each shard's pieces, in the corpus's order."""
+        corpus = clouds.corpus
         job = EvaluationJob(corpus.reader, plan, clouds.allowed, self.points)
-        rows = choose_part_rows(corpus.sources, sizes, runs_network=True)
-        shards = list(enumerate(plan_shards(corpus.sources, rows)))
+        rows = choose_part_rows(corpus.sources, plan.counts or [1], runs_network=True)
+        planned = enumerate(plan_shards(corpus.sources, rows))
+        shards = [Shard(str(number), pieces) for number, pieces in planned]
         memory = peak_bytes(corpus.sources, corpus.reader.options)
-        with bar(title, corpus.size, "clouds") as progress:
-            for result in self.runtime.map(
-                function, job, shards, len(corpus.sources), memory=memory
-            ):
-                progress.update(result.inputs)
-                yield result
+        results = self.runtime.map(
+            _run_shard, (function, job), shards, len(corpus.sources), memory=memory
+        )
+        arrived: dict[str, Any] = {}
+        with closing(results), bar(title, corpus.size, "clouds") as progress:
+            for shard in shards:
+                while shard.key not in arrived:
+                    arrived.update(next(results))
+                progress.update(shard.inputs)
+                yield arrived.pop(shard.key)
 
     def with_retrained(self, plan: Plan, clouds: Subset, recipe: Recipe) -> Plan:
-        """`plan` with one more judge for each sampler and resolution.
+        """`plan` with a retrained scorer for each sampler and level.
 
         Without splits, they leave a share of the clouds to be scored.
         """
-        shards = self.over_shards(collect_shard, plan, clouds, "sample for training")
-        collected = sorted(shards, key=lambda shard: shard.number)
+        collected = list(self.over_shards(collect_shard, plan, clouds, "sample for training"))
         report_rejects([reject for shard in collected for reject in shard.rejects])
         if not any(runs for shard in collected for runs in shard.samples.values()):
             raise UsageError("there are no clouds to retrain on; a dataset needs its train split")
         first = Sampled.joined(
             [run for shard in collected for run in shard.samples[plan.sampled[0]]]
         )
-        rows = np.sort(without_test_share(first.uses, first.lots, clouds.corpus.splits == {None}))
+        rows = np.sort(without_test_share(first.uses, first.draws, clouds.corpus.splits == {None}))
         retrained_on = CloudSet.of(first.keys[rows])
         del first
 

@@ -154,7 +154,7 @@ def _placed(config: SamplerConfig, task: TaskConfig) -> SamplerConfig:
 
 
 def _fitted(config: SamplerConfig, points: int, is_explicit: bool) -> SamplerConfig:
-    """Without the preset's resolutions that the clouds are too small for."""
+    """Drop the preset's resolutions that the clouds are too small for."""
     fitting = tuple(size for size in config.res if size <= points)
     if not fitting or (is_explicit and fitting != config.res):
         raise UsageError(

@@ -52,19 +52,21 @@ class Inputs:
         if limit not in self._sizes:
             largest = 2
             for item in chain(self.probe, usable(self.corpus.read())):
-                if isinstance(item, Cloud) and (largest := max(largest, len(item.xyz))) >= limit:
+                if isinstance(item, Cloud):
+                    largest = max(largest, len(item.xyz))
+                if largest >= limit:
                     break
             self._sizes[limit] = min(largest, limit)
         return self._sizes[limit]
 
     @property
     def has_classes(self) -> bool:
-        """At least two. Numeric labels that no list names are taken to be several."""
+        """Whether there are two or more classes. Numeric labels without names count as many."""
         is_labelled = any(cloud.category is not None for cloud in self.probe)
         return is_labelled and len(self.corpus.reader.classes) != 1
 
     def check_point_labels(self, task: Card) -> None:
-        """For a frozen segmenter. Where it knows no label at all, a sampler imitates it instead."""
+        """Refuse labels that a frozen segmenter knows in part. With none, it is imitated."""
         attribute = task.task_config().part_labels
         found = (cloud.point_labels(attribute) for cloud in self.probe)
         if any(own is not None and np.isin(own, task.parts[-1]).any() for own in found):
@@ -101,8 +103,9 @@ class Session:
         inputs, command = self.inputs, "train-sampler" if task else "train-task"
         if self.trainers.is_inline:
             find_device(self.device)
+        task_name = task.name if task else None
         params = {"architecture": architecture, **asdict(config)}
-        params |= given(task=task and task.name, data_fingerprint=inputs.data.fingerprint)
+        params |= given(task=task_name, data_fingerprint=inputs.data.fingerprint)
         run = self.interrupted(command, name)
         if run and (changes := run.changed_params(params)):
             raise UsageError(
@@ -119,13 +122,13 @@ class Session:
             data=inputs.data,
             hold_out_test=not inputs.has_splits,
             device=self.device,
-            task=task and task.file,
-            task_name=task and task.name,
+            task=task.file if task else None,
+            task_name=task_name,
             checkpoint=run.fetch("checkpoint"),
         )
         with run:
             run.log_input(str(inputs.corpus.reader.root), inputs.data.fingerprint)
-            run.link({"task": task and task.run_id})
+            run.link({"task": task.run_id if task else None})
             file, rejected = self._follow(job, run, name)
             card = file.card
             run.log({"best_epoch": card.best_epoch, "best_validation_score": card.validation_score})
