@@ -11,7 +11,7 @@ import pytest
 
 import pcpipe
 from pcpipe.cli.output import evaluation_text
-from pcpipe.cloud import Cloud, lot
+from pcpipe.cloud import Cloud, id_fraction
 from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import InputError
 from pcpipe.models.card import CARD, UNKNOWN_CONTENT, CloudSet, ModelFile, cloud_keys
@@ -160,5 +160,5 @@ def test_a_version_1_card_is_presumed_to_have_learned_from_the_corpus(unsplit, t
     save(folder / CARD, json.dumps(card))
     assert ModelFile.load(folder).card.data.trained is None
     rows = scored(unsplit, folder)
-    assert rows[0]["clouds"] == sum(lot(cloud.id) < 0.2 for cloud in pcpipe.read(unsplit))
+    assert rows[0]["clouds"] == sum(id_fraction(cloud.id) < 0.2 for cloud in pcpipe.read(unsplit))
     assert "too old to record" in " ".join(rows.notes)

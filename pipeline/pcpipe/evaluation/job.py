@@ -192,7 +192,7 @@ def evaluate_stored(job: EvaluationJob, pieces: list[Piece]) -> Scores:
         clouds = (
             cloud
             for piece in pieces
-            for cloud in stored.dataset.clouds(case.level.count, piece.rows)
+            for cloud in stored.dataset.clouds(case.level, piece.rows)
             if not splits or cloud.split in splits
         )
         # Every level has the same clouds, so only the first counts them.

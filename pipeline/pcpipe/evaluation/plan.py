@@ -102,11 +102,6 @@ class Plan:
         return JobModels(tuple(files), tuple(scorer.file for scorer in self.scorers), self.device)
 
     @property
-    def counts(self) -> list[int]:
-        """The size of each sampled case, for planning memory."""
-        return [level.count for candidate in self.candidates for level in candidate.levels]
-
-    @property
     def sampled(self) -> list[Case]:
         """The cases that have samples."""
         return [case for candidate in self.candidates for case in candidate.cases if case.level]

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from pcpipe.cloud import Cloud
 from pcpipe.config.level import Level
-from pcpipe.dataset import tables
+from pcpipe.dataset.schema import CLOUDS, level_field
 from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import DatasetError
 from pcpipe.fs import Location
@@ -19,7 +19,7 @@ from pcpipe.samplers.base import CloudBatch, Sample
 class StoredSamples:
     def __init__(self, root: Location) -> None:
         self.dataset = StoredDataset(root)
-        self._clouds = self.dataset.table(tables.CLOUDS)
+        self._clouds = self.dataset.table(CLOUDS)
         self._centres = pc.list_flatten(self._clouds["centre"]).to_numpy().reshape(-1, 3)
         self._part = lru_cache(maxsize=8)(self.dataset.read)
         self._rows: dict[tuple[str, str], list[int]] = defaultdict(list)
@@ -45,11 +45,11 @@ class StoredSamples:
         for i, cloud in enumerate(batch.clouds):
             rows.append(self._row(cloud, centres[i] + batch.origins[i]))
             part, place = divmod(rows[-1], self.dataset.manifest.part_rows)
-            arrays = self._part(part, level.count).arrays
+            arrays = self._part(part, level).arrays
             # An older dataset may have chosen another origin than the batch has.
-            xyz, origin = arrays[f"r{level.key}/xyz"][place, :count], arrays["origin"][place]
+            xyz, origin = arrays[level_field(level, "xyz")][place, :count], arrays["origin"][place]
             points.append(xyz + (origin - batch.origins[i]))
-            found = cloud.places_of(arrays[f"r{level.key}/index"][place, :count])
+            found = cloud.places_of(arrays[level_field(level, "index")][place, :count])
             places.append(found)
             if found is None or (
                 is_real and not np.array_equal((cloud.xyz[found] - origin).astype(xyz.dtype), xyz)

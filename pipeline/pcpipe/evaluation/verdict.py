@@ -6,15 +6,11 @@ from typing import Any
 
 from pcpipe.evaluation.plan import FULL, GAIN, ON_FPS, ON_FULL, base_metric
 from pcpipe.models.card import Card
-from pcpipe.report.content import Table
+from pcpipe.report.content import OWN_NETWORK, Table
 from pcpipe.tasks.metrics import Metric
 
 Row = Mapping[str, Any]
 
-OWN_NETWORK = (
-    "* This very network guided or trained the sampler, which flatters the score. Other networks "
-    "may gain less, or lose: check with --transfer NAME, and with --protocol retrain."
-)
 GUIDED_INPUTS = (
     "A guide sees each cloud in full and writes its answer into the sample. So judge a network "
     "that was retrained on guided samples by full clouds and FPS samples, not by its own samples."

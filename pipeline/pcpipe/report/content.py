@@ -8,6 +8,10 @@ import numpy as np
 
 SHOWN_POINTS = 4096  # Of one cloud or sample.
 MOST_PANELS = 5  # Beside the full cloud. A browser allows a page few WebGL contexts.
+OWN_NETWORK = (
+    "* This very network guided or trained the sampler, which flatters the score. Other networks "
+    "may gain less, or lose: check with --transfer NAME, and with --protocol retrain."
+)
 
 
 class Curve(NamedTuple):

@@ -10,7 +10,7 @@ from typing import IO, NamedTuple
 import numpy as np
 import torch
 
-from pcpipe.cloud import Cloud, Reject, lot
+from pcpipe.cloud import Cloud, Reject, id_fraction
 from pcpipe.config import TaskConfig, TrainingConfig
 from pcpipe.corpus.batches import batched
 from pcpipe.errors import InputError, StorageError, UsageError
@@ -143,7 +143,7 @@ class _Table:
             self.task_uses += [Use.UNSEEN] * len(keys)
         for i, cloud in enumerate(batch.clouds):
             self.categories.append(cloud.category)
-            self.draws.append(lot(cloud.id))
+            self.draws.append(id_fraction(cloud.id))
             self.is_validation.append(cloud.split == "val")
             parts = self._parts_of(cloud) if self.has_parts else None
             self.is_usable.append(parts is not None or not self.has_parts)

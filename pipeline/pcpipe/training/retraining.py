@@ -9,7 +9,7 @@ import numpy as np
 import safetensors.torch
 import torch
 
-from pcpipe.cloud import Reject, lot
+from pcpipe.cloud import Reject, id_fraction
 from pcpipe.config import TaskConfig
 from pcpipe.corpus import Piece
 from pcpipe.errors import UsageError
@@ -63,7 +63,7 @@ def collect_shard(job: EvaluationJob, pieces: list[Piece]) -> Collected:
     for batches in job.groups(pieces, scores):
         for batch, samples in zip(batches, job.sample(batches, scores), strict=True):
             targets = task.targets(unit_points(batch), batch.clouds, batch.balls)
-            draws = np.array([lot(cloud.id) for cloud in batch.clouds])
+            draws = np.array([id_fraction(cloud.id) for cloud in batch.clouds])
             described = draws, cloud_keys(batch.clouds), uses_of(batch.clouds, cards)
             labels = targets.labels.numpy(force=True)
             parts = None if targets.parts is None else targets.parts.numpy(force=True)

@@ -17,10 +17,18 @@ from pcpipe.corpus import Corpus, CorpusReader, Piece, Workers, each
 from pcpipe.dataset.schema import CLOUDS, REJECTS, level_field
 from pcpipe.dataset.stored import StoredDataset, normalised
 from pcpipe.errors import PcpipeError, memory_for
-from pcpipe.evaluation.verdict import OWN_NETWORK
 from pcpipe.fs import Location
 from pcpipe.report import page
-from pcpipe.report.content import MOST_PANELS, Chart, Curve, Report, Table, View, figure
+from pcpipe.report.content import (
+    MOST_PANELS,
+    OWN_NETWORK,
+    Chart,
+    Curve,
+    Report,
+    Table,
+    View,
+    figure,
+)
 from pcpipe.tracking import Run
 from pcpipe.workflows.progress import SHOWN_REJECTS, log, report_rejects
 

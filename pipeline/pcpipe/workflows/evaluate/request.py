@@ -96,8 +96,7 @@ class Comparison:
     def _candidate(self, name: str, found: Named | StoredDataset) -> Candidate:
         levels = tuple(self.config.levels)
         if isinstance(found, StoredDataset):
-            for size in self.config.res:
-                found.resolution(size)  # This refuses one that the dataset lacks.
+            levels = tuple(map(found.level, levels))  # This refuses any that the dataset lacks.
             pin = found.manifest.sampler
             return Candidate(
                 name, found.root, levels, pin.networks, pin.name == GUIDED, self.makers[name]

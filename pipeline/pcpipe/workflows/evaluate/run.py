@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pcpipe.config.level import Level
 from pcpipe.corpus import Corpus, Piece
 from pcpipe.errors import UsageError
 from pcpipe.evaluation.job import EvaluationJob
@@ -65,7 +66,7 @@ def to_retrain_on(whole: Corpus, scored: Subset, plan: Plan) -> Subset:
         if name in (scored.corpus.reader.splits or whole.splits):
             raise UsageError("retraining uses the train split, so --split must name another")
         training = Subset(whole.only(name), Use.TRAINED)
-    points = training.corpus.size * sum(plan.counts)
+    points = training.corpus.size * sum(case.level.count for case in plan.sampled if case.level)
     if points > MOST_RETRAINING_POINTS:
         raise UsageError(
             f"retraining would hold {points:,} sampled points, and the limit is "
@@ -112,7 +113,8 @@ class Runner:
         """Yield what `function` makes of each shard's pieces, in the corpus's order."""
         corpus = clouds.corpus
         job = EvaluationJob(corpus.reader, plan, clouds.allowed, self.points)
-        rows = choose_part_rows(corpus.sources, plan.counts or [1], runs_network=True)
+        levels = [case.level for case in plan.sampled if case.level] or [Level.of(1)]
+        rows = choose_part_rows(corpus.sources, levels, runs_network=True)
         planned = enumerate(plan_shards(corpus.sources, rows))
         shards = [Shard(str(number), pieces) for number, pieces in planned]
         memory = peak_bytes(corpus.sources, corpus.reader.options)
