@@ -14,7 +14,7 @@ from pcpipe.las.header import EXTRA_BYTES, Header, Record
 
 MAX_NAME_BYTES = 32
 MAX_CHANNELS = 3
-"""Of one extra dimension."""
+"""The most values that one extra dimension holds for each point."""
 
 # An extra dimension's type, options, name, no-data values, scales and offsets.
 _DESCRIPTOR = struct.Struct("<2xBB32s4x24s48x24s24s32x")
@@ -74,6 +74,7 @@ class Dimension:
 
     @property
     def _shift(self) -> int:
+        """The place of the mask's lowest bit."""
         return (self.mask & -self.mask).bit_length() - 1
 
 
@@ -144,7 +145,7 @@ def _layout(point_format: int, point_bytes: int, descriptors: bytes) -> PointLay
         raise InputError(f"its records of {point_bytes} bytes cannot be of format {point_format}")
     kept = b""
     for dtype, descriptor in _split(descriptors):
-        if dtype.itemsize > spare:  # It has outlived its dimension.
+        if dtype.itemsize > spare:  # A program removed the dimension but not its descriptor.
             break
         kept, spare = kept + descriptor, spare - dtype.itemsize
     for start in range(0, spare, 255):

@@ -11,10 +11,10 @@ from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError
 from pcpipe.readers import columns
 from pcpipe.readers.base import BLOCK_BYTES, Contents, check_columns, check_points, rows_within
-from pcpipe.readers.identity import COORDINATE_KEYS, find_key, identify, identity_keys, survey
+from pcpipe.readers.identity import COORDINATE_KEYS, find_key, identify, identity_keys, summarise
 from pcpipe.readers.parsing.guesses import conventional_names
 
-_MANY_COLUMNS = 32
+_MANY_COLUMNS = 32  # An axis longer than this is more likely to hold points than columns.
 
 
 class Array(Protocol):
@@ -71,7 +71,7 @@ class ArrayClouds:
             for field, key in self._identity.items()
             if field != "id"
         }
-        return survey(self.clouds, self.clouds * self._points, distinct)
+        return summarise(self.clouds, self.clouds * self._points, distinct)
 
     def read(self, rows: range | None, chunk_rows: int = 1) -> Iterator[Cloud | Reject]:
         """Read in blocks that end on multiples of `chunk_rows`, so no chunk is unpacked twice."""
@@ -134,9 +134,9 @@ class ArrayClouds:
         if len(shape) < 2:
             return ()
         *batch, points, width = shape
-        if not (self._given and len(self._given) == width):
-            is_given = bool(self._given) and len(self._given or ()) == points
-            if is_given or (3 <= points <= 9 and width >= _MANY_COLUMNS):
+        named = len(self._given) if self._given else None
+        if named != width:
+            if named == points or (3 <= points <= 9 and width >= _MANY_COLUMNS):
                 self._is_transposed, points, width = True, width, points
             elif points == 3 < width or width > max(points, _MANY_COLUMNS):
                 raise InputError(

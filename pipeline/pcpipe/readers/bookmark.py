@@ -29,7 +29,8 @@ class _OpenFile(NamedTuple):
     resources: ExitStack
 
 
-_unfinished: list[_OpenFile] = []  # The latest only. A reader takes it out, so no threads share it.
+# This holds only the latest file. A reader takes it out, so no two threads share it.
+_unfinished: list[_OpenFile] = []
 
 
 @contextmanager

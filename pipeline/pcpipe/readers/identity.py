@@ -54,7 +54,7 @@ def identify(
         yield cloud
 
 
-def survey(clouds: int, points: int, columns: Mapping[str, list[Any]]) -> Contents:
+def summarise(clouds: int, points: int, columns: Mapping[str, list[Any]]) -> Contents:
     """Sum up a file from the same `columns` that `identify` takes."""
     labels = (label for label in columns.get("label", ()) if isinstance(label, str | bytes))
     names = set(filter(None, map(_text, {*columns.get("class_name", ()), *labels})))

@@ -161,9 +161,11 @@ def draw_points(
             found[n] += half * (areas[np.uint64(found[n] + half - 1)] < targets[n])
         span -= half
     for n in range(len(draws)):
-        low, folds = found[n], draws[n, 1] + draws[n, 2] > 1
+        # (u, v) is uniform in a square. Where u + v > 1, |1 - u| and |1 - v| fold it back into
+        # the triangle, without a branch that would be mispredicted half of the time.
+        face, folds = found[n], draws[n, 1] + draws[n, 2] > 1
         u, v = abs(folds - draws[n, 1]), abs(folds - draws[n, 2])
-        a, b, c = triangles[low, 0], triangles[low, 1], triangles[low, 2]
+        a, b, c = triangles[face, 0], triangles[face, 1], triangles[face, 2]
         corners[n, 0], corners[n, 1], corners[n, 2] = a, b, c
         weights[n, 0], weights[n, 1], weights[n, 2] = 1 - u - v, u, v
         for axis in range(3):

@@ -1,6 +1,7 @@
 """The way into every reader: dispatch, mesh sampling, tiling and errors."""
 
 from collections.abc import Iterator
+from types import ModuleType
 
 import numpy as np
 
@@ -37,8 +38,11 @@ def read_file(
     """
     format, source = _format(file), InputFile(file)
     with source.assigning_blame(format.name):
-        read = _read_many if format.holds_many else _read_one
-        for item in read(format, source, options, rows, key):
+        if format.holds_many:
+            items = _read_many(format.reader, source, options, rows)
+        else:
+            items = _read_one(format.reader, source, options, key)
+        for item in items:
             if source.failure:
                 raise source.failure
             yield item
@@ -52,9 +56,8 @@ def _format(file: Location) -> Format:
 
 
 def _read_one(
-    format: Format, source: InputFile, options: ReadOptions, rows: range | None, key: str
-) -> Iterator[Cloud]:
-    reader = format.reader
+    reader: ModuleType, source: InputFile, options: ReadOptions, key: str
+) -> Iterator[Cloud | Reject]:
     if options.tile and hasattr(reader, "read_chunks"):
         yield from cut_into_tiles(reader.read_chunks(source), options.tile)
         return
@@ -83,29 +86,16 @@ def _sampled(mesh: Mesh, options: ReadOptions, key: str) -> Cloud:
 
 
 def _read_many(
-    format: Format, source: InputFile, options: ReadOptions, rows: range | None, key: str
+    reader: ModuleType, source: InputFile, options: ReadOptions, rows: range | None
 ) -> Iterator[Cloud | Reject]:
-    items = map(_with_colours, format.reader.read(source, options, rows))
-    if not options.tile:
-        return items
-    is_alone = format.reader.count(source, options).clouds == 1
-    return _tile_rows(items, rows.start if rows else 0, is_alone, options.tile)
-
-
-def _with_colours(item: Cloud | Reject) -> Cloud | Reject:
-    if isinstance(item, Cloud) and item.attributes:
-        item.attributes = with_colour_depth(item.attributes)
-    return item
-
-
-def _tile_rows(
-    items: Iterator[Cloud | Reject], first_row: int, is_alone: bool, side: float
-) -> Iterator[Cloud | Reject]:
-    for row, item in enumerate(items, first_row):
-        if isinstance(item, Reject):
+    clouds = reader.count(source, options).clouds if options.tile else 0
+    for row, item in enumerate(reader.read(source, options, rows), rows.start if rows else 0):
+        if isinstance(item, Cloud) and item.attributes:
+            item.attributes = with_colour_depth(item.attributes)
+        if isinstance(item, Reject) or not options.tile:
             yield item
             continue
         try:
-            yield from cut_into_tiles([item], side, prefix="" if is_alone else f"scan{row}_")
+            yield from cut_into_tiles([item], options.tile, f"scan{row}_" if clouds > 1 else "")
         except InputError as error:
             yield Reject("", str(error), row)

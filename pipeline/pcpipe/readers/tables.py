@@ -17,7 +17,7 @@ from pcpipe.errors import InputError
 from pcpipe.readers import columns
 from pcpipe.readers.base import Contents, InputFile, check_claim, check_points, rows_within
 from pcpipe.readers.bookmark import bookmarked
-from pcpipe.readers.identity import COORDINATE_KEYS, find_key, identify, identity_keys, survey
+from pcpipe.readers.identity import COORDINATE_KEYS, find_key, identify, identity_keys, summarise
 
 _LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
 
@@ -82,7 +82,7 @@ class Table:
     schema: pa.Schema
     rows: int
     size: int
-    """In bytes."""
+    """The bytes that it holds."""
     batches: Callable[[range], Batches]
     """Yields batches that cover the given rows."""
     entries: Sequence[int] = (0,)
@@ -101,7 +101,7 @@ class Table:
             return Contents(1, self.rows)
         keys = _identity_keys(self.schema)
         distinct = {field: self._distinct(key) for field, key in keys.items() if field != "id"}
-        return survey(self.rows, max(self.size // 12, self.rows), distinct)
+        return summarise(self.rows, max(self.size // 12, self.rows), distinct)
 
     def _distinct(self, key: str) -> list[object]:
         batches = (batch[key] for _, batch in self._slices(range(self.rows)))
@@ -183,7 +183,7 @@ def _refusing_false_sizes(source: InputFile) -> Iterator[None]:
         yield
     except pa.ArrowMemoryError as error:
         wanted = re.search(r"of size (\d+)", str(error))
-        size = int(wanted[1]) if wanted else 2**63  # Else it overflowed.
+        size = int(wanted[1]) if wanted else 2**63  # A size too large to print has overflowed.
         check_claim("a buffer", size, source.location.size(), compressed=True)
         raise
 
@@ -234,7 +234,7 @@ def _row_clouds(batch: pa.RecordBatch) -> Iterator[Cloud | str]:
     for name, (values, own_lengths) in lists.items():
         if np.array_equal(own_lengths, lengths):
             fields |= numeric_fields(name, values)
-        else:  # Per point in some rows at most.
+        else:  # This column has a value for each point in only some rows, if any.
             starts = [0, *own_lengths.cumsum().tolist()]
             others += [(n, np.array(v), starts) for n, v in numeric_fields(name, values).items()]
     xyz, attributes = columns.split_axes(_with_axes(fields))

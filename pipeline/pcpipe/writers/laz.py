@@ -58,7 +58,7 @@ _FIELDS = {
 
 
 def encode(cloud: Cloud) -> bytes:
-    """The points keep their order. They compress best in that of their source."""
+    """Encode a cloud in its own order. Points compress best in the order of their source."""
     if cloud.georeference.header:
         header, attributes = _carried(cloud, cloud.georeference.header)
     else:
@@ -214,7 +214,11 @@ def _steps(values: np.ndarray, scale: float | np.ndarray, offset: float) -> np.n
 
 
 def _new_grid(values: np.ndarray, id: str) -> tuple[float, float]:
-    """The coarsest decimal scale that holds one axis exactly, or else the finest, and an offset."""
+    """Choose a scale and an offset for one axis.
+
+    The scale is the coarsest power of ten on whose multiples the values all lie. Failing that, it
+    is the finest for which their range still fits in 32 bits.
+    """
     low, high = float(values.min()), float(values.max())
     reach = max(-low, high)
     finest = int(np.floor(np.log10(GRID_STEPS / (max(high - low, reach * 1e-5) or 1))))

@@ -39,7 +39,7 @@ def encode(cloud: Cloud) -> bytes:
 
 
 def _storable(values: np.ndarray, what: str) -> np.ndarray:
-    """In one of PLY's types, which have no booleans, half floats or 64-bit integers."""
+    """Convert to one of PLY's types, which have no booleans, half floats or 64-bit integers."""
     if values.dtype in _TYPES:
         return values
     for dtype in {"b": ["uint8"], "f": ["float32"]}.get(values.dtype.kind, ["int32", "float64"]):

@@ -26,7 +26,7 @@ class _Instance(NamedTuple):
     mesh: Json
     matrix: np.ndarray
     weights: Sequence[float] = ()
-    """Of its morph targets."""
+    """The weights of its morph targets."""
     joints: np.ndarray | None = None
     """[J, 4, 4], from the pose in which a skin was bound to its place in the scene."""
 
@@ -119,7 +119,9 @@ def _primitive(document: Json, buffer: memoryview, primitive: Json, instance: _I
     if shape[1:] != (3,) or any(len(values) != shape[0] for values in attributes.values()):
         raise InputError("a primitive's attributes do not match its positions")
     for weight, target in zip(instance.weights, primitive.get("targets", ()), strict=False):
-        for name in target.keys() & {"POSITION", "NORMAL"} & attributes.keys() if weight else ():
+        if not weight:
+            continue
+        for name in target.keys() & {"POSITION", "NORMAL"} & attributes.keys():
             shift = _accessor(document, buffer, target[name], zeros=shape[0])
             attributes[name] = attributes[name] + np.float32(weight) * shift
 
@@ -144,7 +146,9 @@ def _primitive(document: Json, buffer: memoryview, primitive: Json, instance: _I
     if mode in (_STRIP, _FAN):
         first = indices[:-2] if mode == _STRIP else np.full_like(indices[2:], indices[0])
         indices = np.column_stack([first, indices[1:-1], indices[2:]])
-    return Mesh(vertices, indices[: 0 if mode == _POINTS else None].reshape(-1, 3), attributes)
+    elif mode == _POINTS:
+        indices = indices[:0]
+    return Mesh(vertices, indices.reshape(-1, 3), attributes)
 
 
 def _skin_matrices(attributes: dict[str, np.ndarray], joints: np.ndarray) -> np.ndarray:

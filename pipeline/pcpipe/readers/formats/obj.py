@@ -19,7 +19,7 @@ def read(source: InputFile, options: ReadOptions) -> Mesh:
     rows = Cells.scan(text, slashes=True)
     vertices, faces = rows.led_by("v"), rows.led_by("f")
 
-    has_colours = len(vertices) and vertices.widths.min() >= 6
+    has_colours = len(vertices) > 0 and vertices.widths.min() >= 6
     table = vertices.numbers(6 if has_colours else 3)
     attributes = dict(zip(COLOURS, table[:, 3:].T.copy(), strict=False))
     # In a mesh, normals belong to the corners of faces rather than to vertices.

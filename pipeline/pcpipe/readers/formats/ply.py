@@ -38,7 +38,7 @@ class _Property(NamedTuple):
     name: str
     dtype: np.dtype
     length_dtype: np.dtype | None = None
-    """Set for a list."""
+    """The type of a list's length, or None for a scalar."""
 
 
 @dataclass

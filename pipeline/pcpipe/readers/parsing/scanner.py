@@ -40,6 +40,7 @@ _NAN, _INF, _INFINITY = word_code("nan"), word_code("inf"), word_code("infinity"
 
 @kernel
 def _halves(value: float) -> tuple[float, float]:
+    """Veltkamp's split: two floats of 26 bits that sum to `value`, so their products are exact."""
     scaled = value * (2.0**27 + 1)
     high = scaled - (scaled - value)
     return high, value - high
@@ -47,7 +48,11 @@ def _halves(value: float) -> tuple[float, float]:
 
 @kernel
 def _scale_precisely(digits: np.uint64, exponent: int) -> float:
-    """Return digits * 10**exponent, by Dekker's product in twice the precision of float64."""
+    """Return digits * 10**exponent, by Dekker's product in twice the precision of float64.
+
+    Each factor is a float and the rest that it rounds away. `error` is exactly what rounding their
+    product loses, so the only rounding that matters is that of the final sum.
+    """
     index = min(max(exponent, -_MAX_EXPONENT), _MAX_EXPONENT) + _MAX_EXPONENT
     power, power_rest, shift = _POWERS[index, 0], _POWERS[index, 1], _POWERS[index, 2]
     low_bits = digits & np.uint64(0x7FF)
@@ -62,7 +67,7 @@ def _scale_precisely(digits: np.uint64, exponent: int) -> float:
 
 @kernel
 def _at(text: np.ndarray, position: int) -> Any:
-    return np.int64(text[np.uint64(position)])  # Unsigned, it skips the check for wrap-around.
+    return np.int64(text[np.uint64(position)])  # An unsigned index skips the check for < 0.
 
 
 @kernel
@@ -188,7 +193,7 @@ def scan(
     The last result is the position of a control byte, which ends the scan, or else -1.
     """
     values, kinds = np.empty(cells), np.empty(cells, np.uint8)
-    longs = np.empty(cells, np.int64)  # Costs no memory until it is written to.
+    longs = np.empty(cells, np.int64)  # This takes no memory until it is written to.
     starts, offsets = np.zeros(rows + 1, np.int64), np.empty(rows, np.int64)
     by_blanks = delimiter == NO_DELIMITER
     usual_end = _SPACE if by_blanks else delimiter
@@ -198,7 +203,7 @@ def scan(
         line_start, first, filled = at, cell, cell
         while True:
             byte, quoted = _at(text, at), False
-            if byte < _MINUS or byte == _SLASH:  # Not the usual start of a number.
+            if byte < _MINUS or byte == _SLASH:  # Numbers seldom start with these bytes.
                 if _is_blank(byte, delimiter):
                     at += 1
                     continue
