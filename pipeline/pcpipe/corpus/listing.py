@@ -21,7 +21,7 @@ import xxhash
 
 from pcpipe.corpus.companions import Companion
 from pcpipe.corpus.names import kind_named
-from pcpipe.corpus.notes import read_lines, read_table  # noqa: F401
+from pcpipe.corpus.notes import read_table
 from pcpipe.dataset import manifest
 from pcpipe.dataset.parts import ZARR_GROUP
 from pcpipe.errors import InputError, StorageError
