@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from types import ModuleType
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,8 +12,10 @@ from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError
 from pcpipe.fs import Location
 from pcpipe.readers.base import FORMATS, Contents, Format, InputFile, format_of
-from pcpipe.readers.mesh import Mesh
 from pcpipe.readers.tiles import cut_into_tiles
+
+if TYPE_CHECKING:
+    from pcpipe.readers.mesh import Mesh  # This loads numba.
 
 
 def count_clouds(file: Location, options: ReadOptions) -> Contents:
@@ -64,16 +67,14 @@ def _read_one(
     cloud = reader.read(source, options)
     if cloud.attributes:
         cloud.attributes = with_colour_depth(cloud.attributes)
-    if isinstance(cloud, Mesh) and options.vertices:
-        cloud = cloud.vertex_cloud()
-    elif isinstance(cloud, Mesh):
-        cloud = _sampled(cloud, options, key)
+    if not isinstance(cloud, Cloud):
+        cloud = cloud.vertex_cloud() if options.vertices else _sampled(cloud, options, key)
     if not len(cloud.xyz):
         raise InputError("holds no points")
     yield from cut_into_tiles([cloud], options.tile) if options.tile else [cloud]
 
 
-def _sampled(mesh: Mesh, options: ReadOptions, key: str) -> Cloud:
+def _sampled(mesh: "Mesh", options: ReadOptions, key: str) -> Cloud:
     """Sample a mesh, in float32 where that keeps its detail: drawn points have no exact value."""
     cloud = mesh.sample(options.mesh_points, options.seed, key)
     if len(mesh.triangles) and cloud.xyz.dtype == np.float64:
