@@ -216,6 +216,3 @@ def id_fraction(id: str) -> float:
     """Hash an id to a uniform number from 0 to 1, which places a cloud in a split with no list."""
     name = id.encode(errors="surrogateescape")
     return int.from_bytes(hashlib.blake2b(name, digest_size=6).digest()) / 2**48
-
-
-lot = id_fraction  # OLD

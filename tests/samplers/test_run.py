@@ -59,7 +59,7 @@ def test_a_scoring_sampler_runs_through_evaluate(high, labelled, net, monkeypatc
 
     monkeypatch.setitem(BUILT_IN, "even", Even())
     rows = pcpipe.evaluate(labelled, "net", sampler=["fps", "even", high], res=8)
-    errors = {row["sampler"]: row["chamfer"] for row in rows}
+    errors = {row["sampler"]: row["chamfer"] for row in rows if "chamfer" in row}
     assert errors["even"] == pytest.approx(errors["fps"])
     assert errors[high] > errors["fps"]
 

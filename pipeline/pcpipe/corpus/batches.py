@@ -6,13 +6,9 @@ import numpy as np
 
 from pcpipe.cloud import Cloud, Reject
 from pcpipe.samplers.base import BATCH_POINTS, CloudBatch
+from pcpipe.tasks.scenes import is_scan
 
 MAX_COORDINATE = 1e30
-SCAN_POINTS = 1 << 15
-
-
-def seed_for(cloud: Cloud, seed: int) -> int:  # OLD
-    return cloud.seed(seed)
 
 
 def usable(
@@ -66,10 +62,4 @@ def batched(
 
 def kind_of(clouds: list[Cloud]) -> str:
     """Whether finite clouds are mostly `scans` of places or `objects`."""
-
-    def is_scan(cloud: Cloud) -> bool:
-        is_placed = bool(cloud.georeference.crs or cloud.georeference.scale)
-        from_lidar = any(name.lower() == "intensity" for name in cloud.attributes)
-        return is_placed or from_lidar or len(cloud.xyz) >= SCAN_POINTS
-
     return "scans" if 2 * sum(map(is_scan, clouds)) > len(clouds) else "objects"

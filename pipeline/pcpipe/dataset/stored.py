@@ -152,11 +152,7 @@ class StoredDataset:
             raise UsageError(f"{self.root} has no resolution {level}; it has {listed}")
         return level
 
-    def resolution(self, wanted: int | None) -> int:  # OLD
-        return self.level(wanted).count
-
     def read(self, part: int, level: Level, rows: slice = slice(None)) -> Rows:
-        level = Level.parse(level)  # OLD
         longer = self._longer
         if longer is None:
             try:

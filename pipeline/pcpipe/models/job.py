@@ -9,10 +9,11 @@ import numpy as np
 from pcpipe.cloud import Cloud, Reject
 from pcpipe.errors import InputError
 from pcpipe.models.card import Guidance, ModelFile, Use, uses_of
-from pcpipe.models.point_labels import refuse_other_labels, refuse_scenes
+from pcpipe.models.point_labels import refuse_other_labels
 from pcpipe.samplers.base import Sampler
 from pcpipe.samplers.builtin import BUILT_IN
 from pcpipe.tasks.channels import attribute_count, wanted_attributes
+from pcpipe.tasks.scenes import refuse_scenes
 
 if TYPE_CHECKING:
     from pcpipe.tasks.task import Task

@@ -7,7 +7,6 @@ import numpy as np
 from pcpipe.cloud import Cloud
 from pcpipe.errors import UsageError
 from pcpipe.models.card import Card
-from pcpipe.tasks.scenes import refuse_scenes  # noqa: F401
 
 RARE_SHARE = 0.05  # Of the points, which may belong to parts that training happened not to meet.
 

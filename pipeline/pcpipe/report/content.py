@@ -83,16 +83,6 @@ class Report:
     tables: Sequence[Table] = ()
 
 
-def is_share(metric: str) -> bool:
-    """A score from 0 to 1, rather than an error."""
-    return "accuracy" in metric or "miou" in metric
-
-
-def figure(metric: str, value: float) -> str:
-    sign = "+" * metric.endswith("_gain")
-    return f"{value:{sign}.1%}" if is_share(metric) else f"{value:{sign}.4g}"
-
-
 def _thinned(points: np.ndarray) -> np.ndarray:
     """Keep a random few of the points, as a stride would draw stripes through a scan."""
     if len(points) > SHOWN_POINTS:

@@ -1,7 +1,7 @@
 """What a sampler is given, and what it gives back. `samplers.run` stands between the two."""
 
-from abc import ABC
-from collections.abc import Iterable, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -70,8 +70,10 @@ class CloudBatch:
         balls = (centres - self.origins) * self.metres, radii
         return CloudBatch(self.clouds, self.local, self.origins, self.metres, balls)
 
-    def seeds(self, seed: int) -> list[int]:
-        return [cloud.seed(seed) for cloud in self.clouds]
+    def seeds(self, seed: int, first: int = 0) -> list[int]:
+        """Mix `seed` with each cloud's id or, where it has none, its position from `first`."""
+        numbered = enumerate(self.clouds, first)
+        return [cloud.seed(seed) if cloud.id else seed << 32 | i for i, cloud in numbered]
 
 
 class SamplerInput(NamedTuple):
@@ -117,23 +119,9 @@ class Sample(NamedTuple):
         """
         return cls(rows, distances[:, 0] / 2, distances[:, 1])
 
-    @classmethod
-    def completed(cls, clouds: np.ndarray, rows: np.ndarray, size: int) -> "Sample":  # OLD
-        from pcpipe.ops.cpu.fps import farthest_points
-
-        distinct, gaps = farthest_points(clouds, size, given=rows, stops=[size])
-        return cls.of_distances(distinct, gaps[:, 0])
-
 
 Choice = Ranking | Sequence[Ranking | Sample]
 """One ranking whose prefixes serve every count, or an answer for each count."""
-
-
-class Request(NamedTuple):  # OLD
-    clouds: np.ndarray
-    resolutions: Sequence[int]
-    seeds: Sequence[int]
-    attributes: Sequence[Mapping[str, np.ndarray]]
 
 
 class Sampler(ABC):
@@ -142,23 +130,9 @@ class Sampler(ABC):
     together = 1
     """How many clouds `choose` should be given at once, to run at full speed."""
 
+    @abstractmethod
     def choose(self, inputs: Sequence[SamplerInput]) -> Iterable[Choice]:
         """Give a choice for each input, in order. Callers use `samplers.run.run_sampler`."""
-        return self.select_many(
-            [
-                Request(b.points, counts, seeds, [c.attributes for c in b.clouds])
-                for b, counts, seeds, _ in inputs
-            ]
-        )
-
-    def select(self, clouds, resolutions, seeds):  # OLD
-        return self.select_many([Request(clouds, resolutions, seeds, [])])[0]
-
-    def select_many(self, requests):  # OLD
-        from pcpipe.samplers.run import _samples
-
-        inputs = [SamplerInput(CloudBatch.of_points(c), list(r), s) for c, r, s, _ in requests]
-        return [_samples(i, c, True) for i, c in zip(inputs, self.choose(inputs), strict=True)]
 
 
 def take_rows(values: np.ndarray, rows: np.ndarray) -> np.ndarray:

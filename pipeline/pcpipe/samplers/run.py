@@ -45,10 +45,7 @@ def run_sampler(
     inputs, wanted, first = [], [], 0
     for batch in batches:
         counts = [level.count_for(batch.points.shape[1]) for level in levels]
-        seeds = [
-            cloud.seed(seed) if cloud.id else seed << 32 | position
-            for position, cloud in enumerate(batch.clouds, first)
-        ]
+        seeds = batch.seeds(seed, first)
         inputs.append(SamplerInput(batch, sorted(set(counts)), seeds, generate))
         wanted.append(counts)
         first += len(seeds)

@@ -52,7 +52,7 @@ def choose_part_rows(
     mean_bytes = sum(cloud_bytes(source) * source.clouds for source in sources) / clouds
     by_input = MOST_ROWS if is_tiled else max(INPUT_BYTES / max(mean_bytes, 1), clouds / MOST_PARTS)
     most = MOST_ROWS_WITH_NETWORK if runs_network else MOST_ROWS
-    by_output = OUTPUT_POINTS / sum(Level.parse(level).count for level in levels)  # OLD
+    by_output = OUTPUT_POINTS / sum(level.count for level in levels)
     rows = max(1, int(min(by_input, by_output, most)))
     return 1 << (rows.bit_length() - 1)
 

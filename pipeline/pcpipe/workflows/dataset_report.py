@@ -27,8 +27,8 @@ from pcpipe.report.content import (
     Report,
     Table,
     View,
-    figure,
 )
+from pcpipe.tasks.metrics import Metric, metric_of
 from pcpipe.tracking import Run
 from pcpipe.workflows.progress import SHOWN_REJECTS, log, report_rejects
 
@@ -63,9 +63,18 @@ def _means(measures: pa.Table, suffix: str) -> dict[str, float]:
             continue
         scored = measures.select([column, "split", "seen"]).filter(pc.field(column).is_valid())
         unseen = scored.filter(pc.invert(scored["seen"].fill_null(False)))
-        means[name] = pc.mean((unseen if len(unseen) else scored)[column]).as_py()
-        means[f"test_{name}"] = pc.mean(unseen.filter(pc.field("split") == "test")[column]).as_py()
-    return {name: value for name, value in means.items() if value is not None}
+        chosen = {
+            name: unseen if len(unseen) else scored,
+            f"test_{name}": unseen.filter(pc.field("split") == "test"),
+        }
+        for key, clouds in chosen.items():
+            if len(clouds):
+                means[key] = _metric(key).value(clouds[column].to_numpy())
+    return means
+
+
+def _metric(name: str) -> Metric:
+    return metric_of(name.removeprefix("test_"))
 
 
 class Scored(NamedTuple):
@@ -120,11 +129,12 @@ def dataset_report(
         if is_own and metric not in GEOMETRIC:
             name += "*"
         curve = Curve(name, list(manifest.settings.res), [row[metric] for row in sampled], [])
-        return Chart(_TITLES.get(metric, f"Frozen {metric}"), metric, [curve], full.get(metric))
+        title = _TITLES.get(metric, f"Frozen {metric}")
+        return Chart(title, metric, [curve], full.get(metric), _metric(metric).is_score)
 
     rows = [*sampled, {"res": "full", **full}] if full else sampled
     lines = [
-        {"points": str(row["res"])} | {m: figure(m, row[m]) for m in metrics if m in row}
+        {"points": str(row["res"])} | {m: _metric(m).text(row[m]) for m in metrics if m in row}
         for row in rows
     ]
     facts = {"Dataset": str(dataset.root), "Sampler": manifest.sampler.name}

@@ -1,1 +1,0 @@
-from pcpipe.dataset.schema import CLOUDS  # noqa: F401  OLD

@@ -1,1 +1,0 @@
-GROUP = "points.zarr"  # OLD
