@@ -5,6 +5,7 @@ import pytest
 import torch
 
 import pcpipe
+from pcpipe.models.loading import load_task
 from pcpipe.synthetic import shapes
 from pcpipe.tracking import Tracker, find_model
 from support import CLASSES, save
@@ -29,32 +30,45 @@ def split(number):
     return "train" if number < 40 else "val"
 
 
+def agreement(network, clouds, sampler):
+    """The share of clouds whose class stays the same on four of their points."""
+    centred = np.array([xyz - xyz.mean(axis=0) for xyz in clouds])
+    radii = np.linalg.norm(centred, axis=2).max(axis=1)
+    full = torch.from_numpy(centred / radii[:, None, None]).float()
+    samples = full.take_along_dim(pcpipe.sample(full, 4, sampler)[..., None], dim=1)
+    return (network(samples).argmax(dim=1) == network(full).argmax(dim=1)).double().mean().item()
+
+
 def test_a_classifier_teaches_alone(net, tmp_path, mlflow_client, capsys):
+    network = load_task(find_model(Tracker(), "net", "task").file).network
+    random = np.random.default_rng(2)
+    unseen = [shapes.generate(name, 128, random) for name in CLASSES for _ in range(100)]
     bare = save_corpus(tmp_path / "bare", split)
     foreign = save_corpus(tmp_path / "foreign", lambda n: f"kind{n % 2}/{split(n)}")
-    for corpus in (foreign, bare):
+
+    def train(corpus, epochs, **settings):
         # A recipe without distillation must not leave the sampler without a loss.
-        settings = QUICK | {"distillation_weight": 0}
-        trained = pcpipe.train_sampler(
-            corpus, "net", name="bare", res=4, epochs=8, settings=settings
+        settings |= QUICK | {"distillation_weight": 0}
+        return pcpipe.train_sampler(
+            corpus, "net", name="bare", res=4, epochs=epochs, settings=settings
         )
+
+    start = agreement(network, unseen, train(bare, 1, learning_rate=0).model)
+    for corpus in (foreign, bare):
+        capsys.readouterr()
+        trained = train(corpus, 8)
         assert "training by distillation alone" in capsys.readouterr().err
         logged = curves(mlflow_client, trained)
         assert "loss/task" not in logged
-        assert logged["loss/distillation"][-1] < logged["loss/distillation"][0]
+        assert min(logged["loss/distillation"]) > 0
         assert trained.validation_metric == "agreement"
+        # An epoch's loss over 40 clouds is too noisy to show learning.
+        assert agreement(network, unseen, trained.model) > start + 0.05
 
-    task, agreed = pcpipe.models.loading.load_task(find_model(Tracker(), "net", "task").file), []
-    for cloud in (cloud for cloud in pcpipe.read(bare) if cloud.split == "val"):
-        centred = cloud.xyz - cloud.xyz.mean(axis=0)
-        full = torch.from_numpy(centred / np.linalg.norm(centred, axis=1).max()).float()
-        sample = full[pcpipe.sample(full, 4)]
-        # `task.predict` would move the sample into a ball of its own.
-        agreed.append(
-            bool(task.network(sample[None]).argmax() == task.network(full[None]).argmax())
-        )
-    assert 0 < logged["validation/fps_agreement_4"][0] == pytest.approx(np.mean(agreed))
-    assert not all(agreed)
+    validation = [cloud.xyz for cloud in pcpipe.read(bare) if cloud.split == "val"]
+    by_fps = agreement(network, validation, "fps")
+    assert logged["validation/fps_agreement_4"][0] == pytest.approx(by_fps)
+    assert 0 < by_fps < 1
 
 
 @pytest.fixture(scope="module")

@@ -56,8 +56,9 @@ class Metric:
 
     def classes(self, statistics: np.ndarray, groups: Groups) -> dict[str, float]:
         """The figure for each class."""
-        names = filter(None, np.unique(groups.classes).tolist())
-        return {name: self.value(statistics[groups.classes == name]) for name in names}
+        names, sizes = np.unique(groups.classes, return_counts=True)
+        runs = np.split(statistics[groups.classes.argsort(kind="stable")], sizes.cumsum()[:-1])
+        return {str(name): self.value(run) for name, run in zip(names, runs, strict=True) if name}
 
     def chance(self, classes: int) -> float:
         """What a network scores by guessing."""

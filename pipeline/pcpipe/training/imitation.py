@@ -14,7 +14,7 @@ AGREEMENT = Metric("agreement", "agreement")
 
 def agreement(objective: Objective, output: Tensor, points: Tensor, targets: Targets) -> Tensor:
     """The share of each cloud's answers, its class or its points' parts, that stay the same."""
-    wanted = targets.parts if objective.labels_points else targets.labels
+    wanted = targets.labels if targets.parts is None else targets.parts
     agrees = objective.answers(output, points, targets) == wanted
     return agrees.float().reshape(len(agrees), -1).mean(dim=1)
 
