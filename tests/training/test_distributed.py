@@ -78,7 +78,7 @@ SAMPLER_CASES = {
 
 
 def job_for(folder, architecture, config, task=None):
-    inputs = Inputs.open(folder, None, config.points)
+    inputs = Inputs.open(folder, {}, config.points)
     return TrainingJob(
         architecture=architecture,
         config=config,

@@ -141,8 +141,11 @@ def test_distill_records_its_errors_scores_and_links(labelled, out, small, mlflo
     result = pcpipe.distill(labelled, out, [4, 16], "small", "net")
     run, clouds = mlflow_client.get_run(result.run_id), table(out)
     manifest = json.loads((out / "manifest.json").read_text())
-    for name in ("chamfer_4", "hausdorff_16", "accuracy_4", "accuracy_full"):
+    for name in ("chamfer_4", "hausdorff_16"):
         assert run.data.metrics[name] == pytest.approx(np.mean([row[name] for row in clouds]))
+    unseen = [row for row in clouds if row["split"] == "test"]
+    for name in ("accuracy_4", "accuracy_full"):
+        assert run.data.metrics[name] == pytest.approx(np.mean([row[name] for row in unseen]))
     tested = pcpipe.evaluate(labelled, "net", "small", 4)[1]["value"]
     assert run.data.metrics["test_accuracy_4"] == pytest.approx(tested)
     assert run.data.metrics["clouds_per_second"] > 0
