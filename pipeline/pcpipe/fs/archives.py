@@ -6,7 +6,6 @@ A member's path runs through its archive, as in `corpus.zip/chair/scan.ply`.
 import io
 import lzma
 import os
-import re
 import shutil
 import zipfile
 import zlib
@@ -19,48 +18,18 @@ from gzip import BadGzipFile
 from typing import Any, BinaryIO, NoReturn
 
 from pcpipe.errors import InputError, UsageError
-from pcpipe.fs.downloads import own_downloads
-from pcpipe.fs.location import Entry, Location
+from pcpipe.fs.downloads import local_copy
+from pcpipe.fs.location import Entry, Location, archive_around
 
 IN_MEMORY_BYTES = 4 << 20
 """A larger file is unpacked to a temporary one when it is opened, as it cannot seek cheaply."""
 
-_ZIP_FOLDER = re.compile(r"\.zip/", re.IGNORECASE)
 # Zipfile raises RuntimeError for a password, and for a method of compression that it lacks.
 _DAMAGE = (zipfile.BadZipFile, BadGzipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError)
 
 
 class CannotUnpack(InputError, OSError):
     """Also an `OSError`, as for any other file that cannot be read."""
-
-
-def is_zip(name: str) -> bool:
-    return name[-4:].lower() == ".zip"
-
-
-def unpacked_name(name: str) -> str:
-    return name[:-3] if name[-3:].lower() == ".gz" else name
-
-
-def archive_around(folder: Location) -> Location | None:
-    """The zip archive that a path names or runs through, if any."""
-    for match in _ZIP_FOLDER.finditer(f"{folder}/"):
-        archive = type(folder)(folder.url[: match.end() - 1])
-        if archive.is_file():
-            return archive
-    return None
-
-
-def through_zip(location: Location) -> Location:
-    """The member of an archive that a path leads to, or else `location` itself."""
-    archive = archive_around(location.parent) if _ZIP_FOLDER.search(location.url) else None
-    return ZipMember(location.url, archive) if archive else location
-
-
-def unpacked(location: Location) -> Location:
-    """A file's content, whether it is plain, gzipped or inside a zip archive."""
-    stored, url = through_zip(location), unpacked_name(location.url)
-    return stored if url == location.url else Gzipped(url, stored)
 
 
 def members(folder: Location) -> list[Entry]:
@@ -119,19 +88,18 @@ class _Packed(Location):
             with _blaming_damage(), self._unpack() as stream, open(path, "wb") as file:
                 shutil.copyfileobj(stream, file)
 
-        entry = self.entry()
-        copy = own_downloads().get((self.url, entry), entry.size, extract)
+        copy = local_copy(self, extract)
         yield copy.path
 
     def _refuse(self, *arguments: Any, **options: Any) -> NoReturn:
         raise UsageError(f"{self} is inside {self.container}, and can only be read")
 
-    write = move = remove = prune = walk = children = _refuse
+    write = move = remove = prune = walk = _refuse
 
 
 @dataclass(frozen=True)
 class Gzipped(_Packed):
-    """Its name lacks the `.gz`, so it shows the format."""
+    """A gzipped file, named without its `.gz` so that the name shows the format."""
 
     def entry(self) -> Entry:
         return self.container.entry()

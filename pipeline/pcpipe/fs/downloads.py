@@ -13,6 +13,8 @@ from contextlib import suppress
 
 import filelock
 
+from pcpipe.fs.location import Location
+
 MOST_BYTES = 2 << 30
 _PREFIX = "pcpipe-downloads-"
 
@@ -34,7 +36,7 @@ class Copy:
 
 
 class Downloads:
-    """Keeps the latest `MOST_BYTES` of them, and always the very latest."""
+    """A cache of the most recently used copies: up to `MOST_BYTES`, but always at least one."""
 
     def __init__(self) -> None:
         _remove_abandoned()
@@ -62,8 +64,11 @@ class Downloads:
 _BY_PROCESS: dict[int, Downloads] = {}
 
 
-def own_downloads() -> Downloads:
-    return _BY_PROCESS.get(os.getpid()) or _BY_PROCESS.setdefault(os.getpid(), Downloads())
+def local_copy(file: Location, download: Callable[[str], None]) -> Copy:
+    """This process's copy of `file`. If it has none that is current, `download(path)` makes one."""
+    process, entry = os.getpid(), file.entry()
+    downloads = _BY_PROCESS.get(process) or _BY_PROCESS.setdefault(process, Downloads())
+    return downloads.get((file.url, entry), entry.size, download)
 
 
 def _remove(path: str, owner: int) -> None:
@@ -73,7 +78,7 @@ def _remove(path: str, owner: int) -> None:
 
 
 def _remove_abandoned() -> None:
-    """A killed worker cannot remove its own. A folder with a copy in it was locked first."""
+    """Remove the folders of killed workers: those that hold a copy, but are no longer locked."""
     for folder in glob.glob(f"{glob.escape(tempfile.gettempdir())}/{_PREFIX}*"):
         with suppress(OSError):  # It is locked, or is another user's.
             if not os.path.islink(folder) and len(os.listdir(folder)) > 1:

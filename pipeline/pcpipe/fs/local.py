@@ -13,7 +13,7 @@ from typing import Any, BinaryIO, Self
 from pcpipe.errors import StorageError
 from pcpipe.fs.location import Entry, Location
 
-# Answers about the file that was asked for, rather than about the disk.
+# These errors are about the file that was asked for. Any other is a failure of the disk.
 _ABOUT_THE_FILE = (FileNotFoundError, PermissionError, NotADirectoryError, IsADirectoryError)
 
 
@@ -83,25 +83,13 @@ class LocalLocation(Location):
             for folder in (*sorted(folders, reverse=True), ".."):
                 _sync_folder(f"{self.url}/{folder}")
 
-    def walk(self, folder: str = "") -> Iterator[Entry]:
+    def walk(self) -> Iterator[Entry]:
         """Links are followed. A subfolder that may not be listed is yielded, with a final slash."""
-        return self._list(folder, None)
-
-    def children(self, folder: str = "") -> tuple[list[Entry], list[str]]:
-        folders: list[str] = []
-        return list(self._list(folder, folders)), folders
-
-    def _list(self, folder: str, deferred: list[str] | None) -> Iterator[Entry]:
-        """Subfolders are added to `deferred` if it is given, and otherwise entered."""
         if os.path.isdir(self.url):
-            above = (Path(folder), *Path(folder).parents)
-            ancestors = {(self / str(path)).resolved() for path in above}
             with self._failing_to("list"):
-                yield from self._walk(folder, ancestors, deferred)
+                yield from self._walk("", {self.resolved()})
 
-    def _walk(
-        self, prefix: str, ancestors: set[str], deferred: list[str] | None = None
-    ) -> Iterator[Entry]:
+    def _walk(self, prefix: str, ancestors: set[str]) -> Iterator[Entry]:
         try:
             children = os.scandir(f"{self.url}/{prefix}")
         except (PermissionError, FileNotFoundError) as error:
@@ -113,12 +101,9 @@ class LocalLocation(Location):
         with children:
             for child in children:
                 if child.is_dir():
-                    if (real := os.path.realpath(child.path)) in ancestors:
-                        pass
-                    elif deferred is None:
+                    real = os.path.realpath(child.path)
+                    if real not in ancestors:  # A link back up the tree would never end.
                         yield from self._walk(f"{prefix}{child.name}/", ancestors | {real})
-                    else:
-                        deferred.append(f"{prefix}{child.name}/")
                     continue
                 try:  # A dangling link is listed too, so that it is rejected by name.
                     status = child.stat(follow_symlinks=child.is_file())

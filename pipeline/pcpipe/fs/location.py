@@ -1,5 +1,6 @@
-"""What every kind of storage offers."""
+"""What every kind of storage offers, and how a path names an archive."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
@@ -7,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, BinaryIO, ClassVar, NamedTuple, Self, TypeVar
 
 T = TypeVar("T")
+ZIP_FOLDER = re.compile(r"\.zip/", re.IGNORECASE)
 
 
 class Entry(NamedTuple):
@@ -87,15 +89,8 @@ class Location(ABC):
         """Delete this file, or this folder with all in it, if it exists."""
 
     @abstractmethod
-    def walk(self, folder: str = "") -> Iterator[Entry]:
-        """Yield every file below this folder, in no set order, with its relative path.
-
-        `folder`, from `children`, narrows that to one subfolder.
-        """
-
-    @abstractmethod
-    def children(self, folder: str = "") -> tuple[list[Entry], list[str]]:
-        """One level of `walk`: its files, and the subfolders, each with a final slash."""
+    def walk(self) -> Iterator[Entry]:
+        """Yield every file below this folder, in no set order, with its relative path."""
 
     @abstractmethod
     def prune(self) -> None:
@@ -110,3 +105,20 @@ class Location(ABC):
     def each(self, action: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
         """Apply a small `action` on this storage to the items, as many at once as suits it."""
         return list(map(action, items))
+
+
+def is_zip(name: str) -> bool:
+    return name[-4:].lower() == ".zip"
+
+
+def unpacked_name(name: str) -> str:
+    return name[:-3] if name[-3:].lower() == ".gz" else name
+
+
+def archive_around(folder: Location) -> Location | None:
+    """The zip archive that a path names or runs through, if any."""
+    for match in ZIP_FOLDER.finditer(f"{folder}/"):
+        archive = type(folder)(folder.url[: match.end() - 1])
+        if archive.is_file():
+            return archive
+    return None

@@ -3,6 +3,8 @@
 import errno
 import io
 import os
+import re
+import socket
 import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
@@ -13,18 +15,23 @@ from functools import cache, partial
 from typing import Any, BinaryIO, Self
 
 from pcpipe.errors import StorageError, UsageError
-from pcpipe.fs.downloads import own_downloads
-from pcpipe.fs.failures import may_pass, s3_code
+from pcpipe.fs.downloads import local_copy
 from pcpipe.fs.location import Entry, Location, T
 
 REQUESTS_AT_ONCE = 16
 RETRY_DELAYS = (0.2, 1.0, 4.0, 15.0)
 _AZURE = {"abfs", "abfss", "az"}
-# These write a key whole or not at all, and have no folders to make: at most, a bucket would be.
+# These write a key whole or not at all, and have no folders: `makedirs` would create a bucket.
 _OBJECT_STORES = _AZURE | {"s3", "s3a", "gs", "gcs", "oss", "oci", "lakefs", "hf", "memory"}
 _LIST_BY_PREFIX = _AZURE | {"s3", "gs"}
 _CHANGES = {"pipe_file", "cp_file", "mv", "rm_file", "rmdir"}
 _FENCES: dict[str, Callable[[], None]] = {}
+_PASSING_STATUSES = {408, 409, 429, 500, 502, 503, 504}
+_PASSING_ERRNOS = {errno.EIO, errno.EBUSY, errno.ENETDOWN, errno.ENETUNREACH, errno.EHOSTUNREACH}
+# The clients' network errors share no base class, and none of the clients need be installed.
+_NETWORK_ERROR = re.compile(
+    "Connection|Timeout|Payload|IncompleteRead|HTTPClient|ServiceRequest|ServiceResponse"
+)
 
 
 class RemoteLocation(Location):
@@ -46,22 +53,20 @@ class RemoteLocation(Location):
         return self._type() == "file"
 
     def entry(self) -> Entry:
-        info = self._ask("info")
+        info = self._request("info")
         if info["size"] is None:  # An HTTP server need not say.
             info["size"] = len(self.read())
         return _entry(self.name, info)
 
-    def read(self, start: int | None = None, end: int | None = None) -> bytes:
-        data = self._read_range(start, end)
-        return data[start:end] if end is not None and len(data) > end - (start or 0) else data
+    def read(self) -> bytes:
+        return self._read_range(None, None)
 
     def open(self) -> BinaryIO:
         return io.BufferedReader(_RangeReader(self), buffer_size=1 << 20)
 
     @contextmanager
     def on_disk(self) -> Iterator[str]:
-        entry, download = self.entry(), partial(self._ask, "get_file")
-        copy = own_downloads().get((self.url, entry), entry.size, download)
+        copy = local_copy(self, partial(self._request, "get_file"))
         yield copy.path
 
     def write(self, *pieces: Any, exclusive: bool = False) -> None:
@@ -69,35 +74,35 @@ class RemoteLocation(Location):
         content = b"".join(pieces)
         try:
             if not self._has_folders:
-                self._ask("pipe_file", content, mode="create" if exclusive else "overwrite")
+                self._request("pipe_file", content, mode="create" if exclusive else "overwrite")
                 return
-            self.parent._ask("makedirs", exist_ok=True)
+            self.parent._request("makedirs", exist_ok=True)
             staged = self.parent / f".{uuid.uuid4().hex}.partial"
-            staged._ask("pipe_file", content)
+            staged._request("pipe_file", content)
             if exclusive and self.exists():  # Fsspec has no atomic way to do this here.
                 staged.remove()
                 raise FileExistsError(self.url)
-            staged._ask("mv", self._path())
+            staged._request("mv", self._path())
         except FileNotFoundError as error:
             raise StorageError(f"cannot write {self}: {error}") from error
 
     def move(self, target: Self) -> None:
         if self._has_folders:
-            target.parent._ask("makedirs", exist_ok=True)
-            self._ask("mv", target._path())
+            target.parent._request("makedirs", exist_ok=True)
+            self._request("mv", target._path())
             return
         if self._protocols & _AZURE:  # Adlfs only starts a copy, and does not say when it ends.
             target.write(self.read())
         else:
-            self._ask("cp_file", target._path())
-        self._ask("rm_file")
+            self._request("cp_file", target._path())
+        self._request("rm_file")
 
     def remove(self) -> None:
         """File by file: fsspec's recursive removal would read `*` or `[` in a path as a pattern."""
 
         def remove_file(file: Self) -> None:
             with suppress(FileNotFoundError):
-                file._ask("rm_file")
+                file._request("rm_file")
 
         if self.is_file():
             remove_file(self)
@@ -107,13 +112,13 @@ class RemoteLocation(Location):
             for folder in self.children()[1]:
                 (self / folder.rstrip("/")).remove()
             with suppress(FileNotFoundError):
-                self._ask("rmdir")
+                self._request("rmdir")
 
     def prune(self) -> None:
         folder = self.parent
         with suppress(OSError, StorageError):  # The folder is gone, or is not ours to remove.
-            while self._has_folders and not folder._ask("ls"):
-                folder._ask("rmdir")
+            while self._has_folders and not folder._request("ls"):
+                folder._request("rmdir")
                 folder = folder.parent
 
     @contextmanager
@@ -128,32 +133,33 @@ class RemoteLocation(Location):
         finally:
             _FENCES.pop(self.url, None)
 
-    def walk(self, folder: str = "") -> Iterator[Entry]:
-        for path, info in self._list(folder, "find"):
+    def walk(self) -> Iterator[Entry]:
+        for path, info in self._list("find"):
             if path and not path.endswith("/"):
                 yield _entry(path, info)
 
-    def children(self, folder: str = "") -> tuple[list[Entry], list[str]]:
-        found = self._list(folder, "ls")
+    def children(self) -> tuple[list[Entry], list[str]]:
+        """One level of `walk`: its files, and the subfolders, each with a final slash."""
+        found = self._list("ls")
         folders = [f"{path}/" for path, info in found if info["type"] == "directory"]
-        if any(not below.removeprefix(folder).strip("/") for below in folders):
-            return list(self.walk(folder)), []  # A key with two slashes in a row is in no folder.
-        files = (_entry(path, info) for path, info in found if info["type"] == "file")
-        return [file for file in files if len(file.path) > len(folder)], folders
+        if any(not folder.strip("/") for folder in folders):
+            return list(self.walk()), []  # A key with two slashes in a row is in no folder.
+        files = [_entry(path, info) for path, info in found if path and info["type"] == "file"]
+        return files, folders
 
     def files_starting(self, prefix: str) -> list[Entry]:
         """This folder's files whose names start so. The large object stores list only those."""
         if self._protocols & _LIST_BY_PREFIX:
-            files = [_entry(*found) for found in self._list("", "find", prefix=prefix)]
+            files = [_entry(*found) for found in self._list("find", prefix=prefix)]
         else:
             files = self.children()[0]
         return [file for file in files if file.path.startswith(prefix) and "/" not in file.path]
 
-    def _list(self, folder: str, method: str, **options: Any) -> list[tuple[str, Any]]:
+    def _list(self, method: str, **options: Any) -> list[tuple[str, Any]]:
         """Each path, relative to this, with its details."""
         start = len(self._path().rstrip("/")) + 1
         try:
-            found = (self / folder if folder else self)._ask(method, detail=True, **options)
+            found = self._request(method, detail=True, **options)
         except FileNotFoundError as error:
             if method == "ls":
                 return []
@@ -168,12 +174,12 @@ class RemoteLocation(Location):
 
     def _read_range(self, start: int | None, end: int | None) -> bytes:
         """The range, or the whole file from a server that ignores `Range`."""
-        return self._ask("cat_file", start=start, end=end)
+        return self._request("cat_file", start=start, end=end)
 
     def _type(self) -> str | None:
         """Fsspec's own `exists` and `isfile` may answer no when a request merely fails."""
         try:
-            return self._ask("info")["type"]
+            return self._request("info")["type"]
         except FileNotFoundError:
             return None
 
@@ -192,7 +198,8 @@ class RemoteLocation(Location):
     def _path(self) -> str:
         return self._filesystem()._strip_protocol(self.url)
 
-    def _ask(self, method: str, *arguments: Any, **options: Any) -> Any:
+    def _request(self, method: str, *arguments: Any, **options: Any) -> Any:
+        """Call a method of the filesystem on this path, retrying failures that may pass."""
         delays = iter(RETRY_DELAYS)
         while True:
             if method in _CHANGES:
@@ -205,9 +212,9 @@ class RemoteLocation(Location):
                 raise
             except Exception as error:  # Each backend has exceptions of its own.
                 # S3fs knows a lost race only by a detail of AWS's answer, which other stores omit.
-                if options.get("mode") == "create" and s3_code(error) == "PreconditionFailed":
+                if options.get("mode") == "create" and _s3_code(error) == "PreconditionFailed":
                     raise FileExistsError(self.url) from error
-                if not may_pass(error) or (delay := next(delays, None)) is None:
+                if not _may_pass(error) or (delay := next(delays, None)) is None:
                     raise StorageError(f"cannot access {self}: {error}") from error
                 time.sleep(delay)
 
@@ -281,3 +288,40 @@ class _RangeReader(io.RawIOBase):
                 return data
             self._whole = data  # The server ignores `Range`, and would send it all for each read.
         return self._whole[start:end]
+
+
+def _may_pass(error: BaseException) -> bool:
+    """True for a busy or failing server and a broken connection, and false for a refusal."""
+    if _s3_code(error) == "RequestTimeout":  # S3 sends this with the status of a bad request.
+        return True
+    for cause in _causes(error):
+        if status := _http_status(cause):
+            return status in _PASSING_STATUSES
+    return any(map(_is_of_the_network, _causes(error)))
+
+
+def _s3_code(error: BaseException) -> str | None:
+    response = getattr(error.__cause__, "response", None)
+    return response.get("Error", {}).get("Code") if isinstance(response, dict) else None
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error:
+        yield error
+        error = error.__cause__
+
+
+def _http_status(error: BaseException) -> int | None:
+    """Botocore, aiohttp, Azure's client and gcsfs each keep the status in another attribute."""
+    if isinstance(response := getattr(error, "response", None), dict):
+        return response.get("ResponseMetadata", {}).get("HTTPStatusCode")
+    values = (getattr(error, name, None) for name in ("status", "status_code", "code"))
+    return next((value for value in values if isinstance(value, int) and value >= 400), None)
+
+
+def _is_of_the_network(error: BaseException) -> bool:
+    if isinstance(error, socket.gaierror | EOFError):
+        return True
+    if isinstance(error, OSError) and error.errno in _PASSING_ERRNOS:
+        return True
+    return any(_NETWORK_ERROR.search(kind.__name__) for kind in type(error).__mro__)

@@ -14,17 +14,17 @@ HEAD_BYTES = 4096
 
 @dataclass(frozen=True)
 class SharedPath:
-    """A few files, as they look here. Calling this elsewhere fails unless they look the same."""
+    """A few files' fingerprints. Calling this on another machine fails unless they match there."""
 
     place: Location
     role: str
-    looks: tuple[tuple[Location, str], ...]
+    fingerprints: tuple[tuple[Location, str], ...]
 
     @classmethod
     def of(cls, place: Location, role: str, files: Iterable[Location]) -> "SharedPath":
         """`role` says what `place` is to the user."""
         files = list(files)
-        return cls(place, role, tuple(zip(files, place.each(_look, files), strict=True)))
+        return cls(place, role, tuple(zip(files, place.each(_fingerprint, files), strict=True)))
 
     def __call__(self) -> None:
         try:
@@ -42,12 +42,12 @@ class SharedPath:
     def _fault(self) -> str | None:
         if not self.place.exists():
             return "does not exist"
-        changed = (file for file, look in self.looks if _look(file) != look)
+        changed = (file for file, known in self.fingerprints if _fingerprint(file) != known)
         return next((f"is not the driver's: {file} differs" for file in changed), None)
 
 
-def _look(file: Location) -> str:
-    """Modification times are left out, as mounts of one disk can round them differently."""
+def _fingerprint(file: Location) -> str:
+    """A local file's time is left out, as mounts of one disk can round it differently."""
     try:
         if isinstance(file, RemoteLocation):
             return repr(file.entry())
