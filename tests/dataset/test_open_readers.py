@@ -9,6 +9,7 @@ import pytest
 import torch
 
 import pcpipe
+from pcpipe.config.level import Level
 from pcpipe.dataset import stored
 from pcpipe.errors import DatasetError
 from pcpipe.fs import locate
@@ -46,7 +47,9 @@ def test_appends_disturb_no_reader(distill, raw):
         for dataset in (begun, pickle.loads(untouched)):
             np.testing.assert_equal(list(dataset), expected)
             assert dataset[9]["attributes"]["red"].dtype == np.uint8
-    np.testing.assert_equal([c.xyz for c in clouds.clouds(8)], [item["xyz"] for item in expected])
+    np.testing.assert_equal(
+        [c.xyz for c in clouds.clouds(Level.of(8))], [item["xyz"] for item in expected]
+    )
 
 
 def test_an_overwrite_is_never_served_under_old_ids(distill, raw, out):
