@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import pcpipe
+from pcpipe.config.level import Level
 from pcpipe.dataset.schema import clouds_schema
 from pcpipe.dataset.stored import StoredDataset, rows_of
 from pcpipe.fs import locate
@@ -20,7 +21,7 @@ V1 = ROOT / "tests" / "fixtures" / "v1"
 
 
 def fingerprints(dataset):
-    return [cloud.fingerprint for cloud in StoredDataset(locate(dataset)).clouds(8)]
+    return [cloud.fingerprint for cloud in StoredDataset(locate(dataset)).clouds(Level.of(8))]
 
 
 def test_a_fingerprint_is_of_the_full_finite_cloud_through_any_datasets(raw, out, tmp_path):

@@ -40,7 +40,6 @@ from pcpipe.samplers.base import CloudBatch, Sample, take_rows
 from pcpipe.samplers.run import grouped, run_sampler
 from pcpipe.shards.commit import STAGED, Receipt
 from pcpipe.shards.plan import DistillJob, Shard, unique_name
-from pcpipe.shards.turns import Turns
 
 if TYPE_CHECKING:
     from pcpipe.tasks.task import Task
@@ -60,11 +59,10 @@ def fetch_shard(job: DistillJob, shard: Shard) -> Fetched:
     """Download remote files, many at once. Hashing local ones draws them into the page cache."""
     reader, digests = job.reader, {}
     pieces = [piece for piece in shard.pieces if not piece.source.fault]
-    with Turns(pieces).turn():
-        for source, rows in pieces:
-            if rows.start == 0:
-                with suppress(OSError, InputError):  # Reading it as a cloud reports the cause.
-                    digests[source.path] = reader.digest(source)
+    for source, rows in pieces:
+        if rows.start == 0:
+            with suppress(OSError, InputError):  # Reading it as a cloud reports the cause.
+                digests[source.path] = reader.digest(source)
     if not reader.root.is_local:
         reader = replace(reader, held=_download(reader, pieces))
     return Fetched(shard, reader, digests)
@@ -146,7 +144,7 @@ def _sample(job: DistillJob, fetched: Fetched) -> Sampled:
     rejects: list[Reject] = []
     clouds = job.job_models.readable(reader.read(shard.pieces))
     # A batch has at most one part's rows, as padding can make small tiles far larger.
-    batches = Turns(shard.pieces).each(batched(clouds, rejects, most=job.manifest.part_rows))
+    batches = batched(clouds, rejects, most=job.manifest.part_rows)
     for group in grouped(batches, sampler.together):
         found = run_sampler(sampler, group, levels, settings.seed, generate=is_generated)
         for batch, samples in zip(group, found, strict=True):
