@@ -59,7 +59,7 @@ def export(
         raise UsageError(f"cannot export to {to!r}; choose from {', '.join(FORMATS)}")
     stored, root = StoredDataset(locate(dataset)), locate(out)
     level, total = stored.level(res), len(stored.described(["split"], split))
-    request = {
+    request: dict[str, object] = {
         "dataset": [table.digest for table in stored.manifest.tables],
         "--to": to,
         "--res": level.value,
