@@ -134,7 +134,7 @@ def _check_reachable(address: str) -> None:
 
 @contextmanager
 def _embedded(cpus: int, one_card: bool) -> Iterator[None]:
-    options = _QUIET | {"num_cpus": cpus, "include_dashboard": False}
+    options: dict[str, Any] = _QUIET | {"num_cpus": cpus, "include_dashboard": False}
     # With the first, Ray binds every port to 127.0.0.1 and does not look for an outward address.
     variables = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
     if one_card:

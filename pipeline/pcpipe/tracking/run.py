@@ -55,7 +55,7 @@ class Run:
         """A run that is in this store and has not been deleted."""
         from mlflow.exceptions import MlflowException
 
-        def look_up() -> Run | None:
+        def look_up(run_id: str) -> Run | None:
             try:
                 info = tracker.client.get_run(run_id).info
             except MlflowException as error:
@@ -64,7 +64,7 @@ class Run:
                 return None
             return cls(tracker, info.run_id) if info.lifecycle_stage == "active" else None
 
-        return tracker.retry(look_up) if run_id else None
+        return tracker.retry(partial(look_up, run_id)) if run_id else None
 
     @classmethod
     def latest(cls, tracker: Tracker, command: str, name: str) -> "Run | None":
