@@ -9,14 +9,14 @@ from typing import NoReturn
 import click
 
 import pcpipe
-from pcpipe.cli import datasets, models
+from pcpipe.cli import datasets, evaluate, export, models
 from pcpipe.errors import PcpipeError, UsageError, memory_for, printable, terminable
 
 FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130
 
 
 @click.group(
-    commands=[*models.COMMANDS, *datasets.COMMANDS],
+    commands=[*models.COMMANDS, *evaluate.COMMANDS, *datasets.COMMANDS, *export.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Start with `pcpipe demo`. Exit codes: 0 done; 1 failed; 2 wrong usage; 3 done, but "
     "some inputs were rejected.",

@@ -1,4 +1,4 @@
-"""Commands that make, check and convert datasets."""
+"""Commands that make, check and draw datasets."""
 
 from typing import Any
 
@@ -124,25 +124,6 @@ def verify(as_json: bool, **flags: Any) -> int:
     return int(bool(result.problems))
 
 
-@click.command(epilog=example("export sampled/ --res 1024 --to laz --out laz/"))
-@click.argument("dataset")
-@click.option("--to", required=True, type=click.Choice(["ply", "laz", "hdf5"]))
-@click.option(
-    "--out", required=True, metavar="PATH", help="New or empty folder, or an interrupted export's."
-)
-@click.option("--res", type=int, help="[default: the largest]")
-@click.option("--split", help="Take only this split.")
-@click.option("--normalize", is_flag=True, help="Centre and scale each by its full cloud's ball.")
-@options.as_json
-def export(as_json: bool, **flags: Any) -> None:
-    """Write a dataset as PLY, LAZ or PointNet-style HDF5."""
-    result = pcpipe.export(**passed(flags))
-    if as_json:
-        say_json(result)
-    else:
-        say(f"Wrote {result.clouds:,} clouds to {result.files:,} files in {result.out}.")
-
-
 @click.command(epilog=example("show sampled/ --in raw/ --out worst.png"))
 @click.argument("dataset")
 @click.option("--out", metavar="FILE", help="An .html or .png file.  [default: DATASET.html, here]")
@@ -160,4 +141,4 @@ def show(as_json: bool, **flags: Any) -> None:
         say(f"Wrote {result.out}.")
 
 
-COMMANDS = [inspect, distill, verify, show, export]
+COMMANDS = [inspect, distill, verify, show]
