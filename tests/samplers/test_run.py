@@ -80,3 +80,32 @@ def test_clouds_of_unequal_size_get_their_own_counts(name):
     assert [[len(set(s.rows[0])) for s in own] for own in measured] == [[15, 2], [20, 20]]
     for own, same in zip(measured, unmeasured, strict=True):
         assert [s.rows.tolist() for s in own] == [s.rows.tolist() for s in same]
+
+
+@pytest.mark.parametrize("name", ["fps", "sphere", "voxel", "random", "density"])
+def test_a_spacing_gives_each_cloud_of_a_batch_its_own_count(name):
+    points = np.array([blob(0, 400), 3 * blob(1, 400)])
+    levels = parse_levels("8,10%,1m,0.5m")
+    (samples,) = run_sampler(BUILT_IN[name], [CloudBatch.of_points(points)], levels)
+    (farthest,) = run_sampler(BUILT_IN["fps"], [CloudBatch.of_points(points)], levels)
+    assert [each.sizes.tolist() for each in samples[:2]] == [[8, 8], [40, 40]]
+    for spacing, sample, same in zip([1, 0.5], samples[2:], farthest[2:], strict=True):
+        assert sample.sizes[0] < sample.sizes[1]
+        for i, xyz in enumerate(points):
+            kept = xyz[sample.rows_of(i)]
+            assert set(sample.rows[i]) == set(sample.rows_of(i))
+            assert sample.hausdorff[i] == pytest.approx(KDTree(kept).query(xyz)[0].max(), rel=1e-5)
+            if name in ("fps", "sphere"):
+                assert sample.hausdorff[i] <= spacing < KDTree(kept).query(kept, 2)[0][:, 1].min()
+            elif name == "voxel":
+                cells = np.unique(xyz // spacing, axis=0)
+                assert sorted(map(tuple, kept // spacing)) == list(map(tuple, cells))
+            else:
+                assert len(set(sample.rows[i])) == same.sizes[i]
+
+
+@pytest.mark.parametrize("name", ["fps", "sphere", "voxel", "random", "density"])
+def test_a_cap_holds_at_every_kind_of_level(name):
+    batch, levels = CloudBatch.of_points(blob(0, 400)[None]), parse_levels("8,50,50%,0.01m")
+    (samples,) = run_sampler(BUILT_IN[name], [batch], levels, most=20)
+    assert [len(set(sample.rows[0])) for sample in samples] == [8, 20, 20, 20]

@@ -67,6 +67,15 @@ class Level:
         return self.count if self.unit == Unit.POINTS else str(self)
 
     @property
+    def is_count(self) -> bool:
+        """Whether it asks the same number of points of every cloud."""
+        return self.unit == Unit.POINTS
+
+    @property
+    def is_spacing(self) -> bool:
+        return self.unit == Unit.METRES
+
+    @property
     def count(self) -> int:
         """The number of points, for work that needs the same number from every cloud."""
         if self.unit != Unit.POINTS:

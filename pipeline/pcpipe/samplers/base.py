@@ -70,6 +70,16 @@ class CloudBatch:
         balls = (centres - self.origins) * self.metres, radii
         return CloudBatch(self.clouds, self.local, self.origins, self.metres, balls)
 
+    def one(self, i: int) -> "CloudBatch":
+        """The `i`-th cloud as a batch of its own, in the same frame."""
+        if len(self.clouds) == 1:
+            return self
+        part = slice(i, i + 1)
+        balls = self.full_balls and (self.full_balls[0][part], self.full_balls[1][part])
+        return CloudBatch(
+            self.clouds[part], self.local[part], self.origins[part], self.metres, balls
+        )
+
     def seeds(self, seed: int, first: int = 0) -> list[int]:
         """Mix `seed` with each cloud's id or, where it has none, its position from `first`."""
         numbered = enumerate(self.clouds, first)
@@ -103,13 +113,40 @@ class Sample(NamedTuple):
     """A batch of clouds at one level."""
 
     rows: np.ndarray
-    """[B, M] rows of the clouds, distinct unless `moved` is given."""
+    """[B, M] rows of the clouds, distinct unless `moved` or `counts` is given."""
     chamfer: np.ndarray
     """[B] half the sum of the two mean nearest-point distances. NaN if it was not measured."""
     hausdorff: np.ndarray
     """[B] the largest nearest-point distance. NaN if it was not measured."""
     moved: np.ndarray | None = None
     """[B, M, 3] generated points, in the frame of `CloudBatch.points`."""
+    counts: np.ndarray | None = None
+    """[B] how many rows each cloud has, where they differ. Its other rows repeat those."""
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """[B] how many points each cloud keeps."""
+        return np.full(len(self.rows), self.rows.shape[1]) if self.counts is None else self.counts
+
+    def rows_of(self, i: int) -> np.ndarray:
+        """The rows that the `i`-th cloud keeps, without padding."""
+        return self.rows[i] if self.counts is None else self.rows[i, : self.counts[i]]
+
+    @classmethod
+    def stack(cls, samples: Sequence["Sample"]) -> "Sample":
+        """Join the samples of single clouds, padding the shorter ones."""
+        if len(samples) == 1:
+            return samples[0]
+        counts = np.array([each.rows.shape[1] for each in samples])
+        width = counts.max()
+        moved = [np.resize(each.moved, (width, 3)) for each in samples if each.moved is not None]
+        return cls(
+            np.array([np.resize(each.rows, width) for each in samples]),
+            np.concatenate([each.chamfer for each in samples]),
+            np.concatenate([each.hausdorff for each in samples]),
+            np.array(moved) if moved else None,
+            counts if counts.min() < width else None,
+        )
 
     @classmethod
     def of_distances(cls, rows: np.ndarray, distances: np.ndarray) -> "Sample":
@@ -129,10 +166,24 @@ class Sampler(ABC):
 
     together = 1
     """How many clouds `choose` should be given at once, to run at full speed."""
+    needs_labels = False
+    """Whether it reads each point's true class."""
+    gives_answers = False
+    """Whether its points betray the labels, so that no network may be trained or scored on them."""
 
     @abstractmethod
     def choose(self, inputs: Sequence[SamplerInput]) -> Iterable[Choice]:
         """Give a choice for each input, in order. Callers use `samplers.run.run_sampler`."""
+
+
+class EvenSampler(Sampler):
+    """Gives a spacing a meaning of its own. Any other sampler keeps as many points as FPS would."""
+
+    @abstractmethod
+    def spaced(
+        self, batch: CloudBatch, spacings: Sequence[float], most: int, measure: bool
+    ) -> list[Sample]:
+        """Thin a batch of one cloud to each descending spacing in metres, within `most` points."""
 
 
 def take_rows(values: np.ndarray, rows: np.ndarray) -> np.ndarray:

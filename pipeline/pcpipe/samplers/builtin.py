@@ -6,14 +6,29 @@ from dataclasses import dataclass
 import numpy as np
 
 from pcpipe.ops.cpu.filters import sphere_points, voxel_points
-from pcpipe.samplers.base import Choice, Ranking, Sampler, SamplerInput
+from pcpipe.samplers.base import (
+    Choice,
+    CloudBatch,
+    EvenSampler,
+    Ranking,
+    Sample,
+    Sampler,
+    SamplerInput,
+)
+from pcpipe.samplers.density import DensitySampler
+from pcpipe.samplers.spacing import farthest_samples, filtered_sample, sphere_rows, voxel_rows
 
 
-class FarthestPoints(Sampler):
+class FarthestPoints(EvenSampler):
     """Exact FPS from the first point, which is how an empty ranking is completed."""
 
     def choose(self, inputs: Sequence[SamplerInput]) -> list[Choice]:
         return [Ranking() for _ in inputs]
+
+    def spaced(
+        self, batch: CloudBatch, spacings: Sequence[float], most: int, measure: bool
+    ) -> list[Sample]:
+        return farthest_samples(batch, spacings, most, measure)
 
 
 class RandomPoints(Sampler):
@@ -27,10 +42,11 @@ class RandomPoints(Sampler):
 
 
 @dataclass(frozen=True)
-class Filter(Sampler):
+class Filter(EvenSampler):
     """Thins each cloud to an even spacing, which is found anew for each count."""
 
     thin: Callable[[np.ndarray, int], np.ndarray]
+    thin_to_spacing: Callable[[CloudBatch, float], np.ndarray]
 
     def choose(self, inputs: Sequence[SamplerInput]) -> Iterator[Choice]:
         for batch, counts, _, _ in inputs:
@@ -39,10 +55,17 @@ class Filter(Sampler):
                 for count in counts
             ]
 
+    def spaced(
+        self, batch: CloudBatch, spacings: Sequence[float], most: int, measure: bool
+    ) -> list[Sample]:
+        found = (self.thin_to_spacing(batch, spacing) for spacing in spacings)
+        return [filtered_sample(batch, rows, most, measure) for rows in found]
+
 
 BUILT_IN: dict[str, Sampler] = {
     "fps": FarthestPoints(),
     "random": RandomPoints(),
-    "voxel": Filter(voxel_points),
-    "sphere": Filter(sphere_points),
+    "voxel": Filter(voxel_points, voxel_rows),
+    "sphere": Filter(sphere_points, sphere_rows),
+    "density": DensitySampler(),
 }

@@ -1,8 +1,10 @@
 """The one way to run a sampler: from clouds and levels to rows."""
 
 import operator
+import sys
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from functools import partial
+from itertools import groupby, islice
 
 import numpy as np
 
@@ -15,12 +17,14 @@ from pcpipe.samplers.base import (
     BATCH_POINTS,
     Choice,
     CloudBatch,
+    EvenSampler,
     Ranking,
     Sample,
     Sampler,
     SamplerInput,
 )
 from pcpipe.samplers.builtin import FarthestPoints
+from pcpipe.samplers.spacing import farthest_samples
 
 GROUP_POINTS = 8 * BATCH_POINTS
 
@@ -33,6 +37,7 @@ def run_sampler(
     *,
     generate: bool = False,
     measure: bool = True,
+    most: int | None = None,
 ) -> list[list[Sample]]:
     """Sample each batch at each level. A cloud that is smaller than a level gives all its points.
 
@@ -41,19 +46,55 @@ def run_sampler(
         seed: is mixed with each cloud's id or, where it has none, with its position.
         generate: keep a sampler's moved points, rather than match them back to real ones.
         measure: whether the samples' Chamfer and Hausdorff distances are wanted.
+        most: no cloud keeps more points than this, at any level.
     """
-    inputs, wanted, first = [], [], 0
+    seeds: list[list[int]] = []
+    first = 0
     for batch in batches:
-        counts = [level.count_for(batch.points.shape[1]) for level in levels]
-        seeds = batch.seeds(seed, first)
-        inputs.append(SamplerInput(batch, sorted(set(counts)), seeds, generate))
+        seeds.append(batch.seeds(seed, first))
+        first += len(batch.clouds)
+    run = partial(_run, sampler, levels, most or sys.maxsize, generate, measure)
+    if not any(level.is_spacing for level in levels):
+        return run(batches, seeds)
+    # A spacing gives each cloud a count of its own, so each goes as a batch of one.
+    singles = [batch.one(i) for batch in batches for i in range(len(batch.clouds))]
+    found = iter(run(singles, [[each] for own in seeds for each in own]))
+    return [
+        [Sample.stack(level) for level in zip(*islice(found, len(batch.clouds)), strict=True)]
+        for batch in batches
+    ]
+
+
+def _run(
+    sampler: Sampler,
+    levels: Sequence[Level],
+    most: int,
+    generate: bool,
+    measure: bool,
+    batches: Sequence[CloudBatch],
+    seeds: list[list[int]],
+) -> list[list[Sample]]:
+    """Turn levels into counts for `choose`, but for the spacings that the sampler meets itself."""
+    spaced = sorted({level for level in levels if level.is_spacing})
+    spacings = [float(level.amount) for level in spaced]
+    others = [level for level in levels if not level.is_spacing]
+    results: list[dict[Level, Sample]] = [{} for _ in batches]
+    inputs, wanted = [], []
+    for batch, own_seeds, samples in zip(batches, seeds, results, strict=True):
+        counts = {level: min(level.count_for(batch.local.shape[1]), most) for level in others}
+        if spaced and isinstance(sampler, EvenSampler):
+            samples |= zip(spaced, sampler.spaced(batch, spacings, most, measure), strict=True)
+        elif spaced:
+            farthest = farthest_samples(batch, spacings, most, measure=False)
+            counts |= zip(spaced, (max(1, each.rows.size) for each in farthest), strict=True)
+        inputs.append(SamplerInput(batch, sorted(set(counts.values())), own_seeds, generate))
         wanted.append(counts)
-        first += len(seeds)
-    results = []
-    for given, counts, choice in zip(inputs, wanted, sampler.choose(inputs), strict=True):
-        by_count = dict(zip(given.counts, _samples(given, choice, measure), strict=True))
-        results.append([by_count[count] for count in counts])
-    return results
+    if any(wanted):
+        choices = sampler.choose(inputs)
+        for given, counts, choice, samples in zip(inputs, wanted, choices, results, strict=True):
+            by_count = dict(zip(given.counts, _samples(given, choice, measure), strict=True))
+            samples |= {level: by_count[count] for level, count in counts.items()}
+    return [[samples[level] for level in levels] for samples in results]
 
 
 def _samples(given: SamplerInput, choice: Choice, measure: bool) -> list[Sample]:
