@@ -9,18 +9,11 @@ from functools import lru_cache
 
 import numpy as np
 
+from pcpipe.labels import IGNORED, Labelling
+from pcpipe.labels import POINT_LABEL_NAMES as POINT_LABEL_NAMES
+
 UNKNOWN_CONTENT = 0
 """The `Cloud.fingerprint` of a sample whose dataset does not say what it was drawn from."""
-POINT_LABEL_NAMES = (
-    "pid",
-    "label",
-    "seg",
-    "labels",
-    "segment",
-    "segment20",
-    "sem_class",
-    "classification",
-)
 NORMALS = ("nx", "ny", "nz")
 E57_NORMALS = ("nor:normalX", "nor:normalY", "nor:normalZ")
 NORMAL_NAMES = (
@@ -95,6 +88,12 @@ class Cloud:
     """How many points `finite` and `usable` removed."""
     fingerprint: int | None = None
     """A 64-bit hash of what the points were drawn from, where that is a mesh or a larger cloud."""
+    labelling: Labelling = Labelling()
+    """How the point labels among `attributes` are read."""
+    overlap: np.ndarray | None = None
+    """[N] bool: the points that a tile borrows from its neighbours, which own and score them."""
+    sequence: str | None = None
+    """The drive or recording that it is a sweep of. Those of one are near copies."""
 
     @property
     def category(self) -> str | None:
@@ -111,21 +110,14 @@ class Cloud:
 
         return xxhash.xxh3_64_intdigest(self.id.encode(errors="surrogateescape"), seed)
 
-    def point_labels(self, name: str | None = None) -> np.ndarray | None:
-        """The attribute `name`, or the first with a usual name, as int64 with -1 for unknown.
+    def classes(self) -> np.ndarray | None:
+        """Each point's class, after mapping and ignoring: see `Labelling.classes`."""
+        return self.labelling.classes(self.attributes)
 
-        Floats serve if they are whole numbers, with NaN for unknown.
-        """
-        for candidate in [name] if name else POINT_LABEL_NAMES:
-            values = self.attributes.get(candidate)
-            if values is None or values.ndim != 1:
-                continue
-            if values.dtype.kind == "f":
-                values = np.where(np.isnan(values), -1, values.astype(np.float64))
-                if not ((values == values.round()) & (abs(values) < 2**53)).all():
-                    continue
-            return np.maximum(values.astype(np.int64), -1)
-        return None
+    def point_labels(self, name: str | None = None) -> np.ndarray | None:
+        """The codes in attribute `name`, or the first with a usual name, with -1 for unknown."""
+        found = Labelling(name or self.labelling.attribute).find(self.attributes)
+        return None if found is None else np.maximum(found[1], IGNORED)
 
     def take(self, rows: np.ndarray) -> "Cloud":
         """Return the given points with their attributes, remembering their source rows."""
@@ -134,6 +126,7 @@ class Cloud:
             xyz=self.xyz[rows],
             attributes={name: values[rows] for name, values in self.attributes.items()},
             rows=rows if self.rows is None else self.rows[rows],
+            overlap=None if self.overlap is None else self.overlap[rows],
         )
 
     def places_of(self, rows: np.ndarray) -> np.ndarray | None:
@@ -152,10 +145,12 @@ class Cloud:
         return self._keep(is_finite[:, 0] & is_finite[:, 1] & is_finite[:, 2])
 
     def usable(self) -> "Cloud":
-        """Return the points that may be sampled: those that are finite and not withheld."""
+        """Return the points that may be sampled: finite, not withheld and of no dropped code."""
         cloud = self.finite()
-        withheld = cloud.withheld()
-        return cloud if withheld is None else cloud._keep(~withheld)
+        if (withheld := cloud.withheld()) is not None:
+            cloud = cloud._keep(~withheld)
+        dropped = cloud.labelling.dropped(cloud.attributes)
+        return cloud if dropped is None else cloud._keep(~dropped)
 
     def withheld(self) -> np.ndarray | None:
         """A mask of the points with LAS's mark for deletion, or None if no point has it."""

@@ -49,6 +49,32 @@ reading = together(
         "--organised", "--organized", is_flag=True, help="An array [H, W, 3] is one cloud, not H."
     ),
     click.option("--vertices", is_flag=True, help="Take a mesh's vertices, not its surface."),
+    click.option("--tile", type=float, metavar="SIZE", help="Cut scans into squares of this side."),
+    click.option(
+        "--overlap", type=float, metavar="SIZE", help="How far a tile reaches into its neighbours."
+    ),
+    click.option("--min-points", type=int, help="Leave out, and count, clouds with fewer points."),
+    click.option(
+        "--labels",
+        metavar="NAME",
+        help="Attribute with each point's class.  [default: classification, label, segment...]",
+    ),
+    click.option(
+        "--label-map",
+        metavar="FILE",
+        help="Codes to named classes: semantickitti, asprs, or a YAML, JSON or CSV file.",
+    ),
+    click.option("--ignore", metavar="CODES", help="Source codes that are not scored or learned."),
+    click.option("--drop", metavar="CODES", help="Source codes whose points are removed first."),
+)
+max_points = click.option(
+    "--max-points", type=int, help="The most points that a level keeps of one cloud."
+)
+allow_leak = click.option(
+    "--allow-leak",
+    is_flag=True,
+    default=None,
+    help="Use samples whose points give the answers away, as those of `labels` do.",
 )
 mesh_points = click.option(
     "--mesh-points",
@@ -71,18 +97,26 @@ running = together(
 )
 
 sampling = together(
-    click.option("--res", metavar="M,M,...", help="Points to keep.  [default: 1024]"),
+    click.option(
+        "--res",
+        metavar="LEVELS",
+        help="Counts, shares or spacings to keep, as in 1024,10%,0.25m.  [default: 1024]",
+    ),
+    max_points,
     click.option(
         "--sampler",
         metavar="MODEL",
-        help="fps, random, voxel, sphere, guided or a model.  "
+        help="fps, random, voxel, sphere, density, labels, guided or a model.  "
         "[default: the newest `sampler`, or fps]",
     ),
     click.option(
         "--format", type=click.Choice(["zarr", "arrow", "parquet"]), help="[default: zarr]"
     ),
     click.option("--split", help="Take only this split."),
-    click.option("--tile", type=float, metavar="SIZE", help="Cut scans into squares of this side."),
+    click.option(
+        "--attributes", metavar="NAMES", help="Attributes to store, or `none`.  [default: all]"
+    ),
+    click.option("--compress", is_flag=True, default=None, help="Store the points compressed."),
     mesh_points,
     reading,
     workers,
@@ -98,6 +132,7 @@ training = together(
     click.option("--set", "assignments", multiple=True, metavar="KEY=VALUE", help="One setting."),
     click.option("--resume", is_flag=True, help="Go on with this model's interrupted run."),
     reading,
+    allow_leak,
     click.option("--workers", type=int, help="Processes that share each batch.  [default: 1]"),
     running,
 )

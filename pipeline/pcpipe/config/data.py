@@ -1,11 +1,15 @@
 """Settings for reading corpora and writing datasets."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypedDict
+from functools import cached_property
+from typing import Any, Literal, TypedDict
 
 from pcpipe.config.base import MAX_RESOLUTION, Config, within
-from pcpipe.config.level import Level
+from pcpipe.config.level import Level, parse_levels
+from pcpipe.errors import UsageError
+from pcpipe.labels import Labelling, LabelMap, codes_in
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +27,31 @@ class ReadOptions(Config):
     """Whether a mesh gives its vertices, rather than samples of its surface."""
     tile: float | None = within(None, 1e-9)
     """Side of the square blocks that a scan is cut into: source units, or metres for degrees."""
+    overlap: float = within(0.0, 0)
+    """How far a tile reaches into its neighbours, in the units of `tile`."""
+    min_points: int = within(1, 1)
+    """Clouds with fewer usable points are left out, and counted."""
+    labels: str | None = None
+    """The attribute with each point's label, where it has none of the usual names."""
+    label_map: LabelMap | None = None
+    ignore: tuple[int | str, ...] = ()
+    """Source codes that are neither scored nor learned. A class's name stands for its codes."""
+    drop: tuple[int | str, ...] = ()
+    """Source codes, or class names, whose points are removed before sampling."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.tile and self.overlap > self.tile:
+            raise UsageError(f"--overlap {self.overlap:g} is wider than --tile {self.tile:g}")
+        # However they were spelled, the same codes are the same setting.
+        object.__setattr__(self, "ignore", self.labelling.ignore)
+        object.__setattr__(self, "drop", self.labelling.drop)
+
+    @cached_property
+    def labelling(self) -> Labelling:
+        ignore = codes_in(self.ignore, self.label_map, "--ignore")
+        drop = codes_in(self.drop, self.label_map, "--drop")
+        return Labelling(self.labels, self.label_map, ignore, drop, bool(self.tile))
 
 
 class ReadFlags(TypedDict, total=False):
@@ -31,13 +60,26 @@ class ReadFlags(TypedDict, total=False):
     columns: Sequence[str] | None
     organised: bool
     vertices: bool
+    tile: float | None
+    overlap: float | None
+    min_points: int | None
+    labels: str | None
+    label_map: str | os.PathLike[str] | Mapping[Any, Any] | LabelMap | None
+    ignore: int | str | Sequence[int | str] | None
+    drop: int | str | Sequence[int | str] | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class DistillConfig(ReadOptions):
     """Everything, besides the inputs and the models, that a dataset's content depends on."""
 
-    res: tuple[int, ...] = within((1024,), 1, MAX_RESOLUTION)
+    res: tuple[int | str, ...] = (1024,)
+    """Each level's `Level.value`, in order."""
+    max_points: int | None = within(None, 1)
+    """The most points that a level keeps of one cloud."""
+    attributes: tuple[str, ...] | None = None
+    """The attributes to store. None stores them all."""
+    compress: bool = False
     format: Literal["zarr", "arrow", "parquet"] = "zarr"
     split: str | None = None
     """Take only this split of the corpus."""
@@ -45,6 +87,14 @@ class DistillConfig(ReadOptions):
     """Whether a sampler's moved points are matched back to the source's own."""
     effort: float = within(1.0, 0.01, 100)
     """How long the guided sampler searches. Its time grows about in proportion."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.res:
+            raise UsageError("--res needs a level, such as 1024, 10% or 0.25m")
+        object.__setattr__(self, "res", tuple(level.value for level in parse_levels(self.res)))
+        if self.attributes:
+            object.__setattr__(self, "attributes", tuple(sorted(set(self.attributes))))
 
     @property
     def levels(self) -> tuple[Level, ...]:

@@ -12,6 +12,7 @@ import yaml
 from pydantic import TypeAdapter, ValidationError
 
 from pcpipe.config.base import C
+from pcpipe.config.label_maps import load_label_map
 from pcpipe.errors import UsageError
 
 _PRESETS = resources.files("pcpipe.config") / "presets"
@@ -62,6 +63,10 @@ def validate(config: type[C], values: Mapping[str, Any]) -> C:
             raise UsageError(f"there is no setting {key!r}; {suggest(str(key), types)}")
         if get_origin(types[key]) is tuple and isinstance(value, str | int):
             values[key] = str(value).split(",")
+        if key == "label_map" and isinstance(value, str | os.PathLike | Mapping):
+            values[key] = load_label_map(value)
+    if values.get("overlap") and "tile" in types and not values.get("tile"):
+        raise UsageError("--overlap is how far tiles reach into each other, so it needs --tile")
     try:
         return TypeAdapter(config).validate_python(values)
     except ValidationError as error:

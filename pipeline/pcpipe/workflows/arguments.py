@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from pcpipe.config import DistillConfig, ReadOptions
-from pcpipe.config.level import parse_levels
+from pcpipe.config.level import Unit, parse_levels
 from pcpipe.config.loading import validate
 from pcpipe.errors import UsageError
 from pcpipe.models.card import GUIDED, Guidance
@@ -15,7 +15,7 @@ from pcpipe.samplers.builtin import BUILT_IN
 from pcpipe.tracking import Model, Tracker, find_model
 
 PathLike = str | os.PathLike[str]
-Resolutions = int | str | Sequence[int]
+Resolutions = int | str | Sequence[int | str]
 Names = PathLike | Sequence[PathLike]
 """One, several, or text with commas."""
 
@@ -74,9 +74,11 @@ def given(**values: Any) -> dict[str, Any]:
 def sampling_config(**values: Any) -> DistillConfig:
     """Unless told otherwise, a mesh gets twice as many points as the largest resolution."""
     values = given(**values)
-    if "res" in values:
-        values["res"] = [level.count for level in parse_levels(values["res"])]
-    largest = validate(DistillConfig, values).res[-1]
+    levels = parse_levels(values.get("res", DistillConfig.res))
+    values["res"] = [level.value for level in levels]
+    if isinstance(names := values.get("attributes"), str):
+        values["attributes"] = [] if names == "none" else [n.strip() for n in names.split(",")]
+    largest = max((level.count for level in levels if level.unit == Unit.POINTS), default=0)
     return validate(
         DistillConfig, {"mesh_points": max(ReadOptions.mesh_points, 2 * largest)} | values
     )
