@@ -24,7 +24,10 @@ NORMAL_NAMES = (
     ("normals",),
     ("NORMAL",),
 )
+OVERLAP = "tile_overlap"
+"""The attribute that is true for the points which a tile borrows from its neighbours."""
 _HASHED_ROWS = 1 << 16
+_USUAL_LABELLING = Labelling()
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,12 +91,18 @@ class Cloud:
     """How many points `finite` and `usable` removed."""
     fingerprint: int | None = None
     """A 64-bit hash of what the points were drawn from, where that is a mesh or a larger cloud."""
-    labelling: Labelling = Labelling()
+    labelling: Labelling = _USUAL_LABELLING
     """How the point labels among `attributes` are read."""
-    overlap: np.ndarray | None = None
-    """[N] bool: the points that a tile borrows from its neighbours, which own and score them."""
-    sequence: str | None = None
-    """The drive or recording that it is a sweep of. Those of one are near copies."""
+    group: str = ""
+    """What it must share a split with: its sequence, the scan that it is a tile of, or its id."""
+    sources: tuple[str, ...] = ()
+    """For a tile that joins several files, all of them, with `source` first."""
+    source_starts: tuple[int, ...] = ()
+    """`rows` then count through those files in turn, and each file's first row has this number."""
+    cell: tuple[float, float, float, float] | None = None
+    """A tile's west, south, east and north edges, in the units of `xyz`."""
+    halo: "Cloud | None" = None
+    """The points of other tiles near its edges, with which a spacing holds across seams."""
 
     @property
     def category(self) -> str | None:
@@ -109,6 +118,11 @@ class Cloud:
         import xxhash
 
         return xxhash.xxh3_64_intdigest(self.id.encode(errors="surrogateescape"), seed)
+
+    def core(self) -> np.ndarray | None:
+        """A mask of the points that are its own, or None if it has borrowed none."""
+        borrowed = self.attributes.get(OVERLAP)
+        return None if borrowed is None else borrowed == 0
 
     def classes(self) -> np.ndarray | None:
         """Each point's class, after mapping and ignoring: see `Labelling.classes`."""
@@ -126,7 +140,6 @@ class Cloud:
             xyz=self.xyz[rows],
             attributes={name: values[rows] for name, values in self.attributes.items()},
             rows=rows if self.rows is None else self.rows[rows],
-            overlap=None if self.overlap is None else self.overlap[rows],
         )
 
     def places_of(self, rows: np.ndarray) -> np.ndarray | None:
@@ -149,8 +162,11 @@ class Cloud:
         cloud = self.finite()
         if (withheld := cloud.withheld()) is not None:
             cloud = cloud._keep(~withheld)
-        dropped = cloud.labelling.dropped(cloud.attributes)
-        return cloud if dropped is None else cloud._keep(~dropped)
+        if (dropped := cloud.labelling.dropped(cloud.attributes)) is not None:
+            cloud = cloud._keep(~dropped)
+        if cloud.halo is not None:
+            cloud = replace(cloud, halo=replace(cloud.halo, labelling=cloud.labelling).usable())
+        return cloud
 
     def withheld(self) -> np.ndarray | None:
         """A mask of the points with LAS's mark for deletion, or None if no point has it."""

@@ -115,13 +115,13 @@ class Labelling:
             known |= {code: each.number for each in self.map.classes for code in each.codes}
             known |= dict.fromkeys(self.map.ignored, IGNORED)
         known |= dict.fromkeys((*self.ignore, *self.drop), IGNORED)
-        if self.map and not self.map.keeps_others:
-            if missing := [str(code) for code in codes if code >= 0 and code not in known]:
-                listed = ",".join(missing[:12]) + (",..." if len(missing) > 12 else "")
-                raise InputError(
-                    f"has label codes that --label-map lacks ({listed}); add them to the map, or "
-                    "to --ignore"
-                )
+        missing = [str(code) for code in codes if code >= 0 and code not in known]
+        if missing and self.map and not self.map.keeps_others:
+            listed = ",".join(missing[:12]) + (",..." if len(missing) > 12 else "")
+            raise InputError(
+                f"has label codes that --label-map lacks ({listed}); add them to the map, or to "
+                "--ignore"
+            )
         return [known.get(code, max(code, IGNORED)) for code in codes]
 
 

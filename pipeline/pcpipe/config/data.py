@@ -29,8 +29,8 @@ class ReadOptions(Config):
     """Side of the square blocks that a scan is cut into: source units, or metres for degrees."""
     overlap: float = within(0.0, 0)
     """How far a tile reaches into its neighbours, in the units of `tile`."""
-    min_points: int = within(1, 1)
-    """Clouds with fewer usable points are left out, and counted."""
+    min_points: int = within(0, 0)
+    """Clouds with fewer usable points of their own are left out, and counted."""
     labels: str | None = None
     """The attribute with each point's label, where it has none of the usual names."""
     label_map: LabelMap | None = None
@@ -46,6 +46,11 @@ class ReadOptions(Config):
         # However they were spelled, the same codes are the same setting.
         object.__setattr__(self, "ignore", self.labelling.ignore)
         object.__setattr__(self, "drop", self.labelling.drop)
+
+    @property
+    def halo(self) -> float:
+        """How many metres around a tile are read, so that a spacing holds across its seams."""
+        return 0.0
 
     @cached_property
     def labelling(self) -> Labelling:
@@ -95,6 +100,11 @@ class DistillConfig(ReadOptions):
         object.__setattr__(self, "res", tuple(level.value for level in parse_levels(self.res)))
         if self.attributes:
             object.__setattr__(self, "attributes", tuple(sorted(set(self.attributes))))
+
+    @property
+    def halo(self) -> float:
+        spacings = (float(level.amount) for level in self.levels if level.is_spacing)
+        return 2 * max(spacings, default=0.0)
 
     @property
     def levels(self) -> tuple[Level, ...]:

@@ -110,6 +110,6 @@ def confusion(
         answers = np.full(len(truth), IGNORED)
     elif kept is not None:
         answers = answers[nearest_kept(cloud, kept) if nearest is None else nearest]
-    if cloud.overlap is not None:
-        truth = np.where(cloud.overlap, IGNORED, truth)
+    if (core := cloud.core()) is not None:
+        truth = np.where(core, truth, IGNORED)
     return Confusion.of(truth, answers, kept)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from pcpipe.config import DistillConfig, ReadOptions
-from pcpipe.config.level import Unit, parse_levels
+from pcpipe.config.level import parse_levels
 from pcpipe.config.loading import validate
 from pcpipe.errors import UsageError
 from pcpipe.models.card import GUIDED, Guidance
@@ -78,7 +78,7 @@ def sampling_config(**values: Any) -> DistillConfig:
     values["res"] = [level.value for level in levels]
     if isinstance(names := values.get("attributes"), str):
         values["attributes"] = [] if names == "none" else [n.strip() for n in names.split(",")]
-    largest = max((level.count for level in levels if level.unit == Unit.POINTS), default=0)
+    largest = max((level.count for level in levels if level.is_count), default=0)
     return validate(
         DistillConfig, {"mesh_points": max(ReadOptions.mesh_points, 2 * largest)} | values
     )
