@@ -1,6 +1,7 @@
 """The GPU path against the references. Each check raises if they differ. `gpu.py` runs them."""
 
 from contextlib import ExitStack
+from functools import partial
 from typing import NamedTuple
 from unittest import mock
 
@@ -10,6 +11,7 @@ from torch.testing import assert_close
 
 import pcpipe
 from clouds import KINDS, generate
+from pcpipe import ops
 from pcpipe.config.methods import PCDNetConfig
 from pcpipe.ops.backends import forced
 from pcpipe.ops.distances import chamfer, hausdorff
@@ -44,26 +46,27 @@ TINY = Sizes("cpu", (14, 141), ("duplicates",), picks=14, queries=3, neighbours=
 
 def tiny_thresholds() -> ExitStack:
     """Lowers every threshold, so that a hundred points take the paths that a scan does."""
-    batch = ExitStack()
+    stack = ExitStack()
     for module, constants in {
-        "ops.gpu_fps": {"MOST_POINTS": 64},
-        "ops.gpu_fps_scans": {
+        "ops.gpu.fps": {"MOST_POINTS": 64},
+        "ops.fps": {"FIRST_SPACED_PICKS": 2},
+        "ops.gpu.fps_scans": {
             "LEAVES": 8,
             "TILE": 16,
             "POINTS_PER_EARLY_PICK": 64,
             "SORT_ABOVE": 4,
         },
-        "ops.gpu_neighbours": {
+        "ops.gpu.neighbours": {
             "LEAF": 8,
             "KEPT": 4,
             "LEAST_FAN": 2,
             "INDEX_ABOVE_POINTS": 64,
             "INDEX_ABOVE_PAIRS": 0,
         },
-        "samplers.batches": {"MOST_CLOUDS": 2},
+        "samplers.learned": {"MOST_CLOUDS": 2},
     }.items():
-        batch.enter_context(mock.patch.multiple(f"pcpipe.{module}", **constants))
-    return batch
+        stack.enter_context(mock.patch.multiple(f"pcpipe.{module}", **constants))
+    return stack
 
 
 def ragged_batches(sizes: Sizes):
@@ -119,6 +122,47 @@ def check_fps_from_given_rows(sizes: Sizes):
         given = finite_rows(clouds, count * 2 // 3)
         given[:, 2] = given[:, 0]
         assert_equal(*both(farthest_points, clouds, count, given))
+
+
+def check_weighted_fps(sizes: Sizes):
+    for clouds in ragged_batches(sizes):
+        count = min(sizes.picks, clouds.shape[1] * 2 // 3)
+        weights = torch.randn(clouds.shape[:2], device=sizes.device).mul(3).exp()
+        weights[1] = torch.randint_like(weights[1], 3)  # Zeros and ties.
+        with forced("numba"):
+            expected = farthest_points(clouds.cpu(), count, None, weights.cpu())
+        assert_equal(farthest_points(clouds, count, None, weights).cpu(), expected)
+
+
+def as_on_the_cpu(points, count, **options):
+    with forced("numba"):
+        expected = pcpipe.sample(points.cpu(), count, **options)
+    found = pcpipe.sample(points, count, **options)
+    assert found.device == points.device
+    assert_equal(found.cpu(), expected)
+
+
+def check_spacings_and_packed_clouds(sizes: Sizes):
+    lengths = torch.tensor([sizes.clouds[0] - 3, *sizes.clouds], device=sizes.device)
+    points = torch.rand(int(lengths.sum()), 3, device=sizes.device)
+    points[2] = torch.nan
+    packed = {"offsets": lengths.cumsum(0)}
+    as_on_the_cpu(points, "0.08m" if sizes is FULL else "0.7m", start=1, **packed)
+    as_on_the_cpu(
+        points, "1%" if sizes is FULL else "3%", weights=points[:, 0].nan_to_num(), **packed
+    )
+    as_on_the_cpu(points[: sizes.clouds[0]], sizes.clouds[0] + 2, pad=True)
+
+
+def check_marked_searches(sizes: Sizes):
+    """Clouds with fewer than k points, and queries that are holes."""
+    clouds = torch.rand(3, sizes.clouds[0], 3, device=sizes.device)
+    lengths = torch.tensor([sizes.clouds[0], 2, 0])
+    for search in (partial(ops.knn, k=3), partial(ops.ball_query, radius=0.5, k=3)):
+        given = {"query_lengths": [2, 3, 3], "lengths": lengths}
+        with forced("numba"):
+            expected = search(clouds[:, :3].cpu(), clouds.cpu(), **given)
+        assert_close(search(clouds[:, :3], clouds, **given), expected, check_device=False)
 
 
 def check_knn(sizes: Sizes):

@@ -89,6 +89,21 @@ def fps_rows(plan):
         yield row
 
 
+def option_rows(plan):
+    """`pcpipe.sample` with weights, to a spacing, and of packed clouds, beside its plain call."""
+    for kind, batch, size, count in plan.searches[:2]:
+        clouds = torch.from_numpy(normalise(generate(kind, size, batch))).to(plan.device)
+        offsets = torch.linspace(0, 1, batch + 1).square().mul(batch * size).round().long()
+        calls = {
+            "Plain": partial(pcpipe.sample, clouds, count),
+            "Weighted": partial(pcpipe.sample, clouds, count, weights=clouds.norm(dim=2)),
+            "Spacing": partial(pcpipe.sample, clouds, f"{2 / count**0.5:.4f}m"),
+            "Packed, 25%": partial(pcpipe.sample, clouds.flatten(0, 1), "25%", offsets=offsets),
+        }
+        times = {name: milliseconds(call, plan.device) for name, call in calls.items()}
+        yield {"Input": f"{kind}, {batch} x {size:,} → {count:,}"} | times
+
+
 def search_rows(plan):
     for kind, batch, size, count in plan.searches:
         clouds = torch.from_numpy(normalise(generate(kind, size, batch))).to(plan.device)
@@ -171,6 +186,7 @@ def tables(plan, objects=None):
     if objects is None:
         objects = generate("object", max(plan.points, 100), plan.batch)[:, : plan.points]
     yield "FPS, ms" + ("" if find_spec("torch_fps") else " (no torch-fps here)"), fps_rows(plan)
+    yield "FPS with options, ms", option_rows(plan)
     yield "Searches, ms", search_rows(plan)
     yield "PCDNet sampling, ms", sampling_rows(plan, objects)
     yield "PCDNet training step, ms", training_rows(plan, objects)

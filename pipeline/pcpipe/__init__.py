@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from pcpipe import nn
+    from pcpipe import compat, nn, ops
     from pcpipe.api import load_sampler, sample
     from pcpipe.cloud import Cloud
     from pcpipe.corpus import read
@@ -26,6 +26,7 @@ __all__ = [
     "Cloud",
     "PcpipeError",
     "add_task",
+    "compat",
     "distill",
     "evaluate",
     "export",
@@ -33,6 +34,7 @@ __all__ = [
     "load_sampler",
     "nn",
     "open_dataset",
+    "ops",
     "read",
     "sample",
     "show",
@@ -58,8 +60,8 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'pcpipe' has no attribute {name!r}")
-    if name == "nn":
-        return import_module("pcpipe.nn")
+    if name in ("compat", "nn", "ops"):
+        return import_module(f"pcpipe.{name}")
     value = getattr(import_module(f"pcpipe.{_HOMES.get(name, f'workflows.{name}')}"), name)
     globals()[name] = value
     return value

@@ -10,7 +10,7 @@ from pcpipe.errors import UsageError
 from pcpipe.models import loading
 from pcpipe.models.card import ModelFile
 from pcpipe.ops.frames import localise
-from pcpipe.samplers.run import as_batch, sample_array
+from pcpipe.samplers.arrays import as_batch, sample_array
 from pcpipe.tasks.channels import attribute_names
 from pcpipe.tasks.task import Task
 

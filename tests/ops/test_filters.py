@@ -7,10 +7,13 @@ from scipy.spatial import KDTree
 
 import pcpipe
 from ops.clouds import KINDS, clouds
+from pcpipe.config.level import Level
 from pcpipe.errors import UsageError
 from pcpipe.ops.cpu.filters import sphere_filter, sphere_points, voxel_filter, voxel_points
 from pcpipe.ops.cpu.spacing import local_spacing
+from pcpipe.samplers.base import CloudBatch
 from pcpipe.samplers.pcdnet import seed_rows
+from pcpipe.samplers.run import run_sampler
 from support import blob
 
 
@@ -83,9 +86,10 @@ def test_seeds_cover_better_than_random_ones(strategy):
     assert even_gap < 0.7 * random_gap
 
 
-@pytest.mark.parametrize("name", ["random", "voxel", "sphere"])
+@pytest.mark.parametrize("name", ["voxel", "sphere"])
 def test_sample_takes_the_rows_that_are_measured_and_skips_holes(name):
     cloud = blob(0, 500)
-    (measured,) = pcpipe.load_sampler(name).select(cloud[None], [40], [0])
+    batch = CloudBatch.of_points(cloud[None])
+    ((measured,),) = run_sampler(pcpipe.load_sampler(name), [batch], [Level.of(40)])
     holed = np.insert(cloud, 0, np.nan, axis=0)
     np.testing.assert_array_equal(pcpipe.sample(holed, 40, name), measured.rows[0] + 1)

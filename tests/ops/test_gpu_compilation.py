@@ -40,7 +40,7 @@ def compiled(monkeypatch, tmp_path):
         yield kernels.values()
 
 
-def batch_bytes(kernel, folder):
+def stack_bytes(kernel, folder):
     """What each thread spills from its registers."""
     (binary := folder / "kernel.cubin").write_bytes(kernel.asm["cubin"])
     command = [triton.knobs.nvidia.cuobjdump.path, "--dump-resource-usage", binary]
@@ -51,8 +51,9 @@ def points(size):
     return torch.empty(1, size, 3, device="meta")
 
 
-def fps(size, count):
-    farthest_points(points(size), count, known_finite=True)
+def fps(size, count, weighted=False):
+    weights = torch.empty(1, size, device="meta") if weighted else None
+    farthest_points(points(size), count, None, weights, known_finite=True)
 
 
 def search(queries, size, k, radius=None):
@@ -64,6 +65,7 @@ CALLS = {
     "fps of small objects": (1, lambda: [fps(300, 1), fps(512, 64)]),
     "fps of large objects": (1, lambda: [fps(5000, 17), fps(8192, 512)]),
     "fps of scans": (2, lambda: [fps(20_001, 100), fps(5_000_000, 4096)]),
+    "weighted fps": (3, lambda: [fps(4000, 17, True), fps(20_001, 100, True)]),
     "few picks of scans": (2, lambda: [fps(20_001, 32), fps(1_000_000, 32)]),
     "matching": (1, lambda: [search(1, 100, 1), search(1024, 2048, 1)]),
     "knn of objects": (1, lambda: [search(5, 100, 3), search(512, 2048, 200)]),
@@ -79,7 +81,7 @@ def test_unlike_sizes_share_kernels_that_neither_spill_nor_fuse(name, compiled, 
     assert len(compiled) == variants
     for kernel in compiled:
         assert ".target sm_90" in kernel.asm["ptx"]
-        assert batch_bytes(kernel, tmp_path) == 0
+        assert stack_bytes(kernel, tmp_path) == 0
         # Without a stated rounding, the assembler would be free to fuse these itself.
         assert "mul.rn.f32" in kernel.asm["ptx"]
         assert not re.search(r"\b(fma\.\S*|mul\.|add\.|sub\.)f32|\.ftz", kernel.asm["ptx"])

@@ -12,6 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 import pcpipe
 from ops.clouds import KINDS, clouds
+from pcpipe.config.level import parse_levels
 from pcpipe.config.methods import PCDNetConfig
 from pcpipe.errors import PcpipeError, UsageError
 from pcpipe.ops import backends, frames, tensor_frames
@@ -20,8 +21,10 @@ from pcpipe.ops.fps import farthest_points
 from pcpipe.ops.fused.pooling import linear_max
 from pcpipe.ops.neighbours import ball_query, knn
 from pcpipe.samplers import learned
+from pcpipe.samplers.base import CloudBatch
 from pcpipe.samplers.learned import LearnedSampler
 from pcpipe.samplers.pcdnet import PCDNet
+from pcpipe.samplers.run import run_sampler
 
 POINTS = np.random.default_rng(0).normal(size=(7, 60, 3)).astype(np.float32)
 
@@ -50,19 +53,24 @@ def as_on_a_gpu(monkeypatch):
         yield
 
 
-def assert_as_on_the_cpu(samples, method="select"):
+def run(sampler, points, counts, generate=False):
+    batch = CloudBatch.of_points(points)
+    return run_sampler(sampler, [batch], parse_levels(counts), generate=generate)[0]
+
+
+def assert_as_on_the_cpu(samples, generate=False):
     with backends.forced("numba"):
-        expected = getattr(LearnedSampler(Cramped()), method)(POINTS, [4, 20], range(7))
+        expected = run(LearnedSampler(Cramped()), POINTS, [4, 20], generate)
     torch.testing.assert_close(samples, expected, rtol=1e-4, atol=1e-5)
 
 
-@pytest.mark.parametrize("method", ["select", "generate"])
-def test_batches_have_one_shape_and_give_what_the_cpu_does(as_on_a_gpu, method):
+@pytest.mark.parametrize("generate", [False, True])
+def test_batches_have_one_shape_and_give_what_the_cpu_does(as_on_a_gpu, generate):
     sampler = LearnedSampler(Cramped())
-    samples = getattr(sampler, method)(POINTS, [4, 20], range(7))
-    alone = getattr(sampler, method)(POINTS[5:6], [4, 20], [5])
+    samples = run(sampler, POINTS, [4, 20], generate)
+    alone = run(sampler, POINTS[5:6], [4, 20], generate)
     assert sampler.network.batches == [4, 4, 4]
-    assert_as_on_the_cpu(samples, method)
+    assert_as_on_the_cpu(samples, generate)
     for field in ("rows", "chamfer", "hausdorff"):
         np.testing.assert_array_equal(getattr(alone[1], field)[0], getattr(samples[1], field)[5])
 
@@ -70,7 +78,7 @@ def test_batches_have_one_shape_and_give_what_the_cpu_does(as_on_a_gpu, method):
 def test_a_batch_that_does_not_fit_is_split(as_on_a_gpu):
     sampler = LearnedSampler(Cramped(room=3))
     with pytest.warns(UserWarning, match="out of memory, so clouds go 2 at a time"):
-        samples = sampler.select(POINTS, [4, 20], range(7))
+        samples = run(sampler, POINTS, [4, 20])
     assert sampler.network.batches == [4, 2, 2, 2, 2]
     assert_as_on_the_cpu(samples)
 
@@ -78,7 +86,7 @@ def test_a_batch_that_does_not_fit_is_split(as_on_a_gpu):
 @pytest.mark.filterwarnings("ignore:.*out of memory")
 def test_a_cloud_that_does_not_fit(as_on_a_gpu):
     with pytest.raises(PcpipeError, match=r"60 points does not fit.*--device cpu"):
-        LearnedSampler(Cramped(room=0)).select(POINTS, [4], range(7))
+        run(LearnedSampler(Cramped(room=0)), POINTS, [4])
 
 
 @pytest.mark.parametrize("is_learned", [False, True])
@@ -99,7 +107,7 @@ def test_tensors_never_become_arrays(as_on_a_gpu, monkeypatch, is_learned, form)
 def test_bad_tensors(as_on_a_gpu, is_learned):
     sampler = LearnedSampler(Cramped()) if is_learned else "fps"
     holed = torch.tensor(POINTS).index_fill(1, torch.arange(55), torch.nan)
-    for points, message in [(holed, "with 5 finite"), (holed[..., :2], r"\[7, 60, 2\]")]:
+    for points, message in [(holed, "with 5 finite"), (holed[None], r"\[1, 7, 60, 3\]")]:
         with pytest.raises(UsageError, match=message):
             pcpipe.sample(points, 6, sampler)
 
@@ -111,7 +119,8 @@ def test_nothing_reaches_a_kernel_that_would_read_out_of_bounds(backend):
         "outside the cloud": lambda: farthest_points(points, 2, torch.full((7, 1), 60)),
         r"\[7, K\]": lambda: farthest_points(points, 2, torch.zeros(3, 1).long()),
         "61 points": lambda: farthest_points(points, 61),
-        r"\[B, N, 3\]": lambda: knn(points[..., :2], points, 1),
+        r"\[B, N, D\]": lambda: knn(points[0], points[0], 1),
+        "cannot find 2": lambda: knn(points[..., :2], points, 2),
         "62 points": lambda: knn(points, points, 62),
         "cannot find 1": lambda: ball_query(points, points[:2], 1, 1),
     }.items():
@@ -167,7 +176,7 @@ def test_fused_pooling_does_not_take_float16_for_bfloat16():
 
 
 def test_the_host_takes_over_fps_from_a_full_device(as_on_a_gpu, monkeypatch):
-    def full(*arguments):
+    def full(*arguments, **options):
         raise torch.OutOfMemoryError
 
     monkeypatch.setattr("pcpipe.ops.fps.farthest_points_reference", full)

@@ -42,8 +42,8 @@ def test_the_kernels_equal_the_references_on_a_bare_machine():
     hide = f"sys.modules.update(dict.fromkeys({absent}))"
     result = run_script("--tiny", "--data", "clouds.h5", before=hide)
     assert result.returncode == 0, result.stderr
-    assert result.stdout.count("passed check_") == 6
-    assert result.stdout.count("\n## ") == 4
+    assert result.stdout.count("passed check_") == 9
+    assert result.stdout.count("\n## ") == 5
     assert "| 2 x 5 → 2 | float32 |" in result.stdout
 
 

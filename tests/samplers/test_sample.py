@@ -86,7 +86,7 @@ def test_random_follows_its_seed():
 @pytest.mark.parametrize(
     ("points", "count", "message"),
     [
-        (np.zeros((5, 2)), 1, r"\[5, 2\]"),
+        (np.zeros((5, 0)), 1, r"\[5, 0\]"),
         (np.zeros(3), 1, r"\[3\]"),
         (np.zeros((5, 3)), 0, "at least one"),
         (np.zeros((5, 3)), 10**12, "with 5 finite"),

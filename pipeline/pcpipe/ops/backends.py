@@ -6,7 +6,7 @@ gives rows is recorded as a `torch.library` operator, and a fused layer gives wa
 
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import cache, wraps
 from typing import Any, Literal, TypeVar, cast
@@ -14,6 +14,7 @@ from typing import Any, Literal, TypeVar, cast
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from pcpipe.errors import UsageError
 from pcpipe.ops.jit import inlined
@@ -24,10 +25,11 @@ Backend = Literal["numba", "triton", "reference"]
 OLDEST_GPU = (8, 0)  # The lowest compute capability that Triton supports.
 
 _forced: ContextVar[Backend | None] = ContextVar("backend", default=None)
+_decomposing = ContextVar("decomposing", default=False)
 
 
 def is_traced() -> bool:
-    return torch.jit.is_tracing() or torch.compiler.is_compiling()
+    return torch.compiler.is_compiling() or torch.jit.is_tracing() or _decomposing.get()
 
 
 def refuse_export(what: str, remedy: str) -> None:
@@ -48,7 +50,8 @@ def operator(name: str, schema: str, shape: Callable[..., tuple[int, ...]]) -> C
             return first.new_empty(shape(first, *args, **kwargs), dtype=torch.int64)
 
         def real(*args: Any, **kwargs: Any) -> Tensor:
-            return function(*args, **kwargs).contiguous()
+            with _holding(_decomposing, False):
+                return function(*args, **kwargs).contiguous()
 
         torch.library.define(f"pcpipe::{name}", f"{schema} -> Tensor")
         torch.library.impl(f"pcpipe::{name}", "default", real)
@@ -62,6 +65,22 @@ def operator(name: str, schema: str, shape: Callable[..., tuple[int, ...]]) -> C
             return recorded(*map(_argument, args), **{k: _argument(v) for k, v in kwargs.items()})
 
         return cast(F, call)
+
+    return register
+
+
+def composite(name: str, schema: str) -> Callable[[F], F]:
+    """Offer a differentiable function of other operators as `torch.ops.pcpipe.<name>` too."""
+
+    def register(function: F) -> F:
+        def decomposed(*args: Any) -> Tensor:
+            # The dispatcher may pass fake tensors, which only operators and references can take.
+            with _holding(_decomposing, True):
+                return function(*args)
+
+        torch.library.define(f"pcpipe::{name}", f"{schema} -> Tensor")
+        torch.library.impl(f"pcpipe::{name}", "CompositeImplicitAutograd", decomposed)
+        return function
 
     return register
 
@@ -80,10 +99,11 @@ def suits_kernels(tensor: Tensor) -> bool:
 
 
 def as_points(clouds: Tensor) -> Tensor:
-    """Contiguous float32 [B, N, 3]. Kernels check no bounds, so the shape is checked here."""
-    if clouds.ndim != 3 or clouds.shape[2] != 3:
-        raise UsageError(f"clouds must have shape [B, N, 3], not {list(clouds.shape)}")
-    return clouds.detach().float().contiguous()
+    """`clouds` [B, N, D] with zeros added up to three axes. Kernels check no shapes themselves."""
+    if clouds.ndim != 3 or not clouds.shape[2]:
+        raise UsageError(f"clouds must have shape [B, N, D], not {list(clouds.shape)}")
+    missing = 3 - clouds.shape[2]
+    return functional.pad(clouds.detach(), (0, missing)) if missing > 0 else clouds.detach()
 
 
 def as_array(tensor: Tensor) -> np.ndarray:
@@ -117,6 +137,7 @@ def _missing_bits(array: np.ndarray) -> int:
 
 
 def backend(tensor: Tensor) -> Backend:
+    """The implementation for `tensor`'s device. Triton's kernels take only three dimensions."""
     if chosen := _forced.get():
         return chosen
     if tensor.is_cpu:
@@ -124,14 +145,18 @@ def backend(tensor: Tensor) -> Backend:
     return "triton" if tensor.is_cuda and runs_triton(tensor.device) else "reference"
 
 
-@contextmanager
-def forced(choice: Backend) -> Iterator[None]:
+def forced(choice: Backend) -> AbstractContextManager[None]:
     """Override the choice in this thread. Triton takes CPU tensors under `TRITON_INTERPRET=1`."""
-    token = _forced.set(choice)
+    return _holding(_forced, choice)
+
+
+@contextmanager
+def _holding(variable: ContextVar[Any], value: Any) -> Iterator[None]:
+    token = variable.set(value)
     try:
         yield
     finally:
-        _forced.reset(token)
+        variable.reset(token)
 
 
 @cache

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor
 
+from pcpipe.ops.backends import composite
 from pcpipe.ops.neighbours import gather, knn
 
 
@@ -24,12 +25,14 @@ def nearest_distances(points: Tensor, targets: Tensor) -> Tensor:
     return torch.linalg.vector_norm(offsets_to_nearest(points, targets), dim=2)
 
 
+@composite("chamfer", "(Tensor a, Tensor b)")
 def chamfer(a: Tensor, b: Tensor) -> Tensor:
     """Half the sum of the two mean nearest-point distances: [B]. Holes do not count."""
     (there, in_a), (back, in_b) = _finite_distances(a, b), _finite_distances(b, a)
     return (there.sum(dim=1) / in_a + back.sum(dim=1) / in_b) / 2
 
 
+@composite("hausdorff", "(Tensor a, Tensor b)")
 def hausdorff(a: Tensor, b: Tensor) -> Tensor:
     """The largest distance from a point of either set to the other: [B]. Holes do not count."""
     return torch.cat([_finite_distances(a, b)[0], _finite_distances(b, a)[0]], dim=1).amax(dim=1)

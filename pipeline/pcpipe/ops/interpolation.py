@@ -6,10 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
+from torch.nn import functional
 
-from pcpipe.ops.backends import as_array, suits_kernels
+from pcpipe.errors import UsageError
+from pcpipe.ops.backends import as_array, composite, suits_kernels
 from pcpipe.ops.jit import kernel
-from pcpipe.ops.neighbours import gather, knn
+from pcpipe.ops.neighbours import distances_to, gather, knn
 
 NEIGHBOURS = 3
 NEAREST = 1e-5  # Added to distances, which bounds the weights and their gradients.
@@ -25,6 +27,18 @@ class Blend(NamedTuple):
 def interpolate(queries: Tensor, points: Tensor, values: Tensor) -> Tensor:
     """The `values` [B, N, C] of `points` [B, N, 3] at `queries` [B, Q, 3], as float32."""
     return blended(values, inverse_distances(queries, points))
+
+
+@composite("interpolate", "(Tensor queries, Tensor points, Tensor values)")
+def interpolate_ragged(queries: Tensor, points: Tensor, values: Tensor) -> Tensor:
+    """`interpolate` among holes, and in clouds of any size. Without a neighbour it gives zeros."""
+    if values.shape[:2] != points.shape[:2]:
+        raise UsageError(f"values {list(values.shape)} do not match points {list(points.shape)}")
+    rows = knn(queries, points, NEIGHBOURS, mark=True)
+    nearness = (distances_to(queries, points, rows) + NEAREST).reciprocal()
+    total = nearness.sum(dim=2, keepdim=True)
+    weights = (nearness / total.where(total > 0, 1)).float()
+    return blended(functional.pad(values, (0, 0, 1, 0)).float(), Blend(rows + 1, weights))
 
 
 def inverse_distances(queries: Tensor, points: Tensor) -> Blend:

@@ -7,10 +7,13 @@ from pcpipe.ops.frames import FAR_SIDES, FAR_UNITS, PROBES, STRAY_SPREADS
 
 
 def localised(clouds: Tensor) -> Tensor:
-    """The float32 coordinates that `frames.localise` gives `clouds` [B, N, 3]."""
-    if clouds.is_floating_point() and clouds.itemsize <= 4:
+    """The float32 coordinates that `cpu.features.as_float32` gives `clouds` [B, N, D], D >= 3."""
+    if _is_narrow(clouds) or not clouds.numel():
         return clouds.float()
     clouds = clouds.double()
+    if clouds.shape[2] > 3:
+        highest = clouds.where(clouds.isfinite(), -torch.inf).amax(dim=1, keepdim=True)
+        return (clouds - highest.nan_to_num(neginf=0)).float()
     finite = clouds.isfinite().all(dim=2, keepdim=True)
     low = clouds.where(finite, torch.inf).amin(dim=1, keepdim=True)
     high = clouds.where(finite, -torch.inf).amax(dim=1, keepdim=True)
@@ -20,6 +23,19 @@ def localised(clouds: Tensor) -> Tensor:
     is_far = middle.abs() > torch.minimum(FAR_SIDES * detail, sides.clamp(min=FAR_UNITS))
     origins = middle.where(is_far.any(dim=2, keepdim=True), 0)
     return (clouds - _following_the_bulk(clouds, origins)).float()
+
+
+def localised_pair(queries: Tensor, clouds: Tensor) -> tuple[Tensor, Tensor]:
+    """Both as float32, in one frame. Wider types are first centred on their cloud's median."""
+    if _is_narrow(clouds) or not clouds.numel():
+        return queries.float(), clouds.float()
+    probes = clouds[:, :: max(1, clouds.shape[1] // PROBES)].double()
+    origins = _lower_median(probes).nan_to_num(0, 0, 0)
+    return (queries - origins).float(), (clouds - origins).float()
+
+
+def _is_narrow(clouds: Tensor) -> bool:
+    return clouds.is_floating_point() and clouds.itemsize <= 4
 
 
 def _following_the_bulk(clouds: Tensor, origins: Tensor) -> Tensor:

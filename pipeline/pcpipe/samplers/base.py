@@ -170,6 +170,8 @@ class Sampler(ABC):
     """Whether it reads each point's true class."""
     gives_answers = False
     """Whether its points betray the labels, so that no network may be trained or scored on them."""
+    recipe: str | None = None
+    """How `pcpipe.load_sampler` made it, which is all that an exported graph can hold of it."""
 
     @abstractmethod
     def choose(self, inputs: Sequence[SamplerInput]) -> Iterable[Choice]:

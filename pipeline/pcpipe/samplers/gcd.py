@@ -14,7 +14,6 @@ from pcpipe.config.networks import GCDSettings
 from pcpipe.errors import UsageError
 from pcpipe.layers import ConditionedLinear, CoordinateLayer, MaxPooledLayer
 from pcpipe.layers.downsampling import Cache, Centres, Downsampler
-from pcpipe.ops.backends import refuse_export
 from pcpipe.ops.distances import squared_nearest_distances
 from pcpipe.ops.fps import farthest_points
 from pcpipe.ops.interpolation import Blend, inverse_distances
@@ -103,7 +102,7 @@ class GCD(Downsampler):
         rows = padded_knn(origins, points, self.settings.convex_neighbours)
         patches = gather(points, rows)
 
-        slot, share = self._statistics(count / cache.cloud.shape[1])
+        slot, share = self._statistics(count, cache.cloud.shape[1])
         encoded = self.seed_encoder(self.seed_input(origins, cache.feature), slot)
         # The paper divides the sum over the seeds by the size of the original cloud.
         pooled = encoded.sum(dim=1).float() * (share / count)
@@ -120,20 +119,23 @@ class GCD(Downsampler):
         penalty = weight * chamfer_term(moved, cache.cloud) if weight else None
         return Centres(moved, seeds, blend=blend, penalty=penalty)
 
-    def _statistics(self, share: float) -> tuple[int, float]:
-        """The slot for keeping `share` of the original points, and the share that it expects.
+    def _statistics(self, count: int, size: int) -> tuple[int | Tensor, float | Tensor]:
+        """The slot for keeping `count` of the `size` original points, and the share it expects.
 
         The pooled feature grows with the share, and running statistics suit only the size that
         they saw. So inference takes the nearest trained slot, and pools as at that slot's share.
+        It chooses with tensors, so that an exported graph chooses afresh for each size.
         """
-        slot = min(max(round(-math.log2(share)), 0), SLOTS - 1)
-        shares = self.shares.tolist()
         if self.training:
-            self.shares[slot] = (1 - MOMENTUM) * (shares[slot] or share) + MOMENTUM * share
-            return slot, share
-        trained = (other for other in range(SLOTS) if shares[other])
-        nearest = min(trained, key=lambda other: abs(other - slot), default=slot)
-        return nearest, shares[nearest] or share
+            slot = min(max(round(-math.log2(count / size)), 0), SLOTS - 1)
+            before = self.shares[slot].where(self.shares[slot] > 0, count / size)
+            self.shares[slot] = (1 - MOMENTUM) * before + MOMENTUM * (count / size)
+            return slot, count / size
+        share = torch.ones(1, device=self.shares.device) * count / size
+        own = share.log2().neg().round().clamp(0, SLOTS - 1)
+        steps = (torch.arange(SLOTS, device=share.device) - own).abs()
+        nearest = steps.where(self.shares > 0, steps + SLOTS).argmin(dim=0, keepdim=True)
+        return nearest, self.shares[nearest].where(self.shares[nearest] > 0, share)
 
 
 def chamfer_term(points: Tensor, cloud: Tensor) -> Tensor:
@@ -145,7 +147,6 @@ def chamfer_term(points: Tensor, cloud: Tensor) -> Tensor:
 
 
 def _check_input(points: Tensor) -> None:
-    refuse_export("GCD, which picks its statistics by the cloud's size,", "use torch.compile")
     if points.ndim != 3 or points.shape[2] != 3:
         raise UsageError(f"GCD takes points of shape [B, N, 3], not {list(points.shape)}")
 
@@ -158,7 +159,7 @@ class _SlottedMLP(nn.Module):
         self.linears = nn.ModuleList(nn.Linear(a, b) for a, b in pairwise(widths))
         self.norms = nn.ModuleList(_SlottedNorm(width, slots) for width in widths)
 
-    def forward(self, inputs: Tensor, slot: int = 0) -> Tensor:
+    def forward(self, inputs: Tensor, slot: int | Tensor = 0) -> Tensor:
         first, *norms = self.norms
         rows = first(inputs.flatten(0, 1), slot).relu_()
         for linear, norm in zip(self.linears, norms, strict=True):
@@ -179,13 +180,17 @@ class _SlottedNorm(nn.Module):
         self.register_buffer("means", torch.zeros(slots, width))
         self.register_buffer("variances", torch.ones(slots, width))
 
-    def forward(self, rows: Tensor, slot: int) -> Tensor:
-        means, variances = self.means[slot], self.variances[slot]
+    def forward(self, rows: Tensor, slot: int | Tensor) -> Tensor:
+        means, variances = self.means[slot].view(-1), self.variances[slot].view(-1)
+        if not self.training:
+            return functional.batch_norm(rows, means, variances, self.weight, self.bias)
+        seen = torch.zeros_like(means), torch.ones_like(variances)
+        outputs = functional.batch_norm(rows, *seen, self.weight, self.bias, True, 1.0)
         # A slot's first batch sets it, so a size that is seldom drawn still gets sound statistics.
-        momentum = MOMENTUM if means.any() else 1.0
-        return functional.batch_norm(
-            rows, means, variances, self.weight, self.bias, self.training, momentum
-        )
+        momentum = torch.where(means.any(), MOMENTUM, 1.0).to(means.dtype)
+        means.lerp_(seen[0], momentum)
+        variances.lerp_(seen[1], momentum)
+        return outputs
 
 
 class GCDSampler(SamplerNetwork):

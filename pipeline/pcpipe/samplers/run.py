@@ -1,18 +1,14 @@
 """The one way to run a sampler: from clouds and levels to rows."""
 
-import operator
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import groupby, islice
+from itertools import islice
 
 import numpy as np
 
-from pcpipe.cloud import Cloud
 from pcpipe.config.level import Level
-from pcpipe.errors import TooFewPoints, UsageError
 from pcpipe.ops.cpu.fps import farthest_points
-from pcpipe.ops.frames import localise
 from pcpipe.samplers.base import (
     BATCH_POINTS,
     Choice,
@@ -23,7 +19,6 @@ from pcpipe.samplers.base import (
     Sampler,
     SamplerInput,
 )
-from pcpipe.samplers.builtin import FarthestPoints
 from pcpipe.samplers.spacing import farthest_samples
 
 GROUP_POINTS = 8 * BATCH_POINTS
@@ -132,40 +127,3 @@ def grouped(batches: Iterable[CloudBatch], together: int) -> Iterator[list[Cloud
             group, clouds, points = [], 0, 0
     if group:
         yield group
-
-
-def sample_array(points: np.ndarray, count: int, sampler: Sampler, seed: int = 0) -> np.ndarray:
-    """Choose `count` distinct finite rows of a user's `points` [N, 3] or [B, N, 3]."""
-    clouds = localise(as_batch(points))[0]
-    count = checked_count(count, clouds.shape[1])
-    if isinstance(sampler, FarthestPoints) or not len(clouds):
-        # The kernel skips non-finite rows itself, which saves a pass over the points.
-        rows = farthest_points(clouds, count)[0]
-    else:
-        finite = [Cloud(xyz).finite() for xyz in clouds]
-        checked_count(count, min(len(cloud.xyz) for cloud in finite))
-        batches = [CloudBatch.of(list(run)) for _, run in groupby(finite, lambda c: len(c.xyz))]
-        samples = run_sampler(sampler, batches, [Level.of(count)], seed, measure=False)
-        rows = np.concatenate([sample.rows for (sample,) in samples], dtype=np.int64)
-        for chosen, cloud in zip(rows, finite, strict=True):
-            if cloud.rows is not None:
-                chosen[:] = cloud.rows[chosen]
-    return rows[0] if points.ndim == 2 else rows
-
-
-def as_batch(points: np.ndarray) -> np.ndarray:
-    if points.ndim not in (2, 3) or points.shape[-1] != 3 or points.dtype.kind not in "fiu":
-        raise UsageError(
-            f"points must be numbers of shape [N, 3] or [B, N, 3], not {points.dtype} "
-            f"{list(points.shape)}"
-        )
-    return points[None] if points.ndim == 2 else points
-
-
-def checked_count(count: int, present: int) -> int:
-    count = operator.index(count)
-    if count < 1:
-        raise UsageError(f"cannot take {count} points; ask for at least one")
-    if count > present:
-        raise TooFewPoints(count, present)
-    return count

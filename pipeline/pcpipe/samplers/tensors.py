@@ -1,62 +1,101 @@
 """Running a sampler on tensors as users hold them, without copying them off their GPU."""
 
 from contextlib import suppress
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from pcpipe.errors import TooFewPoints
-from pcpipe.ops.backends import backend, operator
-from pcpipe.ops.fps import farthest_points
+from pcpipe.config.level import Level
+from pcpipe.errors import TooFewPoints, UsageError
+from pcpipe.ops.backends import as_points, backend
+from pcpipe.ops.fps import farthest_points, spaced_points
+from pcpipe.ops.public import like
+from pcpipe.ops.ragged import farthest_points_of_each
 from pcpipe.ops.tensor_frames import localised
+from pcpipe.samplers.arrays import Clouds, Count, Options, Picker, sample_with
 from pcpipe.samplers.base import Sampler
-from pcpipe.samplers.builtin import BUILT_IN, FarthestPoints
+from pcpipe.samplers.builtin import FarthestPoints
 from pcpipe.samplers.learned import LearnedSampler
-from pcpipe.samplers.run import checked_count, sample_array
 
 
-def sample_tensor(points: Tensor, count: int, sampler: Sampler, seed: int) -> Tensor:
-    """`count` distinct finite rows of `points` [N, 3] or [B, N, 3], on the points' device."""
-    points = points.detach()
-    if points.is_floating_point() and points.dtype != torch.float64:
-        points = points.float()
-    if _stays_on_device(points, sampler):
-        count = checked_count(count, points.shape[-2])
+def sample_tensors(
+    points: Tensor | list[Tensor], count: Count, sampler: Sampler, seed: int, options: Options
+) -> Any:
+    """`pcpipe.sample` of a tensor or a list of them. The rows are on the points' device."""
+    is_list = isinstance(points, list)
+    tensors = [_plain(each) for each in (points if isinstance(points, list) else [points])]
+    if all(_stays_on_device(each, sampler) for each in tensors):
         # If the device is full the host takes over, and picks the same rows.
         with suppress(torch.OutOfMemoryError):
-            return _sample_on_device(points, count, sampler).to(points.device)
-    rows = sample_array(points.cpu().numpy(), count, sampler, seed)
-    return torch.from_numpy(rows).to(points.device)
+            picker = _DevicePicker(sampler, seed)
+            return sample_with(picker, tensors if is_list else tensors[0], count, options)
+    arrays = [each.cpu().numpy() for each in tensors]
+    rows = sample_with(Picker(sampler, seed), arrays if is_list else arrays[0], count, options)
+    if is_list:
+        return [like(own, cloud) for own, cloud in zip(rows, tensors, strict=True)]
+    return torch.from_numpy(rows).to(tensors[0].device)
 
 
-@operator(
-    "sample",
-    "(Tensor points, SymInt count, str sampler, SymInt seed)",
-    lambda points, count, sampler, seed: (*points.shape[:-2], count),
-)
-def sample_built_in(points: Tensor, count: int, sampler: str, seed: int) -> Tensor:
-    return sample_tensor(points, count, BUILT_IN[sampler], seed)
+def _plain(points: Tensor) -> Tensor:
+    """Without a graph, and in a type that numpy has."""
+    is_narrow = points.is_floating_point() and points.dtype != torch.float64
+    return points.detach().float() if is_narrow else points.detach()
 
 
 def _stays_on_device(points: Tensor, sampler: Sampler) -> bool:
     """Whether the device can sample these. If not, the host does, or says what is wrong."""
-    is_numbers = points.dtype != torch.bool and not points.is_complex() and points.numel() > 0
-    if not (is_numbers and points.ndim in (2, 3) and points.shape[-1] == 3):
+    if points.dtype == torch.bool or points.is_complex() or not points.numel():
         return False
     if isinstance(sampler, LearnedSampler):
         return sampler.is_on_gpu
     return isinstance(sampler, FarthestPoints) and backend(points) != "numba"
 
 
-def _sample_on_device(points: Tensor, count: int, sampler: Sampler) -> Tensor:
-    clouds = localised(points[None] if points.ndim == 2 else points)
-    if not isinstance(sampler, LearnedSampler):
-        rows = farthest_points(clouds, count)
-    elif clouds.isfinite().all():
-        rows = sampler.select_on_gpu(clouds, count)
-    else:
-        rows = _around_holes(clouds, count, sampler)
-    return rows[0] if points.ndim == 2 else rows
+class _DevicePicker(Picker):
+    """FPS and learned samplers, on a GPU."""
+
+    xp = torch
+
+    def dense(self, clouds: Clouds, count: int, first: int = 0) -> Tensor:
+        points, starts, weights, _ = clouds
+        if not isinstance(self.sampler, LearnedSampler):
+            given = None if starts is None else like(starts[:, None], points)
+            return farthest_points(points, count, given, weights)
+        points = localised(points)
+        if points.isfinite().all():
+            return self.sampler.select_on_gpu(points, count).to(points.device)
+        return _around_holes(points, count, self.sampler)
+
+    def ragged(self, clouds: Clouds, counts: list[int]) -> list[Tensor]:
+        points, starts, weights, _ = clouds
+        if isinstance(self.sampler, LearnedSampler):
+            return [
+                self.dense(Clouds(cloud[None]), count)[0] if count else cloud.new_empty(0).long()
+                for cloud, count in zip(points, counts, strict=True)
+            ]
+        if weights is not None:
+            flat = torch.cat(list(weights))
+            if not (flat.isfinite() & (flat >= 0)).all():
+                raise UsageError("weights must be finite and not negative")
+        if starts is not None:
+            used = [(points[i], row) for i, row in enumerate(starts.tolist()) if counts[i]]
+            firsts = [cloud[row] for cloud, row in used if 0 <= row < len(cloud)]
+            if len(firsts) < len(used) or (used and not torch.cat(firsts).isfinite().all()):
+                raise UsageError("a given row is outside the cloud, or is not finite")
+        given = None if starts is None else like(starts, points[0])
+        return farthest_points_of_each(list(points), counts, given, weights)
+
+    def spaced(self, clouds: Clouds, level: Level) -> list[Tensor]:
+        if not isinstance(self.sampler, LearnedSampler):
+            return super().spaced(clouds, level)
+        counts = [len(self.cover(cloud, float(level.amount), None)) for cloud in clouds.points]
+        return self.ragged(clouds, counts)
+
+    def cover(self, cloud: Tensor, spacing: float, given: np.ndarray | None) -> Tensor:
+        rows = None if given is None else like(given, cloud)
+        return spaced_points(as_points(cloud[None])[0], spacing, rows)
 
 
 def _around_holes(clouds: Tensor, count: int, sampler: LearnedSampler) -> Tensor:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import nn
 
+from pcpipe import compat
 from pcpipe.config.user import UserConfig
 from pcpipe.errors import UsageError
 from pcpipe.models.user.imports import (
@@ -93,6 +94,7 @@ def build(config: UserConfig, code: bytes, device: torch.device = _CPU, seed: in
 
 
 def _make(config: UserConfig, folder: Path, seed: int, device: torch.device = _CPU) -> Built:
+    compat.install()
     with as_a_script() as exported, seeded(seed):
         factory = _find(config.factory) if config.factory else partial(_from_mlflow, folder, device)
         with seeded(seed):  # Seed again, or one set on import would hide random weights.

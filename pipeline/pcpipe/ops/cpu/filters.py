@@ -37,7 +37,9 @@ def voxel_filter(cloud: np.ndarray, side: ArrayLike, origin: ArrayLike = (0, 0, 
         raise UsageError(f"a voxel's side must be positive and finite, not {side}")
     if not len(cloud):
         return np.empty(0, np.int64)
-    cloud, origin = as_kernel_input(cloud, np.float32), np.array(origin, np.float64)
+    # A survey's points often lie exactly on cells' borders, where float32 would move them.
+    cloud = as_kernel_input(cloud, np.float64 if cloud.dtype == np.float64 else np.float32)
+    origin = np.array(origin, np.float64)
     first, last = (np.floor((corner + origin) / sides) for corner in _box(cloud))
     shape = last - first + 1
     if shape.max() < 2**31 and shape.prod() < 2**62:

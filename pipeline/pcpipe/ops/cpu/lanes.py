@@ -24,6 +24,10 @@ HUGE_PAGE = 1 << 21
 PROBES = 32  # The runs of rows that `overlap` compares.
 
 _INTEGERS = ir.VectorType(ir.IntType(32), WIDTH)
+# For each byte, the numbers of its set bits. Before AVX-512, LLVM would compress lane by lane.
+_SET_BITS = b"".join(
+    bytes(bit for bit in range(8) if byte >> bit & 1).ljust(8, b"\0") for byte in range(256)
+)
 _intrinsic: Callable[[Any], Any] = intrinsic  # Callers leave out the first, typing, argument.
 
 
@@ -83,10 +87,10 @@ def _reduce(builder: Any, extreme: str, vector: Any) -> Any:
     return _call(builder, f"llvm.vector.reduce.{name}", vector.type.element, [vector], fastmath)
 
 
-def _splat(builder: Any, scalar: Any) -> Any:
-    vector = ir.VectorType(scalar.type, WIDTH)(ir.Undefined)
+def _splat(builder: Any, scalar: Any, width: int = WIDTH) -> Any:
+    vector = ir.VectorType(scalar.type, width)(ir.Undefined)
     first = builder.insert_element(vector, scalar, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, vector, _INTEGERS(None))
+    return builder.shuffle_vector(first, vector, ir.VectorType(ir.IntType(32), width)(None))
 
 
 def _unpack(builder: Any, packed: Any) -> Any:
@@ -148,13 +152,19 @@ def append_set(typing: Any, array: Any, size: Any, first: Any, packed: Any) -> A
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         data = context.make_array(array)(context, builder, values[0]).data
         size, first, packed = values[1:]
-        start = _splat(builder, builder.trunc(first, _INTEGERS.element))
-        numbers = builder.add(start, _INTEGERS(list(range(WIDTH))))
-        arguments = [numbers, _unpack(builder, packed), _INTEGERS(ir.Undefined)]
-        name = f"llvm.experimental.vector.compress.v{WIDTH}i32"
-        end = builder.bitcast(builder.gep(data, [size]), _INTEGERS.as_pointer())
-        builder.store(_call(builder, name, _INTEGERS, arguments), end, align=4)
-        return builder.add(size, builder.ctpop(packed))
+        half = ir.VectorType(ir.IntType(32), 8)
+        entry = ir.VectorType(ir.IntType(8), 8)
+        table = builder.bitcast(
+            context.insert_const_bytes(builder.module, _SET_BITS), entry.as_pointer()
+        )
+        for shift in range(0, WIDTH, 8):
+            byte = builder.and_(builder.lshr(packed, packed.type(shift)), packed.type(255))
+            lanes = builder.zext(builder.load(builder.gep(table, [byte]), align=1), half)
+            start = builder.trunc(builder.add(first, first.type(shift)), half.element)
+            end = builder.bitcast(builder.gep(data, [size]), half.as_pointer())
+            builder.store(builder.add(lanes, _splat(builder, start, 8)), end, align=4)
+            size = builder.add(size, builder.ctpop(byte))
+        return size
 
     return types.int64(array, types.int64, types.int64, types.int64), generate
 
@@ -215,10 +225,20 @@ def bits(builder: Any, mask: Any) -> Any:
     return builder.zext(builder.bitcast(mask, ir.IntType(WIDTH)), ir.IntType(64))
 
 
+@_instruction(lambda mask: Lanes(types.int32))
+def ones(builder: Any, mask: Any) -> Any:
+    """One in each lane that is set, and zero in the others."""
+    return builder.zext(mask, _INTEGERS)
+
+
 @_instruction(lambda packed: packed)
 def first_bit(builder: Any, packed: Any) -> Any:
     """The lowest lane that is set in a non-zero result of `bits`."""
     return builder.cttz(packed, ir.IntType(1)(1))
+
+
+def _add(builder: Any, a: Any, b: Any) -> Any:
+    return builder.fadd(a, b) if _is_float(a) else builder.add(a, b)
 
 
 def _operator(symbol: Any, result: Callable[..., Any], emit: Callable[..., Any]) -> None:
@@ -230,7 +250,7 @@ def _operator(symbol: Any, result: Callable[..., Any], emit: Callable[..., Any])
 
 
 _MASK = Lanes(types.boolean)
-_operator(operator.add, lambda a, b: a, lambda builder, a, b: builder.fadd(a, b))
+_operator(operator.add, lambda a, b: a, _add)
 _operator(operator.sub, lambda a, b: a, lambda builder, a, b: builder.fsub(a, b))
 _operator(operator.mul, lambda a, b: a, lambda builder, a, b: builder.fmul(a, b))
 _operator(operator.lt, lambda a, b: _MASK, lambda builder, a, b: _compare(builder, "<", a, b))

@@ -1,7 +1,8 @@
 """Exact farthest point sampling in Triton, of clouds that fit in one program's registers.
 
-A point's *gap* is the bits of its squared distance to the nearest pick, or -1 if it cannot be
-picked. Whatever the input holds, every pick is a row of the cloud.
+A point's *gap* is the bits of its squared distance to the nearest pick, times its weight if
+it has one, or -1 if it cannot be picked. Whatever the input holds, every pick is a row of the
+cloud.
 """
 
 import torch
@@ -14,14 +15,14 @@ from pcpipe.ops.gpu.common import INFINITY_BITS, LAST, launch, load_points, to_p
 MOST_POINTS = 16_384  # At four registers each, they fill a multiprocessor.
 
 
-def sample_objects(clouds: Tensor, given: Tensor, picks: Tensor) -> None:
+def sample_objects(clouds: Tensor, weights: Tensor | None, given: Tensor, picks: Tensor) -> None:
     """Fill `picks` [B, M]. `given` [B, K] holds distinct rows, and then -1."""
     batch, size, _ = clouds.shape
     block = max(256, triton.next_power_of_2(size))
     # One warp needs no barrier. More share the arithmetic, but every pick then waits for all.
     warps = 1 if block <= 512 else max(4, min(block // 512, 16))
     sizes = size, given.shape[1], picks.shape[1]
-    launch(_sample, batch, clouds, given, picks, *sizes, BLOCK=block, num_warps=warps)
+    launch(_sample, batch, clouds, weights, given, picks, *sizes, BLOCK=block, num_warps=warps)
 
 
 def without_repeats(given: Tensor, size: int) -> Tensor:
@@ -74,15 +75,20 @@ def next_pick(
 
 
 @triton.jit
-def narrowed(
-    gaps: tl.tensor, points: tl.tuple, rows: tl.tensor, pick: tl.tensor, position: tl.tuple
-) -> tl.tensor:
-    return tl.where(rows == pick, -1, tl.minimum(gaps, to_points(points, position)))
+def narrowed(gaps: tl.tensor, distances: tl.tensor, rows: tl.tensor, pick: tl.tensor) -> tl.tensor:
+    return tl.where(rows == pick, -1, tl.minimum(gaps, distances))
+
+
+@triton.jit
+def weighted(distances: tl.tensor, weights: tl.tensor) -> tl.tensor:
+    """Rounding keeps the order of distances, so the least product is that of the least distance."""
+    return (distances.to(tl.float32, bitcast=True) * weights).to(tl.int32, bitcast=True)
 
 
 @triton.jit(do_not_specialize=["size", "given_count", "count"])
 def _sample(
     clouds: tl.tensor,
+    weights: tl.tensor,
     given: tl.tensor,
     picks: tl.tensor,
     size: tl.tensor,
@@ -97,7 +103,12 @@ def _sample(
     largest = tl.maximum(tl.maximum(tl.abs(points[0]), tl.abs(points[1])), tl.abs(points[2]))
     scale = scale_for(tl.max(largest, 0))
     points, gaps = scaled(points, scale), tl.where(finite, INFINITY_BITS, -1)
+    if weights is not None:
+        factors = tl.load(weights + b * size + rows, rows < size, 0.0)
     for step in range(count):
         pick, position, _ = next_pick(cloud, given, size, given_count, step, gaps, rows)
         tl.store(picks + step, pick)
-        gaps = narrowed(gaps, points, rows, pick, scaled(position, scale))
+        distances = to_points(points, scaled(position, scale))
+        if weights is not None:
+            distances = weighted(distances, factors)
+        gaps = narrowed(gaps, distances, rows, pick)
