@@ -1,5 +1,6 @@
 """Scoring the answers on a sample against the labels of every point of its cloud."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -51,11 +52,23 @@ class Confusion:
     @property
     def miou(self) -> float:
         """The mean IoU of the classes that occur in the truth, or NaN if none does."""
-        return float(mean_iou(self.counts))
+        scores = _iou(self.counts)
+        return float(np.nanmean(scores)) if np.isfinite(scores).any() else math.nan
+
+    def miou_without(self, parts: Iterable["Confusion"]) -> np.ndarray:
+        """The mIoU that is left as each of the parts that it sums is taken away in turn."""
+        scores, left = _iou(self.counts), []
+        total, present = np.nansum(scores), np.isfinite(scores).sum()
+        for part in parts:
+            own = np.searchsorted(self.classes, part.classes)  # No other class's IoU changes.
+            before, after = scores[own], _iou(self.counts[own] - part.counts)
+            count = present - np.isfinite(before).sum() + np.isfinite(after).sum()
+            left.append((total - np.nansum(before) + np.nansum(after)) / (count or math.nan))
+        return np.array(left)
 
     def rows(self) -> list[dict[str, int | float]]:
         """`label`, `points`, `kept` and `iou` for each class that occurs in the truth."""
-        found = zip(self.classes.tolist(), self.counts.tolist(), iou(self.counts), strict=True)
+        found = zip(self.classes.tolist(), self.counts.tolist(), _iou(self.counts), strict=True)
         return [
             {"label": label, "points": points, "kept": kept, "iou": float(score)}
             for label, (points, kept, _, _), score in found
@@ -63,17 +76,10 @@ class Confusion:
         ]
 
 
-def iou(counts: np.ndarray) -> np.ndarray:
-    """IoU [..., K] from `Confusion.counts` [..., K, 4]; NaN for a class not in the truth."""
-    points, _, answered, correct = np.moveaxis(counts, -1, 0)
+def _iou(counts: np.ndarray) -> np.ndarray:
+    """Each class's IoU, or NaN if it is not in the truth."""
+    points, _, answered, correct = counts.T
     return correct / np.where(points > 0, points + answered - correct, np.nan)
-
-
-def mean_iou(counts: np.ndarray) -> np.ndarray:
-    """Scene mIoU [...] from `Confusion.counts` [..., K, 4]."""
-    scores = iou(counts)
-    present = np.isfinite(scores).sum(-1)
-    return np.nansum(scores, -1) / np.where(present, present, np.nan)
 
 
 def nearest_kept(cloud: Cloud, kept: np.ndarray) -> np.ndarray:

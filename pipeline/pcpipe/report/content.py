@@ -16,7 +16,8 @@ OWN_NETWORK = (
 
 class Curve(NamedTuple):
     name: str
-    resolutions: list[int]
+    resolutions: list[int | str]
+    """Each level's value, in order: a count, or text such as `10%`."""
     values: list[float]
     bounds: list[tuple[float, float]]
     """Each value's interval, or none at all."""

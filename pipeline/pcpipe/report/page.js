@@ -10,10 +10,15 @@ const colourOf = (name) =>
   name === "fps" ? "#444c57" : COLOURS[names.filter((n) => n !== "fps").indexOf(plain(name)) % COLOURS.length];
 
 function drawChart(element, { metric, isShare, full, curves }) {
-  const ticks = [...new Set(curves.flatMap((curve) => curve.resolutions))].sort((a, b) => a - b);
+  const ticks = [...new Set(curves.flatMap((curve) => curve.resolutions))];
+  // Shares and spacings have no common scale, so they stand at even steps, in the order given.
+  const areCounts = ticks.every(Number.isInteger);
+  if (areCounts) ticks.sort((a, b) => a - b);
+  const place = (level) => (areCounts ? level : 2 ** ticks.indexOf(level));
+  const places = ticks.map(place);
   const traces = curves.map(({ name, resolutions, values, bounds }) => ({
     name,
-    x: resolutions,
+    x: resolutions.map(place),
     y: values,
     mode: "lines+markers",
     line: { color: colourOf(name) },
@@ -26,7 +31,7 @@ function drawChart(element, { metric, isShare, full, curves }) {
   }));
   if (full !== null) {
     const line = { color: "#8a94a1", dash: "dot", width: 1.5 };
-    const x = ticks.length > 1 ? [ticks[0], ticks.at(-1)] : [ticks[0] / 1.5, ticks[0] * 1.5];
+    const x = ticks.length > 1 ? [places[0], places.at(-1)] : [places[0] / 1.5, places[0] * 1.5];
     traces.push({ name: "full cloud", x, y: [full, full], mode: "lines", line });
   }
   const layout = {
@@ -34,7 +39,7 @@ function drawChart(element, { metric, isShare, full, curves }) {
     showlegend: true,
     legend: { orientation: "h", y: 1, yanchor: "bottom" },
     hovermode: "x",
-    xaxis: { title: { text: "points kept" }, type: "log", tickvals: ticks, ticktext: ticks.map(String) },
+    xaxis: { title: { text: areCounts ? "points kept" : "level" }, type: "log", tickvals: places, ticktext: ticks.map(String) },
     yaxis: { title: { text: metric }, tickformat: isShare ? ".1~%" : ".3~g", rangemode: isShare ? "normal" : "tozero" },
   };
   Plotly.newPlot(element, traces, layout, OPTIONS);

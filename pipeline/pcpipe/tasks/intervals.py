@@ -85,5 +85,22 @@ def mean_of_groups(
     return Estimate(value, max(low, value - reach), min(high, value + reach))
 
 
+def jackknife(value: float, left_out: np.ndarray, bounds: tuple[float, float]) -> Estimate:
+    """Student's interval for any figure, from its values with each group left out in turn.
+
+    A bootstrap of a few groups is far too narrow, whereas this widens as it should. One group shows
+    no spread at all, so its interval is the whole of `bounds`.
+    """
+    from scipy.special import stdtrit
+
+    count = len(left_out)
+    if count < 2:
+        return Estimate(value, *bounds)
+    # Equal figures do not rule out a rare group that differs wholly.
+    error = math.sqrt((count - 1) * left_out.var()) or 1 / count
+    reach = float(stdtrit(count - 1, (1 + CONFIDENCE) / 2)) * error
+    return Estimate(value, max(bounds[0], value - reach), min(bounds[1], value + reach))
+
+
 def mean_of_seeds(values: Sequence[float]) -> Estimate:
     return mean_of_groups(np.array(values, float))

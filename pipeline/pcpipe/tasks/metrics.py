@@ -1,16 +1,19 @@
 """The metrics of every kind of task. They need no torch, so stored results can be read cheaply.
 
-Scoring has two steps. A task first measures a statistic of each cloud, which is a number or an
-array of counts, and NaN where the right answer is unknown. Batches, shards and workers only
+Scoring has two steps. A task first measures a statistic of each cloud, which is a number or a
+`Confusion`, and NaN or None where the right answer is unknown. Batches, shards and workers only
 concatenate these. At the end, a metric reduces the statistics [clouds, ...] to one figure.
 """
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from pcpipe.tasks.intervals import Estimate, mean_of_groups, paired_rates, success_rate
+from pcpipe.ops.confusion import Confusion
+from pcpipe.tasks.intervals import Estimate, jackknife, mean_of_groups, paired_rates, success_rate
 
 
 class Groups(NamedTuple):
@@ -18,6 +21,7 @@ class Groups(NamedTuple):
 
     classes: np.ndarray
     sources: np.ndarray
+    """Clouds that are not independent share one: a sequence's sweeps, or a scan's tiles."""
 
 
 @dataclass(frozen=True)
@@ -103,6 +107,55 @@ class Distance(Metric):
         return self.difference(full * (1 + tolerance), statistics, groups).is_at_least(0)
 
 
+class SceneMIoU(Metric):
+    """The mean IoU of one confusion matrix, summed over all the points of all the clouds."""
+
+    def value(self, statistics: np.ndarray) -> float:
+        return Confusion.total(statistics[is_known(statistics)]).miou
+
+    def estimate(self, statistics: np.ndarray, groups: Groups) -> Estimate:
+        value = self.value(statistics)
+        if self._is_certain(statistics):
+            return Estimate(value, value, value)
+        return jackknife(value, _without_each_source(statistics, groups), (0.0, 1.0))
+
+    def difference(self, statistics: np.ndarray, others: np.ndarray, groups: Groups) -> Estimate:
+        value = self.value(statistics) - self.value(others)
+        if _keeps_all(statistics) and _keeps_all(others):
+            return Estimate(value, value, value)
+        left_out = _without_each_source(statistics, groups) - _without_each_source(others, groups)
+        return jackknife(value, left_out, (-1.0, 1.0))
+
+    def classes(self, statistics: np.ndarray, groups: Groups) -> dict[str, float]:
+        return {str(row["label"]): row["iou"] for row in Confusion.total(statistics).rows()}
+
+    def caption(self, statistic: Any) -> str:
+        value = self.value(confusions([statistic]))
+        return "no labels" if np.isnan(value) else f"mIoU {value:.1%}"
+
+    def _is_certain(self, statistics: np.ndarray) -> bool:
+        """The true labels of whole clouds score 1 on any scan, so there is nothing to estimate."""
+        return self is LABEL_MIOU and _keeps_all(statistics)
+
+
+def confusions(each: Iterable[Confusion | None]) -> np.ndarray:
+    """The statistics of a `SceneMIoU`: an object for each cloud."""
+    return np.fromiter(each, object)
+
+
+def _keeps_all(statistics: np.ndarray) -> bool:
+    points, kept = Confusion.total(statistics).counts[:, :2].T
+    return np.array_equal(points, kept)
+
+
+def _without_each_source(statistics: np.ndarray, groups: Groups) -> np.ndarray:
+    by_source = defaultdict(list)
+    for source, counts in zip(groups.sources, statistics, strict=True):
+        by_source[source].append(counts)
+    whole = Confusion.total(statistics)
+    return whole.miou_without([Confusion.total(own) for own in by_source.values()])
+
+
 CLASS_METRICS = Rate("accuracy", "accuracy"), Rate("class_accuracy", "accuracy", by_class=True)
 PART_METRICS = Metric("instance_miou", "miou"), Metric("class_miou", "miou", by_class=True)
 SHAPE_METRICS = (
@@ -110,7 +163,12 @@ SHAPE_METRICS = (
     Distance("chamfer_increase", "reconstruction_chamfer", over_full=True),
     Distance("hausdorff_increase", "reconstruction_hausdorff", over_full=True),
 )
-METRICS = {metric.name: metric for metric in (*CLASS_METRICS, *PART_METRICS, *SHAPE_METRICS)}
+SCENE_MIOU = SceneMIoU("miou", "confusion")
+LABEL_MIOU = SceneMIoU("label_miou", "label_confusion")
+METRICS = {
+    metric.name: metric
+    for metric in (*CLASS_METRICS, *PART_METRICS, *SHAPE_METRICS, SCENE_MIOU, LABEL_MIOU)
+}
 
 
 def metric_of(statistic: str) -> Metric:
@@ -121,4 +179,6 @@ def metric_of(statistic: str) -> Metric:
 
 def is_known(statistics: np.ndarray) -> np.ndarray:
     """[clouds] whether each cloud has a right answer to be scored by."""
+    if statistics.dtype == object:
+        return np.array([each is not None and each.counts.any() for each in statistics], bool)
     return np.asarray(~np.isnan(statistics).any(axis=tuple(range(1, statistics.ndim))))
