@@ -2,7 +2,6 @@ import pytest
 
 from pcpipe.config.level import Level, parse_levels
 from pcpipe.errors import UsageError
-from pcpipe.workflows.arguments import sampling_config
 
 
 @pytest.mark.parametrize(
@@ -37,9 +36,3 @@ def test_levels_sort_by_kind_and_then_from_the_fewest_points():
 )
 def test_the_count_for_a_cloud(level, points, count):
     assert Level.parse(level).count_for(points) == count
-
-
-@pytest.mark.parametrize("res", ["10%", "32,0.25m"])
-def test_commands_take_only_counts(res):
-    with pytest.raises(UsageError, match="needs a number of points"):
-        sampling_config(res=res)

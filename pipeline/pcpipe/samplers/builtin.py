@@ -16,6 +16,7 @@ from pcpipe.samplers.base import (
     SamplerInput,
 )
 from pcpipe.samplers.density import DensitySampler
+from pcpipe.samplers.labels import LabelSampler
 from pcpipe.samplers.spacing import farthest_samples, filtered_sample, sphere_rows, voxel_rows
 
 
@@ -68,4 +69,5 @@ BUILT_IN: dict[str, Sampler] = {
     "voxel": Filter(voxel_points, voxel_rows),
     "sphere": Filter(sphere_points, sphere_rows),
     "density": DensitySampler(),
+    "labels": LabelSampler(),
 }
