@@ -49,16 +49,21 @@ class LocalLocation(Location):
         return nullcontext(self.url)
 
     def write(self, *pieces: Any) -> None:
+        with self.create() as file:
+            file.writelines(pieces)
+
+    @contextmanager
+    def create(self) -> Iterator[BinaryIO]:
         partial = self.parent / f".{uuid.uuid4().hex}.partial"
         with self._failing_to("write"):
             os.makedirs(self.parent.url, exist_ok=True)
             try:
                 with open(partial.url, "wb") as file:
-                    file.writelines(pieces)
+                    yield file
                     file.flush()
                     os.fsync(file.fileno())
                 os.replace(partial.url, self.url)
-            except OSError:
+            except Exception:
                 partial.remove()
                 raise
 

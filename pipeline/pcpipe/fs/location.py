@@ -81,6 +81,10 @@ class Location(ABC):
         The content outlasts a power cut at once, and the file's name does after `sync`.
         """
 
+    def create(self) -> AbstractContextManager[BinaryIO]:
+        """Like `write`, for more than memory holds: a seekable stream, stored as the block ends."""
+        raise NotImplementedError
+
     @abstractmethod
     def move(self, target: Self) -> None: ...
 

@@ -5,6 +5,7 @@ import io
 import os
 import re
 import socket
+import tempfile
 import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
@@ -12,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
-from typing import Any, BinaryIO, Self
+from typing import Any, BinaryIO, Self, cast
 
 from pcpipe.errors import StorageError, UsageError
 from pcpipe.fs.downloads import local_copy
@@ -24,7 +25,7 @@ _AZURE = {"abfs", "abfss", "az"}
 # These write a key whole or not at all, and have no folders: `makedirs` would create a bucket.
 _OBJECT_STORES = _AZURE | {"s3", "s3a", "gs", "gcs", "oss", "oci", "lakefs", "hf", "memory"}
 _LIST_BY_PREFIX = _AZURE | {"s3", "gs"}
-_CHANGES = {"pipe_file", "cp_file", "mv", "rm_file", "rmdir"}
+_CHANGES = {"pipe_file", "put_file", "cp_file", "mv", "rm_file", "rmdir"}
 _FENCES: dict[str, Callable[[], None]] = {}
 _PASSING_STATUSES = {408, 409, 429, 500, 502, 503, 504}
 _PASSING_ERRNOS = {errno.EIO, errno.EBUSY, errno.ENETDOWN, errno.ENETUNREACH, errno.EHOSTUNREACH}
@@ -85,6 +86,18 @@ class RemoteLocation(Location):
             staged._request("mv", self._path())
         except FileNotFoundError as error:
             raise StorageError(f"cannot write {self}: {error}") from error
+
+    @contextmanager
+    def create(self) -> Iterator[BinaryIO]:
+        with tempfile.NamedTemporaryFile() as file:
+            yield cast(BinaryIO, file)
+            file.flush()
+            staged = self.parent / f".{uuid.uuid4().hex}.partial" if self._has_folders else self
+            if self._has_folders:
+                self.parent._request("makedirs", exist_ok=True)
+            staged._request("put_file", file.name)
+            if self._has_folders:
+                staged._request("mv", self._path())
 
     def move(self, target: Self) -> None:
         if self._has_folders:
@@ -207,6 +220,8 @@ class RemoteLocation(Location):
                     if self.url.startswith(f"{folder}/"):
                         check()
             try:
+                if method == "put_file":  # It alone takes the remote path last.
+                    return self._filesystem().put_file(*arguments, self._path())
                 return getattr(self._filesystem(), method)(self._path(), *arguments, **options)
             except (FileNotFoundError, FileExistsError, MemoryError):
                 raise

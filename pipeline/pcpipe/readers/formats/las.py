@@ -35,7 +35,7 @@ _UNCHUNKED, _LAYERED = 1, 3  # LASzip's compressors.
 
 def read(source: InputFile, options: ReadOptions) -> Cloud:
     # In chunks, so that a LAZ header's count never decides the size of an allocation.
-    with _opened(source, MAX_POINTS) as (header, records):
+    with opened(source, MAX_POINTS) as (header, records):
         georeference = las_georeference(header)
         cloud, *rest = chunks = [_cloud(points, header, georeference) for points in records]
     if rest:
@@ -49,13 +49,13 @@ def read(source: InputFile, options: ReadOptions) -> Cloud:
 
 
 def read_chunks(source: InputFile) -> Iterator[Cloud]:
-    with _opened(source, MAX_TILED_POINTS) as (header, records):
+    with opened(source, MAX_TILED_POINTS) as (header, records):
         georeference, has_bytes = las_georeference(header), None
         for points in records:
             if has_bytes is None:
                 has_bytes = 0 < _brightest(points, header) <= 255
                 if has_bytes and len(points) != _claimed(header.block):
-                    with _opened(source, MAX_TILED_POINTS) as (_, again):
+                    with opened(source, MAX_TILED_POINTS) as (_, again):
                         has_bytes = all(_brightest(each, header) <= 255 for each in again)
             cloud = _cloud(points, header, georeference)
             yield _with_byte_colours(cloud, header) if has_bytes else cloud
@@ -93,7 +93,7 @@ def _with_byte_colours(cloud: Cloud, header: Header) -> Cloud:
 
 
 @contextmanager
-def _opened(source: InputFile, limit: int) -> Iterator[tuple[Header, Iterator[np.ndarray]]]:
+def opened(source: InputFile, limit: int) -> Iterator[tuple[Header, Iterator[np.ndarray]]]:
     """Give a file's header, and its point records some at a time."""
     size = source.location.size()
     with source.open() as stream, _rust_panics_as_errors():

@@ -18,24 +18,24 @@ from pcpipe.readers.base import (
 )
 from pcpipe.readers.columns import cloud_of, distinct, fields_of, find_axes
 
-_DATA_LINE = re.compile(rb"^[ \t]*DATA[ \t]+(\w+)[ \t]*\r?\n", re.MULTILINE | re.IGNORECASE)
+DATA_LINE = re.compile(rb"^[ \t]*DATA[ \t]+(\w+)[ \t]*\r?\n", re.MULTILINE | re.IGNORECASE)
 _PADDING = re.compile(r"_(_\d+)?")
 _MAX_LZF_EXPANSION = 88  # Three bytes can stand for 264.
 
 
 def read(source: InputFile, options: ReadOptions) -> Cloud:
     data = source.read()
-    if not (line := _DATA_LINE.search(data, 0, MAX_HEADER_BYTES)):
+    if not (line := DATA_LINE.search(data, 0, MAX_HEADER_BYTES)):
         raise InputError(f"has no DATA line within its first {MAX_HEADER_BYTES:,} bytes")
-    record, points = _parse_header(data[: line.start()].decode("utf-8-sig", errors="replace"))
-    readers = {b"ascii": _text, b"binary": _binary, b"binary_compressed": _compressed}
+    record, points = parse_header(data[: line.start()].decode("utf-8-sig", errors="replace"))
+    readers = {b"ascii": _text, b"binary": _binary, b"binary_compressed": compressed_fields}
     if not (reader := readers.get(line[1].lower())):
         raise InputError(f"unknown encoding: DATA {line[1][:40].decode()}")
     fields = reader(data, line.end(), record, points)
     return cloud_of({name: v for name, v in fields.items() if not _PADDING.fullmatch(name)})
 
 
-def _parse_header(text: str) -> tuple[np.dtype, int]:
+def parse_header(text: str) -> tuple[np.dtype, int]:
     header = {words[0].upper(): words[1:] for words in map(str.split, text.splitlines()) if words}
     names = distinct(header.get("FIELDS") or header.get("COLUMNS", ()))
     sizes, kinds, counts = (
@@ -85,7 +85,7 @@ def _binary(data: bytes, start: int, record: np.dtype, points: int) -> dict[str,
     return fields_of(np.frombuffer(data, record, points, start))
 
 
-def _compressed(data: bytes, start: int, record: np.dtype, points: int) -> dict[str, np.ndarray]:
+def compressed_fields(data: bytes, start: int, record: np.dtype, points: int) -> dict[str, np.ndarray]:
     check_claim("the sizes of the compressed data", 8, len(data) - start)
     packed, size = struct.unpack_from("<II", data, start)
     check_claim("the compressed data", packed, len(data) - start - 8)

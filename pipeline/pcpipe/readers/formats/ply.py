@@ -42,7 +42,7 @@ class _Property(NamedTuple):
 
 
 @dataclass
-class _Element:
+class Element:
     name: str
     count: int
     properties: list[_Property] = field(default_factory=list)
@@ -53,8 +53,8 @@ class _Element:
 
 def read(source: InputFile, options: ReadOptions) -> Cloud | Mesh:
     data = source.read()
-    is_text, elements, start = _parse_header(data)
-    _point_element(elements).name = "vertex"
+    is_text, elements, start = parse_header(data)
+    point_element(elements).name = "vertex"
     content = (_read_text if is_text else _read_binary)(data, start, elements)
     if "tristrips" in content and not options.vertices:
         raise InputError("triangle strips are not supported; save faces, or pass --vertices")
@@ -66,7 +66,7 @@ def read(source: InputFile, options: ReadOptions) -> Cloud | Mesh:
     return Mesh.of_polygons(cloud.xyz, faces[_FANS], faces[_SIZES], cloud.attributes)
 
 
-def _point_element(elements: list[_Element]) -> _Element:
+def point_element(elements: list[Element]) -> Element:
     """Return `vertex` or, as some writers name it freely, the one element with coordinates."""
     found = [element for element in elements if element.name == "vertex"]
     found = found or [element for element in elements if find_axes(element.named())]
@@ -79,13 +79,13 @@ def _point_element(elements: list[_Element]) -> _Element:
     raise InputError(f"{problem} of its elements holds points with x, y and z: {names}")
 
 
-def _parse_header(data: bytes) -> tuple[bool, list[_Element], int]:
+def parse_header(data: bytes) -> tuple[bool, list[Element], int]:
     """Return whether the body is text, the elements that have any rows, and the body's start."""
     if not data.startswith((b"ply", b"PLY", b"\xef\xbb\xbfply")):
         raise InputError("does not start with 'ply'")
     if not (end := _END_OF_HEADER.search(data, 0, MAX_HEADER_BYTES)):
         raise InputError(f"has no end_header within its first {MAX_HEADER_BYTES:,} bytes")
-    order, elements = "", list[_Element]()
+    order, elements = "", list[Element]()
     for number, raw in enumerate(data[: end.start()].splitlines()[1:], 2):
         line = raw.decode(errors="replace")
         try:
@@ -93,7 +93,7 @@ def _parse_header(data: bytes) -> tuple[bool, list[_Element], int]:
                 case ["format", encoding, _]:
                     order = _BYTE_ORDERS[encoding]
                 case ["element", name, count]:
-                    elements.append(_Element(name, int(count)))
+                    elements.append(Element(name, int(count)))
                 case ["property", "list", length, kind, name] if _TYPES[length][0] != "f":
                     dtypes = np.dtype(order + _TYPES[kind]), np.dtype(order + _TYPES[length])
                     elements[-1].properties.append(_Property(name, *dtypes))
@@ -112,7 +112,7 @@ def _parse_header(data: bytes) -> tuple[bool, list[_Element], int]:
     return order == "=", [e for e in elements if e.count and e.properties], end.end()
 
 
-def _read_text(data: bytes, start: int, elements: list[_Element]) -> dict[str, Fields]:
+def _read_text(data: bytes, start: int, elements: list[Element]) -> dict[str, Fields]:
     cells, content, first = Cells.scan(data, start), {}, 0
     for element in elements:
         rows = cells.take(first, element.count, f"{element.name} rows")
@@ -122,7 +122,7 @@ def _read_text(data: bytes, start: int, elements: list[_Element]) -> dict[str, F
     return content
 
 
-def _text_fields(rows: Cells, element: _Element) -> Fields:
+def _text_fields(rows: Cells, element: Element) -> Fields:
     properties = element.named()
     axes = find_axes(properties) or ()
     fields = {}
@@ -143,7 +143,7 @@ def _text_fields(rows: Cells, element: _Element) -> Fields:
     return fields
 
 
-def _read_binary(data: bytes, start: int, elements: list[_Element]) -> dict[str, Fields]:
+def _read_binary(data: bytes, start: int, elements: list[Element]) -> dict[str, Fields]:
     content = {}
     for element in elements:
         properties = element.named()

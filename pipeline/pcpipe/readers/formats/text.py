@@ -35,11 +35,11 @@ _FORMULA_ERROR = re.compile(rb"#(DIV/0!|NAME\?|NULL!|NUM!|REF!|SPILL!|VALUE!)")
 _DECIMAL_COMMA = re.compile(rb'(?<![^,\s])"[-+]?(0?,\d+|\d{4,},\d+|\d+,(\d{1,2}|\d{4,}))(?!\d)')
 
 
-def read(source: InputFile, options: ReadOptions) -> Cloud:
-    text = _without_formula_errors(source.read())
-    if colmap.is_text(text):
-        return colmap.read_text(text)
-    is_pts = source.location.name.lower().endswith(".pts")
+def parse(
+    text: bytes, name: str, options: ReadOptions
+) -> tuple[Cells, Dialect, list[str], np.ndarray, np.ndarray]:
+    """The rows that are points, their dialect, the columns' names, and their values and kinds."""
+    text, is_pts = _without_formula_errors(text), name.lower().endswith(".pts")
     dialect = sniff(text)
     rows = Cells.scan(text, dialect.start, dialect.delimiter, spreadsheet=True)
     if dialect.points is not None:
@@ -50,7 +50,14 @@ def read(source: InputFile, options: ReadOptions) -> Cloud:
     is_summary = (rows.kinds[last.starts] == WORD) & np.isin(rows.values[last.starts], _SUMMARIES)
     last.require(~is_summary, "this is a summary, not a point; delete it")
     values, kinds = _table(rows, dialect)
-    names = _column_names(values, kinds, dialect, options, is_pts)
+    return rows, dialect, _column_names(values, kinds, dialect, options, is_pts), values, kinds
+
+
+def read(source: InputFile, options: ReadOptions) -> Cloud:
+    text = source.read()
+    if colmap.is_text(text):
+        return colmap.read_text(text)
+    rows, dialect, names, values, kinds = parse(text, source.location.name, options)
     if not (axes := columns.find_axes(names)):
         raise InputError(f"--columns must include x, y and z, not just {columns.listing(names)}")
 
