@@ -1,6 +1,7 @@
 """A folder, file or URI of clouds: which files they are, and their ids, classes and splits."""
 
 from pcpipe.corpus.corpus import Corpus, Workers, batches, each, read
+from pcpipe.corpus.groups import group_of
 from pcpipe.corpus.listing import Piece, Source, spaced
 from pcpipe.corpus.notes import read_lines
 from pcpipe.corpus.reader import CorpusReader
@@ -13,6 +14,7 @@ __all__ = [
     "Workers",
     "batches",
     "each",
+    "group_of",
     "read",
     "read_lines",
     "spaced",

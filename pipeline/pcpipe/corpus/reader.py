@@ -10,6 +10,7 @@ import xxhash
 from pcpipe.cloud import Cloud, Reject
 from pcpipe.config import ReadOptions
 from pcpipe.corpus.companions import Attributes, Encoding
+from pcpipe.corpus.groups import group_of
 from pcpipe.corpus.listing import Piece, Source
 from pcpipe.corpus.names import canonical, standard_split
 from pcpipe.corpus.notes import read_lines
@@ -129,7 +130,8 @@ class CorpusReader:
                 yield item
 
     def _describe(self, cloud: Cloud, source: Source, row: int) -> Cloud | Reject:
-        cloud.source = source.path
+        cloud.group = group_of(cloud.source if source.is_dataset else source.path, cloud.id)
+        cloud.source, cloud.labelling = source.path, self.options.labelling
         cloud.split = standard_split(cloud.split) if cloud.split else source.split
         if cloud.label is None:
             cloud.class_name = cloud.class_name or source.class_name

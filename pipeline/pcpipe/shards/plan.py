@@ -8,7 +8,7 @@ import math
 import uuid
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, fields, replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -52,7 +52,7 @@ def choose_part_rows(
     mean_bytes = sum(cloud_bytes(source) * source.clouds for source in sources) / clouds
     by_input = MOST_ROWS if is_tiled else max(INPUT_BYTES / max(mean_bytes, 1), clouds / MOST_PARTS)
     most = MOST_ROWS_WITH_NETWORK if runs_network else MOST_ROWS
-    by_output = OUTPUT_POINTS / sum(level.count for level in levels)
+    by_output = OUTPUT_POINTS / max(1, sum(level.count for level in levels if level.is_count))
     rows = max(1, int(min(by_input, by_output, most)))
     return 1 << (rows.bit_length() - 1)
 
@@ -283,8 +283,11 @@ def _refusal(output: Output, changes: list[str]) -> DatasetError:
 
 
 def _changed_settings(before: Manifest, now: Manifest) -> Iterator[str]:
-    for name, old in asdict(before.settings).items():
-        if (new := getattr(now.settings, name)) != old:
+    for name in (field.name for field in fields(before.settings)):
+        old, new = getattr(before.settings, name), getattr(now.settings, name)
+        if old != new and name == "label_map":
+            yield "label_map differs"
+        elif old != new:
             yield f"{name} was {_shown(old)} and is now {_shown(new)}"
     for role in ("sampler", "task"):
         old, new = getattr(before, role), getattr(now, role)
