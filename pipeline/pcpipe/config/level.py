@@ -11,6 +11,9 @@ from functools import cached_property
 from pcpipe.config.base import MAX_RESOLUTION
 from pcpipe.errors import UsageError
 
+HALO_SPACINGS = 4
+"""How many spacings around a tile must be read for a spacing to hold across its seams."""
+
 _SPELLING = re.compile(r"(\d+\.?\d*|\.\d+)\s*(%|pct|m|)")
 
 
