@@ -16,10 +16,10 @@ def widened_bytes(dataset: StoredDataset) -> Schema:
     colours = (a for a in dataset.manifest.attributes if is_colour(a.name, a.shape))
     brightest = {attribute: 0 for attribute in colours if attribute.dtype != "uint8"}
     for level in dataset.manifest.settings.levels:
-        for part in range(len(dataset.parts)):
+        for rows in dataset.blocks(level):
             if not brightest:
                 return ()
-            arrays = dataset.read(part, level).arrays
+            arrays = dataset.rows(level, rows).arrays
             for attribute in list(brightest):
                 values = arrays[attribute_field(level, attribute)]
                 if np.array_equal(values, values.round().clip(0, np.uint8(255))):
@@ -37,4 +37,4 @@ def as_bytes(rows: Rows, colours: Schema) -> Rows:
     """The same values, with those of `colours` in uint8."""
     paths = (attribute_field(level, each) for level in rows.levels for each in colours)
     narrow = {path: rows.arrays[path].astype(np.uint8) for path in paths}
-    return Rows(rows.levels, with_bytes(rows.schema, colours), rows.arrays | narrow)
+    return replace(rows, schema=with_bytes(rows.schema, colours), arrays=rows.arrays | narrow)

@@ -1,6 +1,8 @@
 """`open_dataset`: one resolution of a dataset, for a `DataLoader`."""
 
+import bisect
 import os
+import threading
 from functools import cached_property
 from typing import Any
 
@@ -9,10 +11,12 @@ import pyarrow.compute as pc
 
 from pcpipe.cloud import Georeference
 from pcpipe.config.level import Level
-from pcpipe.dataset.parts import ROW_GROUP
 from pcpipe.dataset.schema import (
+    Rows,
     attribute_field,
+    point_fields,
     fields_of,
+    is_padded,
     level_field,
     presence_field,
     source_coordinates,
@@ -27,12 +31,12 @@ MAPPED_ARRAYS = 20_000  # Linux allows a process 65,530 maps.
 
 def open_dataset(
     path: str | os.PathLike[str],
-    res: int | None = None,
+    res: int | str | None = None,
     split: str | None = None,
     normalize: bool = False,
     exact: bool = False,
 ) -> "Dataset":
-    """Open a finished dataset at one resolution, by default its largest.
+    """Open a finished dataset at one resolution, by default its last: the largest of its kind.
 
     `normalize` centres and scales each sample by the ball of its full cloud. With `exact`, `xyz`
     is float64 and holds the source's own coordinates, so `origin` is zero.
@@ -41,18 +45,21 @@ def open_dataset(
 
 
 class Dataset:
-    """A map-style dataset. An item is a dict of numpy values, which collates as it is."""
+    """A map-style dataset. An item is a dict of numpy values.
+
+    At a count, items collate as they are. At a share or spacing, `collate` batches them.
+    """
 
     def __init__(
         self,
         stored: StoredDataset,
-        res: int | None,
+        res: int | str | None,
         split: str | None,
         normalize: bool,
         exact: bool,
     ) -> None:
         self._level = level = stored.level(res)
-        self.res = level.value
+        self.res, self._is_padded = level.value, is_padded(level)
         self.classes = stored.manifest.classes
         self._stored, self._normalize = stored, normalize
         wanted = ["row", "id", "split", "label", "centre", "radius", "geographic", "z_metres"]
@@ -81,20 +88,21 @@ class Dataset:
 
     def __getitem__(self, index: int) -> dict[str, Any]:
         # There is no `__getitems__`, as a DataLoader would then bypass a subclass's `__getitem__`.
-        arrays, i = self._blocks.locate(self._rows.item(index))
+        block, i = self._blocks.locate(self._rows.item(index))
+        arrays, own = block.arrays, i if self._is_padded else block.points_of(self._level, i)
         points, rows, counts = self._fields
-        xyz, origin = arrays[points][i], arrays["origin"][i]
+        xyz, origin = arrays[points][own], arrays["origin"][i]
         dtype = "float32"
         if self._grids is not None:
             described = {name: self._grids[name][index].as_py() for name in ("scale", "offset")}
-            xyz = source_coordinates(arrays, self._level, i, self._stored.grid_of(described))
+            xyz = source_coordinates(block, i, own, self._stored.grid_of(described))
             origin, dtype = np.zeros(3), "float64"
         if self._normalize:
             xyz = (xyz - (self._centres[index] - origin)) * self._scales[index]
         item = {
             "id": self._ids[index].as_py(),
             "xyz": xyz.astype(dtype),
-            "index": arrays[rows][i].astype(np.int64),
+            "index": arrays[rows][own].astype(np.int64),
             "count": arrays[counts].item(i),
             "origin": origin.copy(),
             "attributes": {},
@@ -102,7 +110,7 @@ class Dataset:
         if self._is_labelled:
             item["label"] = arrays["label"].item(i)
         if self._attributes:
-            item["attributes"] = {n: arrays[f][i].copy() for n, (f, _) in self._attributes.items()}
+            item["attributes"] = {n: arrays[f][own].copy() for n, (f, _) in self._attributes.items()}
             item["has_attribute"] = {n: arrays[p].item(i) for n, (_, p) in self._attributes.items()}
         return item
 
@@ -119,34 +127,42 @@ class _Blocks:
 
     def __init__(self, stored: StoredDataset, level: Level) -> None:
         self._stored, self._level = stored, level
-        self._part_rows = stored.manifest.part_rows
-        fields = fields_of([level], stored.manifest.columns).values()
-        cached_rows = CACHE_BYTES // sum(field.nbytes for field in fields)
-        self._rows, self._decodes_ahead = self._part_rows, False
-        if not stored.root.is_local:
-            self._room = cached_rows // self._rows
-        elif stored.manifest.layout.is_mapped:
-            self._room = MAPPED_ARRAYS // len(fields)
-        else:
-            self._decodes_ahead = stored.manifest.clouds <= cached_rows
-            if not self._decodes_ahead:  # Most of a whole part would be dropped before its use.
-                self._rows = min(self._part_rows, ROW_GROUP)
-            self._room = cached_rows // self._rows
-        self._open: dict[int, dict[str, np.ndarray]] = {}
+        columns, offsets = stored.manifest.columns, stored.offsets.get(level.key)
+        fields = fields_of([level], columns) if offsets is None else point_fields(level, columns)
+        ends = np.arange(stored.manifest.clouds + 1) if offsets is None else offsets
+        row_bytes = sum(field.nbytes for field in fields.values())
+        is_mapped = stored.root.is_local and stored.layout(level).is_mapped
+        is_decoded = stored.root.is_local and not is_mapped
+        self._decodes_ahead = is_decoded and row_bytes * int(ends[-1]) <= CACHE_BYTES
+        # Where not all fit, most of a whole part would be dropped before its use.
+        runs = stored.blocks(level, small=is_decoded and not self._decodes_ahead)
+        self._starts = [*(run.start for run in runs), stored.manifest.clouds]
+        costs = row_bytes * np.diff(ends[self._starts])
+        if is_mapped:
+            # Maps are what runs out. Only a lone cloud can span two parts, and be a copy.
+            may_be_copy = (np.diff(self._starts) == 1) & (offsets is not None)
+            maps = len(fields_of([level], columns))
+            costs = np.maximum(costs * may_be_copy, max(1, CACHE_BYTES * maps // MAPPED_ARRAYS))
+        self._costs, self._held = costs.tolist(), 0
+        self._open: dict[int, Rows] = {}
+        self._lock = threading.Lock()
 
     def decode_ahead(self, rows: np.ndarray) -> None:
         """Decode all rows now if they fit, so that forked workers share them in every epoch."""
         if self._decodes_ahead:
-            for block in np.unique(rows // self._rows).tolist():
-                self.locate(block * self._rows)
+            for number in np.unique(np.searchsorted(self._starts, rows, "right") - 1).tolist():
+                self.locate(self._starts[number])
 
-    def locate(self, row: int) -> tuple[dict[str, np.ndarray], int]:
-        """The arrays that hold a row, and its place in them."""
-        block, place = divmod(row, self._rows)
-        if (arrays := self._open.get(block)) is None:
-            part, start = divmod(row - place, self._part_rows)
-            arrays = self._stored.read(part, self._level, slice(start, start + self._rows)).arrays
-            if len(self._open) > self._room:
-                self._open.pop(next(iter(self._open)), None)
-            self._open[block] = arrays
-        return arrays, place
+    def locate(self, row: int) -> tuple[Rows, int]:
+        """The run that holds a row, and its place there."""
+        number = bisect.bisect(self._starts, row) - 1
+        if (block := self._open.get(number)) is None:
+            block = self._stored.rows(self._level, range(*self._starts[number : number + 2]))
+            with self._lock:
+                self._held += 0 if number in self._open else self._costs[number]
+                self._open[number] = block
+                while self._held > CACHE_BYTES and len(self._open) > 1:
+                    oldest = next(iter(self._open))
+                    del self._open[oldest]
+                    self._held -= self._costs[oldest]
+        return block, row - self._starts[number]

@@ -7,14 +7,24 @@ import xxhash
 from pydantic import BaseModel, ValidationError
 
 from pcpipe.config import DistillConfig
-from pcpipe.dataset.parts import LAYOUTS, Layout, StoredFile
-from pcpipe.dataset.schema import CHECKSUMS, CLOUDS, XYZ64, Schema
+from pcpipe.dataset.parts import MOST_CLOUDS, Layout, StoredFile
+from pcpipe.dataset.schema import CHECKSUMS, CLOUDS, XYZ64, Schema, is_padded
+from pcpipe.dataset.table_parts import ArrowLayout, ParquetLayout
+from pcpipe.dataset.zarr_parts import ZarrLayout, ZarrPointsLayout
 from pcpipe.errors import DatasetError
 from pcpipe.fs import Location
 
 FILE = "manifest.json"
 KIND = "pcpipe dataset"
-FORMAT_VERSION = 1
+FORMAT_VERSIONS = (1, 2)
+PART_POINTS = 1 << 20
+_TABLES: dict[str, type[Layout]] = {"arrow": ArrowLayout, "parquet": ParquetLayout}
+
+
+def format_version(settings: DistillConfig) -> int:
+    """The oldest version that can hold a dataset, so that as many readers as possible open it."""
+    is_compressed = settings.compress and settings.format != "parquet"
+    return 1 if all(map(is_padded, settings.levels)) and not is_compressed else 2
 
 
 class Pin(BaseModel, frozen=True):
@@ -36,7 +46,7 @@ class Pin(BaseModel, frozen=True):
 
 class Manifest(BaseModel, frozen=True):
     kind: str = KIND
-    format_version: int = FORMAT_VERSION
+    format_version: int = 1
     complete: bool = False
     pcpipe_version: str
     settings: DistillConfig
@@ -48,6 +58,14 @@ class Manifest(BaseModel, frozen=True):
     clouds: int = 0
     rejects: int = 0
     part_rows: int
+    """The clouds in a shard of work, and in a part of the padded levels."""
+    part_points: int = PART_POINTS
+    """The points in a part of an unpadded level."""
+    reveals_labels: bool = False
+    """Whether the points were chosen by their labels, or by a segmenter's answers.
+
+    Where they lie then gives the answers away, so no network may be trained or scored on them.
+    """
     classes: tuple[str, ...] = ()
     """Label `i` is the `i`-th name."""
     attributes: Schema = ()
@@ -69,8 +87,20 @@ class Manifest(BaseModel, frozen=True):
         return xxhash.xxh3_64_hexdigest("".join(digests).encode())
 
     @property
-    def layout(self) -> Layout:
-        return LAYOUTS[self.settings.format](self.settings.levels, self.part_rows)
+    def layouts(self) -> dict[str, Layout]:
+        """The layout of each series of parts, by its name."""
+        settings, points = self.settings, self.part_points
+        padded = tuple(filter(is_padded, settings.levels))
+        unpadded = [(level,) for level in settings.levels if not is_padded(level)]
+        rows = self.part_rows if padded else MOST_CLOUDS
+        if table := _TABLES.get(settings.format):
+            series = [table(own, MOST_CLOUDS, points, settings.compress) for own in unpadded]
+            if padded:
+                series.append(table(padded, rows, points, settings.compress))
+        else:
+            series = [ZarrPointsLayout(own, points, points, settings.compress) for own in unpadded]
+            series.append(ZarrLayout(padded, rows, points, settings.compress))
+        return {layout.series: layout for layout in series}
 
     @property
     def is_scored_by_own_network(self) -> bool:
@@ -106,7 +136,7 @@ def parse_manifest(text: bytes, file: Location) -> Manifest | None:
     document = _document(text)
     if document is None:
         return None
-    if (version := document.get("format_version")) != FORMAT_VERSION:
+    if (version := document.get("format_version")) not in FORMAT_VERSIONS:
         raise DatasetError(f"{file} has format version {version}; upgrade pcpipe to read it")
     try:
         return Manifest.model_validate(document)

@@ -1,36 +1,32 @@
-"""A part is a run of a dataset's rows. These are its files, in each storage format."""
+"""A part is a run of a dataset's rows, stored as a few files.
 
-import math
+The padded levels share one series of parts. Each unpadded level has a series of its own, which is
+cut by points, so that no part outgrows memory however much its clouds keep.
+"""
+
+import bisect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
-import google_crc32c
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 import xxhash
 
 from pcpipe.config.level import Level
-from pcpipe.dataset.schema import (
-    NO_LABEL,
-    XYZ64,
-    Field,
-    Rows,
-    Schema,
-    attribute_field,
-    fields_of,
-    level_field,
-    presence_field,
-)
+from pcpipe.dataset.schema import Rows, Schema, is_padded, joined
 from pcpipe.errors import DatasetError
 from pcpipe.fs import Location
 
 ZARR_GROUP = "points.zarr"
-CHUNK_BYTES = 1 << 18
-ABSENT_CHUNK = 2**64 - 1
+PADDED = ""
+"""The name of the padded levels' series. An unpadded level's is its key."""
+MOST_CLOUDS = 1 << 16
+"""The most clouds in a part that has no padded level."""
 ROW_GROUP = 64
+GROUP_POINTS = 1 << 15
+"""Compressed tables are decoded `ROW_GROUP` clouds at a time or, unpadded, this many points."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,17 +78,23 @@ class Part:
     schema: Schema
     files: dict[str, StoredFile]
     """By key: the file's place in a finished dataset, with braces for the part's number."""
+    series: str = PADDED
+    capacity: int = 0
+    """The `part_rows` of the layout that wrote it."""
 
 
 @dataclass(frozen=True)
 class Layout(ABC):
-    """One storage format, for one dataset."""
+    """One storage format, for one series of parts."""
 
     levels: tuple[Level, ...]
     part_rows: int
+    part_points: int = 0
+    """About how many points a part of an unpadded level holds."""
+    compress: bool = False
 
-    is_mapped: ClassVar[bool] = True
-    """Whether reading a local part is free until its values are touched."""
+    kind: ClassVar[type[Rows]] = Rows
+    stores_ids: ClassVar[bool] = False
 
     @abstractmethod
     def encode(self, rows: Rows, ids: Sequence[str]) -> Iterator[tuple[str, list[Any]]]:
@@ -102,9 +104,39 @@ class Layout(ABC):
     def read(self, load: Load, part: Part, levels: tuple[Level, ...], rows: slice) -> Rows:
         """Some rows of a part. The arrays may be read-only."""
 
-    def metadata(self, length: int, schema: Schema) -> dict[str, bytes]:
-        """The files, by path, that describe the whole dataset to the format's own readers."""
+    @property
+    def series(self) -> str:
+        return next((level.key for level in self.levels if not is_padded(level)), PADDED)
+
+    @property
+    def is_mapped(self) -> bool:
+        """Whether reading a local part is free until its values are touched."""
+        return not self.compress
+
+    def fitted(self, length: int) -> Self:
+        """The layout of a series of `length` rows, which need not make room for many more."""
+        if self.levels and self.series == PADDED:
+            return self
+        return replace(self, part_rows=min(self.part_rows, 1 << (length - 1).bit_length()))
+
+    def planned(self, clouds: int, offsets: np.ndarray | None) -> tuple[Self, list[int]]:
+        """The layout of a whole series, and the first row of each part, then the number of rows.
+
+        An unpadded level gives its clouds' `offsets`.
+        """
+        length = clouds if offsets is None else int(offsets[-1])
+        return self.fitted(length), [*range(0, length, self.part_rows), length]
+
+    def metadata(self, schema: Schema, clouds: int, offsets: np.ndarray | None) -> dict[str, bytes]:
+        """The files, by path, that describe the whole series to the format's own readers."""
         return {}
+
+    def read_run(
+        self, load: Load, slices: Sequence[tuple[Part, slice]], levels: tuple[Level, ...]
+    ) -> Rows:
+        """Rows that may lie in several parts of one schema. Only then are they copied."""
+        pieces = [self.read(load, part, levels, rows) for part, rows in slices]
+        return pieces[0] if len(pieces) == 1 else joined(pieces, pieces[0].schema)
 
     def write(self, root: Location, prefix: str, rows: Rows, ids: Sequence[str]) -> Part:
         """Store a part under temporary names that start with `prefix`."""
@@ -113,206 +145,18 @@ class Layout(ABC):
         def store(file: tuple[int, list[Any]]) -> StoredFile:
             return StoredFile.write(root, f"{prefix}.{file[0]}", *file[1])
 
-        stored = root.each(store, enumerate(encoded.values()))
-        return Part(len(rows), rows.schema, dict(zip(encoded, stored, strict=True)))
+        files = dict(zip(encoded, root.each(store, enumerate(encoded.values())), strict=True))
+        return Part(len(rows), rows.schema, files, self.series, self.part_rows)
 
 
-class ZarrLayout(Layout):
-    """Zarr v3, with one shard file for each array and part.
-
-    Chunks are not compressed (coordinates shrink by under a tenth), so a shard file is the array's
-    own bytes followed by an index. Writing that directly is many times faster than a call for each
-    chunk, and lets `open_dataset` map it. The metadata comes from the zarr library.
-    """
-
-    def encode(self, rows: Rows, ids: Sequence[str]) -> Iterator[tuple[str, list[Any]]]:
-        for key, field in fields_of(rows.levels, rows.schema).items():
-            if _is_xyz64(key) and not rows.arrays[presence_field(XYZ64)].any():
-                continue  # Zarr reads an absent shard as zeros.
-            chunk_rows = self._chunk_rows(field)
-            chunks, chunk_bytes = math.ceil(len(rows) / chunk_rows), chunk_rows * field.nbytes
-            values = (
-                np.ascontiguousarray(rows.arrays[key], _little_endian(field)).reshape(-1).view("u1")
-            )
-            # The index has each chunk's offset and length, and ends in its own checksum.
-            index = np.full((self.part_rows // chunk_rows, 2), ABSENT_CHUNK, "<u8")
-            index[:chunks] = [(chunk * chunk_bytes, chunk_bytes) for chunk in range(chunks)]
-            checksum = google_crc32c.value(index.tobytes()).to_bytes(4, "little")
-            padding = bytes(chunks * chunk_bytes - values.nbytes)
-            yield _zarr_key(key, field), [values, padding, index.tobytes(), checksum]
-
-    def read(self, load: Load, part: Part, levels: tuple[Level, ...], rows: slice) -> Rows:
-        arrays = {}
-        for key, field in fields_of(levels, part.schema).items():
-            count, file = part.length * math.prod(field.shape), _zarr_key(key, field)
-            if _is_xyz64(key) and file not in part.files:
-                values = np.broadcast_to(0.0, count)
-            else:
-                values = np.frombuffer(load(part.files[file]), _little_endian(field), count)
-            arrays[key] = values.reshape(part.length, *field.shape)[rows]
-        return Rows(levels, part.schema, arrays)
-
-    def metadata(self, length: int, schema: Schema) -> dict[str, bytes]:
-        import zarr
-
-        documents: dict[str, Any] = {}
-        group = zarr.create_group(documents, zarr_format=3)
-        for key, field in fields_of(self.levels, schema).items():
-            group.create_array(
-                key,
-                shape=(length, *field.shape),
-                dtype=field.dtype,
-                shards=(self.part_rows, *field.shape),
-                chunks=(self._chunk_rows(field), *field.shape),
-                compressors=None,
-                chunk_key_encoding={"name": "default", "separator": "."},
-                dimension_names=_dimension_names(key, field),
-            )
-        return {f"{ZARR_GROUP}/{path}": document.to_bytes() for path, document in documents.items()}
-
-    def _chunk_rows(self, field: Field) -> int:
-        """A power of two, as `part_rows` is, so that chunks tile a shard."""
-        fitting = max(1, CHUNK_BYTES // field.nbytes)
-        return min(self.part_rows, 1 << (fitting.bit_length() - 1))
+def overlapping(
+    parts: Sequence[Part], starts: Sequence[int], start: int, stop: int
+) -> list[tuple[Part, slice]]:
+    """The slices of `parts`, which begin at `starts`, that hold rows `start` to `stop`."""
+    numbers = range(bisect.bisect(starts, start) - 1, bisect.bisect_left(starts, stop))
+    return [(parts[i], slice(max(start - starts[i], 0), stop - starts[i])) for i in numbers]
 
 
-def _is_xyz64(array: str) -> bool:
-    return array.startswith("r") and array.partition("/")[2] == XYZ64.stored
-
-
-def _zarr_key(array: str, field: Field) -> str:
-    return f"{ZARR_GROUP}/{array}/c.{{}}" + ".0" * len(field.shape)
-
-
-def _little_endian(field: Field) -> np.dtype:
-    return np.dtype(field.dtype).newbyteorder("<")
-
-
-def _dimension_names(key: str, field: Field) -> list[str]:
-    """Xarray needs one name for each length, so they carry the resolution or the attribute."""
-    group, name = key.split("/")[0], key.split("/")[-1]
-    if key == "origin":
-        return ["cloud", "axis"]
-    if (key == f"{group}/xyz" and field.shape) or _is_xyz64(key):
-        return ["cloud", f"{group}_point", "axis"]
-    channels = (f"{name}_channel{i or ''}" for i in range(len(field.shape) - 1))
-    return ["cloud", f"{group}_point", *channels][: 1 + len(field.shape)]
-
-
-class TableLayout(Layout):
-    """Arrow IPC and Parquet: one table for each level and part, with a row for each cloud."""
-
-    suffix: ClassVar[str]
-
-    @abstractmethod
-    def serialise(self, table: pa.Table) -> pa.Buffer: ...
-
-    @abstractmethod
-    def deserialise(self, content: pa.Buffer, rows: range) -> pa.Table: ...
-
-    def encode(self, rows: Rows, ids: Sequence[str]) -> Iterator[tuple[str, list[Any]]]:
-        arrays = rows.arrays
-        shared = {
-            "id": pa.array(ids, pa.string()),
-            "origin": self._column(arrays["origin"]),
-            "label": pa.array(arrays["label"], mask=arrays["label"] == NO_LABEL),
-        }
-        for level in rows.levels:
-            names = "xyz", "index", "count"
-            columns = {name: self._column(arrays[level_field(level, name)]) for name in names}
-            for attribute in sorted(rows.schema, key=lambda attribute: attribute.stored):
-                field, present = (
-                    attribute_field(level, attribute),
-                    arrays[presence_field(attribute)],
-                )
-                columns[_column_name(field)] = self._column(arrays[field], present)
-            yield self._key(level), [self.serialise(pa.table(shared | columns))]
-
-    def read(self, load: Load, part: Part, levels: tuple[Level, ...], rows: slice) -> Rows:
-        arrays: dict[str, np.ndarray] = {}
-        for level in levels:
-            content = load(part.files[self._key(level)])
-            table = self.deserialise(content, range(part.length)[rows])
-            for attribute in part.schema:
-                column = table[_column_name(attribute_field(level, attribute))]
-                arrays[presence_field(attribute)] = column.is_valid().to_numpy()
-            arrays["label"] = table["label"].fill_null(NO_LABEL).to_numpy()
-            for path, field in fields_of([level], part.schema).items():
-                if path not in arrays:
-                    arrays[path] = _array(table[_column_name(path)], field)
-        return Rows(levels, part.schema, arrays)
-
-    def _key(self, level: Level) -> str:
-        return level_field(level, "part-{:06d}." + self.suffix)
-
-    def _column(self, values: np.ndarray, present: np.ndarray | None = None) -> pa.Array:
-        """Nested lists of fixed size, null where not `present`."""
-        column = pa.array(values.reshape(-1))
-        for axis in range(values.ndim - 1, 0, -1):
-            mask = None if axis > 1 or present is None or present.all() else pa.array(~present)
-            column = pa.FixedSizeListArray.from_arrays(column, values.shape[axis], mask=mask)
-        return column
-
-
-def _column_name(field: str) -> str:
-    return field.partition("/")[2] or field
-
-
-def _array(column: pa.ChunkedArray, field: Field) -> np.ndarray:
-    values = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-    for _ in field.shape:
-        values = values.flatten()  # Skips the nulls.
-    present = values.to_numpy(zero_copy_only=False)
-    present = present.reshape(len(values) // math.prod(field.shape), *field.shape)
-    if not column.null_count:
-        return present
-    array = np.zeros((len(column), *field.shape), field.dtype)
-    array[column.is_valid().to_numpy()] = present
-    return array
-
-
-class ArrowLayout(TableLayout):
-    suffix = "arrow"
-
-    def serialise(self, table: pa.Table) -> pa.Buffer:
-        sink = pa.BufferOutputStream()
-        with pa.ipc.new_file(sink, table.schema) as writer:
-            writer.write_table(table)
-        return sink.getvalue()
-
-    def deserialise(self, content: pa.Buffer, rows: range) -> pa.Table:
-        return pa.ipc.open_file(content).read_all().slice(rows.start, len(rows))
-
-
-class ParquetLayout(TableLayout):
-    suffix = "parquet"
-    is_mapped = False
-
-    def serialise(self, table: pa.Table) -> pa.Buffer:
-        sink = pa.BufferOutputStream()
-        pq.write_table(
-            table,
-            sink,
-            row_group_size=ROW_GROUP,
-            compression="zstd",
-            use_dictionary=False,
-            write_statistics=["id", "label"],
-            # The coordinates' sign and exponent bytes compress well once they are kept apart.
-            use_byte_stream_split=[
-                f"{name}.list.element.list.element" for name in ("xyz", "xyz64")
-            ],
-        )
-        return sink.getvalue()
-
-    def deserialise(self, content: pa.Buffer, rows: range) -> pa.Table:
-        groups = range(rows.start // ROW_GROUP, math.ceil(rows.stop / ROW_GROUP))
-        # No thread pool: one that a DataLoader's worker inherits through fork has no threads.
-        table = pq.ParquetFile(content, pre_buffer=False).read_row_groups(groups, use_threads=False)
-        return table.slice(rows.start % ROW_GROUP, len(rows))
-
-
-LAYOUTS: dict[str, type[Layout]] = {
-    "zarr": ZarrLayout,
-    "arrow": ArrowLayout,
-    "parquet": ParquetLayout,
-}
+def changes(values: np.ndarray) -> np.ndarray:
+    """The places at which a run of equal numbers begins. None of them may be negative."""
+    return np.flatnonzero(np.diff(values, prepend=-1))

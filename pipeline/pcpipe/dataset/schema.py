@@ -2,15 +2,16 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import cached_property, partial
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 
 from pcpipe.colours import full_scale, is_colour, rescaled
-from pcpipe.config.level import Level
+from pcpipe.config.level import Level, Unit
 
 CLOUDS = "clouds.parquet"
 REJECTS = "rejects.parquet"
@@ -42,6 +43,16 @@ CHECKSUMS_SCHEMA = pa.schema(
 )
 
 
+def is_padded(level: Level) -> bool:
+    """Whether every cloud takes the same room. At other levels their points lie end to end."""
+    return level.unit == Unit.POINTS
+
+
+def count_column(level: Level) -> str:
+    """The column of the clouds table that says how many points an unpadded level keeps."""
+    return f"count_{level.key}"
+
+
 def clouds_schema(levels: Sequence[Level], scores: Sequence[str]) -> pa.Schema:
     """All columns but `row`, which publishing adds. `scores` names the task's measures."""
     columns = {
@@ -63,6 +74,7 @@ def clouds_schema(levels: Sequence[Level], scores: Sequence[str]) -> pa.Schema:
         "scale": pa.list_(pa.float64()),
         "offset": pa.list_(pa.float64()),
     }
+    columns |= {count_column(level): pa.int64() for level in levels if not is_padded(level)}
     measures = ["chamfer", "hausdorff", *scores]
     columns |= {f"{name}_{level.key}": pa.float64() for level in levels for name in measures}
     return pa.schema(columns | {f"{name}_full": pa.float64() for name in scores})
@@ -153,7 +165,7 @@ NO_LABEL = -1
 class Field(NamedTuple):
     dtype: str
     shape: tuple[int, ...]
-    """The shape of one cloud's value."""
+    """The shape of one row: a cloud's value or, at an unpadded level, a point's."""
 
     @property
     def nbytes(self) -> int:
@@ -173,66 +185,130 @@ def presence_field(attribute: Attribute) -> str:
     return "has_xyz64" if attribute == XYZ64 else f"has_attribute/{attribute.stored}"
 
 
+def point_fields(level: Level, schema: Schema) -> dict[str, Field]:
+    """The arrays of a level that hold a value for each point."""
+    own = (level.count,) if is_padded(level) else ()
+    return {
+        level_field(level, "xyz"): Field("float32", (*own, 3)),
+        level_field(level, "index"): Field("int32", own),
+    } | {attribute_field(level, a): Field(a.dtype, (*own, *a.shape)) for a in schema}
+
+
 def fields_of(levels: Sequence[Level], schema: Schema) -> dict[str, Field]:
-    """Every array of a dataset, by its path in the Zarr layout."""
+    """Every array of some rows, by its path in the Zarr layout."""
     fields = {"origin": Field("float64", (3,)), "label": Field("int64", ())}
     for level in levels:
-        size = level.count
-        fields[level_field(level, "xyz")] = Field("float32", (size, 3))
-        fields[level_field(level, "index")] = Field("int32", (size,))
+        fields |= point_fields(level, ())
         fields[level_field(level, "count")] = Field("int32", ())
-        fields |= {attribute_field(level, a): Field(a.dtype, (size, *a.shape)) for a in schema}
+        fields |= point_fields(level, schema)
     return fields | {presence_field(attribute): Field("bool", ()) for attribute in schema}
+
+
+def offsets_of(counts: Sequence[int] | np.ndarray) -> np.ndarray:
+    """Where runs of these lengths begin if they are laid end to end, and where the last ends."""
+    return np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
 
 
 @dataclass(frozen=True)
 class Rows:
-    """Some clouds of a dataset in memory, as arrays with a row for each cloud."""
+    """Some clouds of a dataset in memory.
+
+    An array has a row for each cloud, but for the `point_fields` of an unpadded level.
+    """
 
     levels: tuple[Level, ...]
     schema: Schema
     arrays: dict[str, np.ndarray]
-    """One for each of `fields_of`. A missing attribute is zeros."""
+    """One for each of `fields`. A missing attribute is zeros."""
+
+    fields = staticmethod(fields_of)
 
     def __len__(self) -> int:
         return len(self.arrays["label"])
 
-    def __getitem__(self, rows: slice) -> "Rows":
-        arrays = {field: array[rows] for field, array in self.arrays.items()}
-        return Rows(self.levels, self.schema, arrays)
+    def __getitem__(self, rows: slice) -> Self:
+        arrays = {path: array[rows] for path, array in self.arrays.items()}
+        start, stop, _ = rows.indices(len(self))
+        for level, offsets in self.offsets.items():
+            for path in point_fields(level, self.schema):
+                arrays[path] = self.arrays[path][offsets[start] : offsets[stop]]
+        return replace(self, arrays=arrays)
+
+    @cached_property
+    def offsets(self) -> dict[Level, np.ndarray]:
+        """For each unpadded level, where each cloud's points begin."""
+        unpadded = (level for level in self.levels if not is_padded(level))
+        return {level: offsets_of(self.arrays[level_field(level, "count")]) for level in unpadded}
+
+    def points_of(self, level: Level, i: int) -> slice | tuple[int, slice]:
+        """What indexes the points of cloud `i`, without padding, in any of the `point_fields`."""
+        if is_padded(level):
+            return i, slice(self.arrays[level_field(level, "count")][i])
+        return slice(*self.offsets[level][i : i + 2].tolist())
+
+    @classmethod
+    def of(cls, levels: tuple[Level, ...], schema: Schema, arrays: dict[str, np.ndarray]) -> Self:
+        """Pick the arrays that belong to `levels` and `schema` from among more."""
+        return cls(levels, schema, {path: arrays[path] for path in cls.fields(levels, schema)})
+
+
+class PointRows(Rows):
+    """A run of one unpadded level's points, which may begin and end within a cloud."""
+
+    @staticmethod
+    def fields(levels: Sequence[Level], schema: Schema) -> dict[str, Field]:
+        return point_fields(levels[0], schema)
+
+    def __len__(self) -> int:
+        return len(self.arrays[level_field(self.levels[0], "index")])
+
+    def __getitem__(self, rows: slice) -> Self:
+        return replace(self, arrays={path: array[rows] for path, array in self.arrays.items()})
 
 
 def joined(pieces: Sequence[Rows], schema: Schema) -> Rows:
     """The pieces one after another, under a schema that theirs were merged into."""
-    levels, length = pieces[0].levels, sum(map(len, pieces))
-    fields = fields_of(levels, schema)
-    arrays = {path: np.zeros((length, *field.shape), field.dtype) for path, field in fields.items()}
-    plain, start = fields_of(levels, ()), 0
-    for piece in pieces:
-        rows = slice(start, start + len(piece))
-        for path in plain:
-            arrays[path][rows] = piece.arrays[path]
-        for attribute in piece.schema:
-            column = _column_for(attribute, schema)
-            # Two of a piece's columns can become one, where a wider dtype holds both.
-            present = piece.arrays[presence_field(attribute)]
-            arrays[presence_field(column)][rows] |= present
-            where = slice(None) if present.all() else present
-            for level in levels:
-                values = converted(piece.arrays[attribute_field(level, attribute)][where], column)
-                arrays[attribute_field(level, column)][rows][where] = values
-        start = rows.stop
-    return Rows(levels, schema, arrays)
+    kind, levels = type(pieces[0]), pieces[0].levels
+    arrays = {
+        path: np.concatenate([piece.arrays[path] for piece in pieces], dtype=field.dtype)
+        for path, field in kind.fields(levels, ()).items()
+    }
+    # An array that all pieces have tells how many rows each gives to the attributes beside it.
+    beside: dict[str, Callable[[Attribute], str]] = {
+        level_field(level, "index"): partial(attribute_field, level) for level in levels
+    }
+    if "label" in arrays:
+        beside["label"] = presence_field
+    fields = kind.fields(levels, schema)
+    for guide, path_of in beside.items():
+        for path in map(path_of, schema):
+            arrays[path] = np.zeros((len(arrays[guide]), *fields[path].shape), fields[path].dtype)
+    columns = {a: _column_for(a, schema) for a in {a for piece in pieces for a in piece.schema}}
+    for guide, path_of in beside.items():
+        start = 0
+        for piece in pieces:
+            stop = start + len(piece.arrays[guide])
+            for attribute in piece.schema:
+                column, values = columns[attribute], piece.arrays[path_of(attribute)]
+                if guide != "label":
+                    values = converted(values, column)
+                # Two of a piece's columns can become one, where a wider dtype holds both. A cloud
+                # has zeros in at least one of them, so their bits can simply be combined.
+                bits = f"u{min(values.itemsize, 8)}"
+                target = arrays[path_of(column)][start:stop].view(bits)
+                target |= values.view(bits)
+            start = stop
+    return kind(levels, schema, arrays)
 
 
 def narrowed(rows: Rows, schema: Schema) -> Rows:
     """Rows as they were under `schema`, before an append added columns or widened them."""
-    arrays = {path: rows.arrays[path] for path in fields_of(rows.levels, schema)}
+    narrow = Rows.of(rows.levels, schema, rows.arrays)
     for attribute in schema:
         for level in rows.levels:
             path = attribute_field(level, attribute)
-            arrays[path] = converted(arrays[path], attribute)
-    return Rows(rows.levels, schema, arrays)
+            narrow.arrays[path] = converted(narrow.arrays[path], attribute)
+    return narrow
 
 
 Grid = tuple[Sequence[float] | None, Sequence[float] | None]
@@ -252,11 +328,10 @@ def from_float32(xyz: np.ndarray, origin: np.ndarray, grid: Grid) -> np.ndarray:
     return xyz + origin if origin.any() else xyz.copy()
 
 
-def source_coordinates(
-    arrays: dict[str, np.ndarray], level: Level, row: int, grid: Grid
-) -> np.ndarray:
-    """One row's points [M, 3] as its source had them: in float32 only where that is exact."""
+def source_coordinates(rows: Rows, i: int, own: Any, grid: Grid) -> np.ndarray:
+    """The points `own` of cloud `i` as its source had them: in float32 only where that is exact."""
+    arrays, level = rows.arrays, rows.levels[0]
     has_xyz64 = arrays.get(presence_field(XYZ64))
-    if has_xyz64 is not None and has_xyz64[row]:
-        return arrays[attribute_field(level, XYZ64)][row].copy()
-    return from_float32(arrays[level_field(level, "xyz")][row], arrays["origin"][row], grid)
+    if has_xyz64 is not None and has_xyz64[i]:
+        return arrays[attribute_field(level, XYZ64)][own].copy()
+    return from_float32(arrays[level_field(level, "xyz")][own], arrays["origin"][i], grid)

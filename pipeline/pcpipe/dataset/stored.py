@@ -1,10 +1,13 @@
 """A finished dataset, opened for reading."""
 
+import bisect
 import time
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, cached_property
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -14,13 +17,27 @@ import pyarrow.parquet as pq
 from pcpipe.cloud import UNKNOWN_CONTENT, Cloud, Georeference
 from pcpipe.config.level import Level
 from pcpipe.dataset import manifest
-from pcpipe.dataset.parts import Part, StoredFile
+from pcpipe.dataset.parts import (
+    GROUP_POINTS,
+    PADDED,
+    ROW_GROUP,
+    ZARR_GROUP,
+    Layout,
+    Part,
+    StoredFile,
+    changes,
+    overlapping,
+)
 from pcpipe.dataset.schema import (
     CHECKSUMS,
     CLOUDS,
     NO_GRID,
     Grid,
+    PointRows,
     Rows,
+    count_column,
+    is_padded,
+    offsets_of,
     attribute_field,
     clouds_schema,
     level_field,
@@ -34,6 +51,13 @@ from pcpipe.ops.frames import metres_per_unit
 
 SWAP_SECONDS = 120  # How long a reader waits for an append to put its files in place.
 POLL_SECONDS = 0.1
+
+
+class _Series(NamedTuple):
+    layout: Layout
+    parts: list[Part]
+    starts: list[int]
+    """Each part's first row, and the number of rows."""
 
 
 class StoredDataset:
@@ -54,6 +78,7 @@ class StoredDataset:
         self.root = root
         self.manifest = found
         self._longer: StoredDataset | None = None
+        self._blocks: dict[Level, list[range]] = {}
 
     def table(self, name: str, columns: list[str] | None = None) -> pa.Table:
         file = self._parquet(name)
@@ -134,14 +159,35 @@ class StoredDataset:
         listed = self.table(CHECKSUMS, ["path", "size", "digest"]).to_pylist()
         return [*self.manifest.tables, *(StoredFile(**row) for row in listed)]
 
-    @cached_property
+    @property
     def parts(self) -> list[Part]:
-        files: dict[int, dict[str, StoredFile]] = defaultdict(dict)
+        return [part for series in self._series.values() for part in series.parts]
+
+    @cached_property
+    def offsets(self) -> dict[str, np.ndarray]:
+        """By the key of each unpadded level, where each cloud's points begin."""
+        levels = [level for level in self.manifest.settings.levels if not is_padded(level)]
+        if not levels:
+            return {}
+        counts = self.table(CLOUDS, list(map(count_column, levels)))
+        return {level.key: offsets_of(counts[count_column(level)].to_numpy()) for level in levels}
+
+    @cached_property
+    def _series(self) -> dict[str, _Series]:
+        layouts, series = self.manifest.layouts, {}
+        files: dict[tuple[str, int], dict[str, StoredFile]] = defaultdict(dict)
         for row in self.table(CHECKSUMS).to_pylist():
-            files[row["part"]][row["key"]] = StoredFile(row["path"], row["size"], row["digest"])
-        total, most = self.manifest.clouds, self.manifest.part_rows
-        lengths = (min(most, total - start) for start in range(0, total, most))
-        return [Part(n, self.manifest.columns, files[i]) for i, n in enumerate(lengths)]
+            key = row["path"].removeprefix(f"{ZARR_GROUP}/").partition("/")[0].removeprefix("r")
+            own = files[key if key in layouts else PADDED, row["part"]]
+            own[row["key"]] = StoredFile(row["path"], row["size"], row["digest"])
+        for name, layout in layouts.items():
+            layout, starts = layout.planned(self.manifest.clouds, self.offsets.get(name))
+            parts = [
+                Part(stop - start, self.manifest.columns, files[name, i], name, layout.part_rows)
+                for i, (start, stop) in enumerate(pairwise(starts))
+            ]
+            series[name] = _Series(layout, parts, starts)
+        return series
 
     def level(self, wanted: Level | int | str | None = None) -> Level:
         """Check that the dataset has a level. The default is its largest."""
@@ -153,18 +199,55 @@ class StoredDataset:
         return level
 
     def read(self, part: int, level: Level, rows: slice = slice(None)) -> Rows:
+        most = self.manifest.part_rows
+        return self.rows(level, range(self.manifest.clouds)[part * most : (part + 1) * most][rows])
+
+    def rows(self, level: Level, rows: range) -> Rows:
+        """Some clouds at one level. The arrays may be read-only."""
         longer = self._longer
         if longer is None:
             try:
-                return self.manifest.layout.read(self._load, self.parts[part], (level,), rows)
+                return self._read(level, rows)
             except DatasetError:
                 longer = self._follow_append()
                 if longer is None:
                     raise
-        most = self.manifest.part_rows
-        own = range(min(most, self.manifest.clouds - part * most))[rows]
-        found = longer.read(part, level, slice(own.start, own.stop))
-        return narrowed(found, self.manifest.columns)
+        return narrowed(longer.rows(level, rows), self.manifest.columns)
+
+    def _read(self, level: Level, rows: range) -> Rows:
+        def read(name: str, levels: tuple[Level, ...], start: int, stop: int) -> Rows:
+            layout, parts, starts = self._series[name]
+            return layout.read_run(self._load, overlapping(parts, starts, start, stop), levels)
+
+        layout = self.layout(level)
+        if layout.kind is not PointRows:
+            return read(layout.series, (level,), rows.start, rows.stop)
+        offsets = self.offsets[level.key][rows.start : rows.stop + 1]
+        clouds = read(PADDED, (), rows.start, rows.stop)
+        points = read(level.key, (level,), int(offsets[0]), int(offsets[-1]))
+        counts = {level_field(level, "count"): np.diff(offsets).astype(np.int32)}
+        return Rows((level,), clouds.schema, clouds.arrays | points.arrays | counts)
+
+    def layout(self, level: Level) -> Layout:
+        return self.manifest.layouts[PADDED if is_padded(level) else level.key]
+
+    def blocks(self, level: Level, small: bool = False) -> list[range]:
+        """All rows, in runs that fit in memory and are each cheap to read at once.
+
+        A run is a part or, if `small`, about the least that can be decoded.
+        """
+        length, offsets = self.manifest.clouds, self.offsets.get(level.key)
+        layout, starts = self.layout(level).planned(length, offsets)
+        if offsets is not None and layout.kind is PointRows:
+            _, by_cloud = self.manifest.layouts[PADDED].planned(length, None)
+            # A cloud that spans two parts must be copied, so it makes a run of its own.
+            first, last = offsets[:-1] // layout.part_rows, (offsets[1:] - 1) // layout.part_rows
+            starts = sorted({*changes(first + last).tolist(), *by_cloud})
+        if small and offsets is None:
+            starts = sorted({*starts, *range(0, length, ROW_GROUP)})
+        elif small and offsets is not None:
+            starts = sorted({*starts, *changes(offsets[:-1] // GROUP_POINTS).tolist()})
+        return [range(start, stop) for start, stop in pairwise(starts)]
 
     def grid_of(self, described: dict) -> Grid:
         """The grid in a row of the clouds table. Generated points do not lie on it."""
@@ -172,7 +255,8 @@ class StoredDataset:
         return (described["scale"], described["offset"]) if is_real else NO_GRID
 
     @cached_property
-    def _clouds(self) -> pa.Table:
+    def clouds_table(self) -> pa.Table:
+        """The whole of `clouds.parquet`, read once."""
         return self.table(CLOUDS)
 
     def clouds(
@@ -180,11 +264,15 @@ class StoredDataset:
     ) -> Iterator[Cloud]:
         """Samples as clouds again, in exact source coordinates and without padding."""
         rows = range(self.manifest.clouds) if rows is None else rows
-        most = self.manifest.part_rows
-        for first in range(rows.start - rows.start % most, rows.stop, most):
-            start, stop = max(first, rows.start), min(first + most, rows.stop)
-            block = self.read(first // most, level, slice(start - first, stop - first))
-            for i, described in enumerate(rows_of(self._clouds.slice(start, stop - start))):
+        if level not in self._blocks:
+            self._blocks[level] = self.blocks(level)
+        blocks = self._blocks[level]
+        for run in blocks[bisect.bisect(blocks, rows.start, key=lambda run: run.stop) :]:
+            start, stop = max(run.start, rows.start), min(run.stop, rows.stop)
+            if start >= stop:
+                return
+            block = self.rows(level, range(start, stop))
+            for i, described in enumerate(rows_of(self.clouds_table.slice(start, stop - start))):
                 cloud = self._cloud(block, i, described)
                 if normalize:
                     xyz = normalised(cloud.xyz, described).astype(np.float32)
@@ -193,17 +281,17 @@ class StoredDataset:
 
     def _cloud(self, block: Rows, i: int, described: dict) -> Cloud:
         arrays, level = block.arrays, block.levels[0]
-        real = slice(arrays[level_field(level, "count")][i])
+        own = block.points_of(level, i)
         return Cloud(
-            source_coordinates(arrays, level, i, self.grid_of(described))[real],
+            source_coordinates(block, i, own, self.grid_of(described)),
             {
-                attribute.name: arrays[attribute_field(level, attribute)][i, real].copy()
+                attribute.name: arrays[attribute_field(level, attribute)][own].copy()
                 for attribute in self.manifest.attributes
                 if arrays[presence_field(attribute)][i]
             },
             **{name: described[name] for name in ("id", "source", "label", "class_name", "split")},
             georeference=georeference_of(described),
-            rows=arrays[level_field(level, "index")][i, real].copy(),
+            rows=arrays[level_field(level, "index")][own].copy(),
             fingerprint=described["fingerprint"] or UNKNOWN_CONTENT,
         )
 

@@ -36,9 +36,10 @@ _AT_ONCE = 32
 _PARTS = TypeAdapter(list[Part])
 _JOB = f"{STAGED}/job.json"
 _NOT_USER_FILES = (LOCK, WORK, ".DS_Store", "lost+found/")
+_LEVEL = r"r(\d+|[\d.]+(pct|m))"
 _DATASET_FILE = re.compile(
-    r"(clouds|rejects|sources|checksums)\.parquet|r\d+/part-\d+\.(arrow|parquet)"
-    r"|points\.zarr/(zarr\.json|(origin|label|has_attribute|has_xyz64|r\d+)/.+)"
+    rf"(clouds|rejects|sources|checksums)\.parquet|{_LEVEL}/part-\d+\.(arrow|parquet)"
+    rf"|points\.zarr/(zarr\.json|(origin|label|has_attribute|has_xyz64|{_LEVEL})/.+)"
     r"|\.[0-9a-f]{32}\.partial"  # A write that was killed.
 )
 

@@ -14,7 +14,7 @@ from pcpipe.cloud import Reject
 from pcpipe.config.level import Level
 from pcpipe.corpus import CorpusReader, Piece
 from pcpipe.corpus.batches import batched
-from pcpipe.dataset.parts import Part
+from pcpipe.dataset.parts import PADDED, Layout, Part
 from pcpipe.dataset.schema import (
     NO_GRID,
     NO_LABEL,
@@ -25,10 +25,13 @@ from pcpipe.dataset.schema import (
     Rows,
     attribute_field,
     clouds_schema,
+    count_column,
     from_float32,
+    is_padded,
     joined,
     level_field,
     merged,
+    point_fields,
     presence_field,
 )
 from pcpipe.errors import InputError, memory_for
@@ -102,9 +105,9 @@ def _is_read_from_disk(path: str) -> bool:
 
 
 class Sampled(NamedTuple):
-    """A shard whose last part, and receipt, are still to be written."""
+    """A shard whose last parts, and receipt, are still to be written."""
 
-    writer: "_PartWriter"
+    writers: list["_PartWriter"]
     clouds: pa.Table
     sources: pa.Table
     outcome: "Outcome"
@@ -139,14 +142,16 @@ def _sample(job: DistillJob, fetched: Fetched) -> Sampled:
     task = tasks[0] if tasks else None
     levels, is_generated = settings.levels, settings.points == "generated"
     receipt = unique_name(shard.key)
-    writer = _PartWriter(job, receipt)
+    writers = [_PartWriter(job, layout, receipt) for layout in job.manifest.layouts.values()]
     columns: dict[str, list[Any]] = defaultdict(list)
     rejects: list[Reject] = []
     clouds = job.job_models.readable(reader.read(shard.pieces))
     # A batch has at most one part's rows, as padding can make small tiles far larger.
     batches = batched(clouds, rejects, most=job.manifest.part_rows)
     for group in grouped(batches, sampler.together):
-        found = run_sampler(sampler, group, levels, settings.seed, generate=is_generated)
+        found = run_sampler(
+            sampler, group, levels, settings.seed, generate=is_generated, most=settings.max_points
+        )
         for batch, samples in zip(group, found, strict=True):
             described = describe(batch, levels, samples)
             if task:
@@ -156,13 +161,15 @@ def _sample(job: DistillJob, fetched: Fetched) -> Sampled:
                 described["seen"] = [None] * len(batch.clouds)
             for name, values in described.items():
                 columns[name] += values
-            writer.add(_to_rows(batch, levels, samples, not is_generated), described["id"])
+            rows = _to_rows(batch, levels, samples, not is_generated, settings.attributes)
+            for writer in writers:
+                writer.add(rows, described["id"])
 
     schema = clouds_schema(levels, task.measures if task else [])
     reasons = [{"source": _as_unicode(r.source), "reason": _as_unicode(r.cause)} for r in rejects]
     sizes = columns["points"]
     return Sampled(
-        writer,
+        writers,
         pa.Table.from_pydict({name: columns[name] for name in schema.names}, schema),
         _sources_table(reader, shard.pieces, set(columns["source"]), digests),
         Outcome(receipt, shard.inputs, len(sizes), sum(sizes), reasons),
@@ -170,30 +177,42 @@ def _sample(job: DistillJob, fetched: Fetched) -> Sampled:
 
 
 def commit_shard(job: DistillJob, sampled: Sampled) -> Outcome:
-    writer, clouds, sources, outcome = sampled
-    writer.flush()
+    writers, clouds, sources, outcome = sampled
+    for writer in writers:
+        writer.flush()
+    parts = [part for writer in writers for part in writer.parts]
     job.check_current()
     rejects = pa.Table.from_pylist(outcome.rejects, REJECTS_SCHEMA)
-    Receipt(clouds, sources, rejects, writer.parts).save(job.out, outcome.receipt)
+    Receipt(clouds, sources, rejects, parts).save(job.out, outcome.receipt)
     return outcome
 
 
 class _PartWriter:
-    """Holds one part's rows, and writes them out when more need the room."""
+    """Holds the rows of one part of one series, and writes them out when more need the room."""
 
-    def __init__(self, job: DistillJob, name: str) -> None:
-        self._job, self._layout, self._name = job, job.manifest.layout, name
+    def __init__(self, job: DistillJob, layout: Layout, name: str) -> None:
+        self._job, self._layout, self._name = job, layout, f"{name}.r{layout.series}"
         self._pending: list[Rows] = []
         self._ids: list[str] = []
+        self._length = self._points = 0
         self.parts: list[Part] = []
 
     def add(self, rows: Rows, ids: list[str]) -> None:
-        if room := self._layout.part_rows - len(self._ids):
-            self._pending.append(rows[:room])
-            self._ids += ids[:room]
-        if len(ids) > room:
-            self.flush()
-            self.add(rows[room:], ids[room:])
+        layout = self._layout
+        rows = layout.kind.of(layout.levels, rows.schema, rows.arrays)
+        start = 0
+        while start < len(rows):
+            if self._length == layout.part_rows or self._points >= layout.part_points:
+                self.flush()
+            taken = slice(start, start + layout.part_rows - self._length)
+            piece = rows[taken]
+            self._pending.append(piece)
+            self._length += len(piece)
+            if layout.stores_ids:
+                self._ids += ids[taken]
+            if layout.series != PADDED:
+                self._points += len(piece.arrays[level_field(layout.levels[0], "index")])
+            start = taken.stop
 
     def flush(self) -> None:
         if self._pending:
@@ -201,8 +220,9 @@ class _PartWriter:
             schema = merged(attribute for rows in self._pending for attribute in rows.schema)
             prefix = f"{STAGED}/{self._name}.{len(self.parts)}"
             rows, self._pending = joined(self._pending, schema), []
-            self.parts.append(self._layout.write(self._job.out, prefix, rows, self._ids))
-            self._ids = []
+            layout = self._layout.fitted(len(rows))
+            self.parts.append(layout.write(self._job.out, prefix, rows, self._ids))
+            self._ids, self._length, self._points = [], 0, 0
 
 
 def _sources_table(
@@ -229,21 +249,30 @@ def _as_unicode(text: str) -> str:
 
 
 def _to_rows(
-    batch: CloudBatch, levels: tuple[Level, ...], samples: Sequence[Sample], are_real: bool
+    batch: CloudBatch,
+    levels: tuple[Level, ...],
+    samples: Sequence[Sample],
+    are_real: bool,
+    kept: Sequence[str] | None,
 ) -> Rows:
-    """Gather the samples' points and attributes. A short sample is padded by repeating it."""
+    """Gather the samples' points, and the attributes `kept`, or all."""
     clouds = batch.clouds
-    first = clouds[0].attributes
-    schema = merged(Attribute(name, name, v.dtype.name, v.shape[1:]) for name, v in first.items())
+    schema = merged(
+        Attribute(name, name, values.dtype.name, values.shape[1:])
+        for name, values in clouds[0].attributes.items()
+        if kept is None or name in kept
+    )
     labels = [NO_LABEL if cloud.label is None else cloud.label for cloud in clouds]
     arrays = {"origin": batch.origins, "label": np.array(labels)}
     arrays |= {presence_field(attribute): np.ones(len(clouds), bool) for attribute in schema}
     chosen = {}
     for level, sample in zip(levels, samples, strict=True):
-        count = sample.rows.shape[1]
-        repeated = slice(None) if count == level.count else np.arange(level.count) % count
+        width = sample.rows.shape[1]
+        # At a count, a short sample is padded by repeating it.
+        is_short = is_padded(level) and width < level.count
+        repeated = np.arange(level.count) % width if is_short else slice(None)
         rows = chosen[level] = sample.rows[:, repeated]
-        arrays[level_field(level, "count")] = np.full(len(clouds), count)
+        arrays[level_field(level, "count")] = sample.sizes
         arrays[level_field(level, "xyz")] = (
             take_rows(batch.local, rows)
             if sample.moved is None
@@ -257,7 +286,14 @@ def _to_rows(
             values = [c.attributes[attribute.name][r] for c, r in zip(clouds, rows, strict=True)]
             arrays[attribute_field(level, attribute)] = np.array(values)
     if are_real and (exact := _xyz64(batch, chosen, arrays)):
-        return Rows(levels, (*schema, XYZ64), arrays | exact)
+        schema, arrays = (*schema, XYZ64), arrays | exact
+    for level, sample in zip(levels, samples, strict=True):
+        if not is_padded(level):
+            is_real = np.arange(sample.rows.shape[1]) < sample.sizes[:, None]
+            for path, field in point_fields(level, schema).items():
+                is_full = sample.counts is None
+                padded = arrays[path]
+                arrays[path] = padded.reshape(-1, *field.shape) if is_full else padded[is_real]
     return Rows(levels, schema, arrays)
 
 
@@ -275,7 +311,11 @@ def _xyz64(
         source = exact[attribute_field(level, XYZ64)] = np.array(taken, np.float64)
         restored = from_float32(arrays[level_field(level, "xyz")], batch.origins[:, None], grid)
         is_needed |= (restored != source).any(axis=(1, 2))
-    return exact | {presence_field(XYZ64): is_needed} if is_needed.any() else {}
+    if not is_needed.any():
+        return {}
+    for source in exact.values():
+        source[~is_needed] = 0
+    return exact | {presence_field(XYZ64): is_needed}
 
 
 def describe(
@@ -295,6 +335,8 @@ def describe(
     columns["centre"] = (centres / batch.metres + batch.origins).tolist()
     columns["radius"] = radii.tolist()
     for level, sample in zip(levels, samples, strict=True):
+        if not is_padded(level):
+            columns[count_column(level)] = sample.sizes.tolist()
         columns[f"chamfer_{level.key}"] = sample.chamfer.tolist()
         columns[f"hausdorff_{level.key}"] = sample.hausdorff.tolist()
     return columns

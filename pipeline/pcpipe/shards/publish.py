@@ -3,12 +3,11 @@
 The receipts are read twice, a few at a time, so the driver never holds all of their tables.
 """
 
-import bisect
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +17,9 @@ import pyarrow.parquet as pq
 import xxhash
 
 from pcpipe.cloud import distinct_id
+from pcpipe.config.level import Level
 from pcpipe.dataset.first_release import as_bytes, with_bytes
-from pcpipe.dataset.parts import Part, StoredFile
+from pcpipe.dataset.parts import Layout, Part, StoredFile, overlapping
 from pcpipe.dataset.schema import (
     CHECKSUMS,
     CHECKSUMS_SCHEMA,
@@ -29,6 +29,9 @@ from pcpipe.dataset.schema import (
     SOURCES,
     XYZ64,
     Schema,
+    count_column,
+    offsets_of,
+    is_padded,
     joined,
     merged,
 )
@@ -40,8 +43,9 @@ _DICTIONARY_BYTES = 1 << 30  # Past this, Parquet would repeat a value for every
 
 
 class Repack(NamedTuple):
-    """An order to write part `number` of the dataset from slices of staged parts."""
+    """An order to write part `number` of a series from slices of staged parts."""
 
+    layout: Layout
     number: int
     slices: list[tuple[Part, slice]]
     ids: list[str]
@@ -55,7 +59,7 @@ RepackAll = Callable[[Iterator[Repack]], Iterable[tuple[int, Part]]]
 
 
 def repack(job: DistillJob, order: Repack) -> tuple[int, Part]:
-    layout = job.manifest.layout
+    layout = order.layout
     # Damage must not be copied under a fresh checksum.
     load = partial(StoredFile.check, root=job.out)
     pieces = [layout.read(load, part, layout.levels, rows) for part, rows in order.slices]
@@ -66,7 +70,7 @@ def repack(job: DistillJob, order: Repack) -> tuple[int, Part]:
 
 
 def narrow_colours(
-    parts: list[Part], ids: pa.ChunkedArray, colours: Schema, repack_all: RepackAll
+    layout: Layout, parts: list[Part], ids: pa.ChunkedArray, colours: Schema, repack_all: RepackAll
 ) -> list[Part]:
     """Stage the parts of a dataset from the first release again, with `colours` in uint8."""
 
@@ -74,7 +78,7 @@ def narrow_colours(
         start = 0
         for number, part in enumerate(parts):
             own, schema = ids.slice(start, part.length), with_bytes(part.schema, colours)
-            yield Repack(number, [(part, slice(None))], own.to_pylist(), schema, colours)
+            yield Repack(layout, number, [(part, slice(None))], own.to_pylist(), schema, colours)
             start += part.length
 
     narrowed = dict(repack_all(orders()))
@@ -82,14 +86,15 @@ def narrow_colours(
 
 
 def _arrange(
+    layout: Layout,
+    cuts: list[int],
     staged: list[Part],
     schema: Schema,
     staged_ids: pa.ChunkedArray,
     ids: pa.ChunkedArray,
-    part_rows: int,
     repack_all: RepackAll,
 ) -> list[Part]:
-    """Line the staged parts up as the dataset's own.
+    """Line the staged parts of one series up as the dataset's own, which begin at `cuts`.
 
     One that is exactly a part of the dataset is kept. Where rejects, tiles or differing attributes
     make them differ, the rows are packed again, so that none is a placeholder.
@@ -98,21 +103,19 @@ def _arrange(
     parts: dict[int, Part] = {}
 
     def orders() -> Iterator[Repack]:
-        for number, start in enumerate(range(0, len(ids), part_rows)):
-            stop = min(start + part_rows, len(ids))
-            overlapping = range(bisect.bisect(starts, start) - 1, bisect.bisect_left(starts, stop))
-            first = overlapping[0]
+        for number, (start, stop) in enumerate(pairwise(cuts)):
+            slices = overlapping(staged, starts, start, stop)
+            first, rows = slices[0]
+            own = slice(start, stop) if layout.stores_ids else slice(0, 0)
             if (
-                starts[first : first + 2] == [start, stop]
-                and set(staged[first].schema) == set(schema)
-                and ids[start:stop].equals(staged_ids[start:stop])
+                rows == slice(0, first.length)
+                and first.capacity == layout.part_rows
+                and set(first.schema) == set(schema)
+                and ids[own].equals(staged_ids[own])
             ):
-                parts[number] = staged[first]
-                continue
-            slices = [
-                (staged[i], slice(max(start - starts[i], 0), stop - starts[i])) for i in overlapping
-            ]
-            yield Repack(number, slices, ids[start:stop].to_pylist(), schema)
+                parts[number] = first
+            else:
+                yield Repack(layout, number, slices, ids[own].to_pylist(), schema)
 
     parts.update(list(repack_all(orders())))
     return [parts[number] for number in range(len(parts))]
@@ -127,19 +130,25 @@ class Outline:
     rejects: pa.Table
     accepted_late: list[str]
     """Sources that gave clouds in a shard other than their first."""
+    offsets: dict[str, np.ndarray]
+    """By the key of each unpadded level, where each cloud's points begin."""
 
     @classmethod
-    def of(cls, receipts: Iterable[Receipt]) -> "Outline":
+    def of(cls, receipts: Iterable[Receipt], levels: Iterable[Level]) -> "Outline":
         ids, parts, rejects, late = [], [], [], []
+        counts: dict[Level, list[int]] = {level: [] for level in levels if not is_padded(level)}
         for receipt in receipts:
             # Copies, as a slice would keep the whole receipt in memory.
             ids.append(pa.array(receipt.clouds["id"].to_pylist(), pa.string()))
             rejects += receipt.rejects.to_pylist()
             parts += receipt.parts
+            for level, own in counts.items():
+                own += receipt.clouds[count_column(level)].to_pylist()
             is_late = pc.field("digest").is_null() & pc.field("accepted")
             late += receipt.sources.filter(is_late)["source"].to_pylist()
         rejected = pa.Table.from_pylist(rejects, REJECTS_SCHEMA)
-        return cls(pa.chunked_array(ids, pa.string()), parts, rejected, late)
+        offsets = {level.key: offsets_of(own) for level, own in counts.items()}
+        return cls(pa.chunked_array(ids, pa.string()), parts, rejected, late, offsets)
 
 
 def stage_dataset(
@@ -152,22 +161,26 @@ def stage_dataset(
     """Stage every file of the dataset that the receipts, in order, add up to."""
     ids = _distinct(outline.ids)
     schema = merged(attribute for part in outline.parts for attribute in part.schema)
-    parts = _arrange(outline.parts, schema, outline.ids, ids, job.manifest.part_rows, repack_all)
     moves: dict[str, str] = {}
 
     def stage(file: tuple[str, bytes | pa.Buffer]) -> StoredFile:
         path, content = file
-        staged = StoredFile.write(job.out, f"{STAGED}/whole.{path.replace('/', '.')}", content)
+        staged = StoredFile.write(job.out, f"{STAGED}/whole.{path.replace('/', '+')}", content)
         moves[staged.path] = path
         return StoredFile(path, staged.size, staged.digest)
 
-    checksums = []
-    for number, part in enumerate(parts):
-        for key, file in part.files.items():
-            moves[file.path] = place = key.format(number)
-            checksums.append(asdict(file) | {"path": place, "part": number, "key": key})
-    metadata = sorted(job.manifest.layout.metadata(len(ids), schema).items())
-    checksums += map(asdict, job.out.each(stage, metadata))
+    checksums, metadata = [], {}
+    for name, layout in job.manifest.layouts.items():
+        offsets = outline.offsets.get(name)
+        layout, cuts = layout.planned(len(ids), offsets)
+        staged = [part for part in outline.parts if part.series == name]
+        parts = _arrange(layout, cuts, staged, schema, outline.ids, ids, repack_all)
+        for number, part in enumerate(parts):
+            for key, file in part.files.items():
+                moves[file.path] = place = key.format(number)
+                checksums.append(asdict(file) | {"path": place, "part": number, "key": key})
+        metadata |= layout.metadata(schema, len(ids), offsets)
+    checksums += map(asdict, job.out.each(stage, sorted(metadata.items())))
 
     clouds, sources, fingerprint = _describe(receipts, ids, outline.accepted_late)
     contents = {

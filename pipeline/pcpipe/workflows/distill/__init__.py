@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from pcpipe.config.data import ReadFlags
 from pcpipe.dataset.first_release import widened_bytes
+from pcpipe.dataset.parts import PADDED
 from pcpipe.dataset.schema import REJECTS
 from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import InputError, UsageError
@@ -193,7 +194,7 @@ def _publish(work: Work, names: list[str], output: Output, runtime: Runtime, exa
     def receipts() -> Iterator[Receipt]:
         return chain([work.base] if work.base else [], load_receipts(job.out, names))
 
-    outline = Outline.of(receipts())
+    outline = Outline.of(receipts(), job.manifest.settings.levels)
     job.check_current()  # A driver that stood still may have lost its lease on an object store.
     if not outline.parts:
         output.discard_staged()
@@ -204,7 +205,8 @@ def _publish(work: Work, names: list[str], output: Output, runtime: Runtime, exa
         return
     repack_all = partial(runtime.each, repack, job)
     if before and (colours := widened_bytes(before)):
-        parts = narrow_colours(before.parts, outline.ids, colours, repack_all)
+        layout = job.manifest.layouts[PADDED]
+        parts = narrow_colours(layout, before.parts, outline.ids, colours, repack_all)
         outline = replace(outline, parts=parts + outline.parts[len(parts) :])
         # An open reader would rescale these columns, so it must not follow this append.
         job = replace(job, manifest=job.manifest.model_copy(update={"appended_to": ()}))

@@ -7,7 +7,7 @@ import pcpipe
 from pcpipe.config import DistillConfig
 from pcpipe.corpus import Corpus, Workers, each, spaced
 from pcpipe.corpus.batches import kind_of
-from pcpipe.dataset.manifest import Manifest, Pin
+from pcpipe.dataset.manifest import Manifest, Pin, format_version
 from pcpipe.errors import UsageError
 from pcpipe.models.card import GUIDED, ModelFile
 from pcpipe.models.job import JobModels
@@ -85,6 +85,7 @@ def prepare(
         some = replace(corpus, sources=spaced(corpus.sources, PROBED_SOURCES))
         list(each(workers, _check_point_labels, some, [models]))
     manifest = Manifest(
+        format_version=format_version(config),
         pcpipe_version=pcpipe.__version__,
         settings=config,
         sampler=models.sampler,
