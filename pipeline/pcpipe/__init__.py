@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from pcpipe.api import load_sampler, sample
     from pcpipe.cloud import Cloud
     from pcpipe.corpus import read
-    from pcpipe.dataset.loader import open_dataset
+    from pcpipe.dataset.loader import collate, open_dataset
     from pcpipe.errors import PcpipeError
     from pcpipe.workflows.add_task import add_task
     from pcpipe.workflows.distill import distill
@@ -26,6 +26,7 @@ __all__ = [
     "Cloud",
     "PcpipeError",
     "add_task",
+    "collate",
     "compat",
     "distill",
     "evaluate",
@@ -48,6 +49,7 @@ __all__ = [
 _HOMES = {
     "Cloud": "cloud",
     "PcpipeError": "errors",
+    "collate": "dataset.loader",
     "load_sampler": "api",
     "open_dataset": "dataset.loader",
     "read": "corpus",

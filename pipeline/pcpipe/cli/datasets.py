@@ -39,7 +39,7 @@ def inspect(as_json: bool, **flags: Any) -> None:
         "Points": f"{counts(found.points)}, in {found.tried:,} clouds tried",
         "Attributes": ", ".join(f"{n} ({kind})" for n, kind in found.attributes.items()) or "none",
         "Passed over": counts(found.passed_over) or "nothing",
-        "Distill": f"{found.sampler} at {','.join(map(str, found.res))} points: about "
+        "Distill": f"{found.sampler} at {','.join(map(str, found.res))}: about "
         f"{found.estimated_rows:,} clouds, {estimate} and "
         f"{tqdm.format_interval(max(found.estimated_seconds, 1))} ([h:]mm:ss)",
     }
@@ -128,7 +128,7 @@ def verify(as_json: bool, **flags: Any) -> int:
 @click.argument("dataset")
 @click.option("--out", metavar="FILE", help="An .html or .png file.  [default: DATASET.html, here]")
 @click.option("--in", "source", metavar="PATH", help="The corpus, to draw the full clouds too.")
-@click.option("--res", metavar="M,M,...", help="[default: the dataset's first five]")
+@click.option("--res", metavar="LEVELS", help="[default: the dataset's first five]")
 @click.option("--id", "ids", multiple=True, help="A cloud to draw.  [default: the worst]")
 @click.option("--count", type=int, help="How many of the worst.  [default: 6]")
 @options.as_json

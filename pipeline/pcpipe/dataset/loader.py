@@ -3,6 +3,7 @@
 import bisect
 import os
 import threading
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -14,10 +15,9 @@ from pcpipe.config.level import Level
 from pcpipe.dataset.schema import (
     Rows,
     attribute_field,
-    point_fields,
     fields_of,
-    is_padded,
     level_field,
+    point_fields,
     presence_field,
     source_coordinates,
 )
@@ -59,7 +59,7 @@ class Dataset:
         exact: bool,
     ) -> None:
         self._level = level = stored.level(res)
-        self.res, self._is_padded = level.value, is_padded(level)
+        self.res, self._is_padded = level.value, level.is_count
         self.classes = stored.manifest.classes
         self._stored, self._normalize = stored, normalize
         wanted = ["row", "id", "split", "label", "centre", "radius", "geographic", "z_metres"]
@@ -110,7 +110,9 @@ class Dataset:
         if self._is_labelled:
             item["label"] = arrays["label"].item(i)
         if self._attributes:
-            item["attributes"] = {n: arrays[f][own].copy() for n, (f, _) in self._attributes.items()}
+            item["attributes"] = {
+                n: arrays[f][own].copy() for n, (f, _) in self._attributes.items()
+            }
             item["has_attribute"] = {n: arrays[p].item(i) for n, (_, p) in self._attributes.items()}
         return item
 
@@ -120,6 +122,32 @@ class Dataset:
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_blocks"}
+
+
+def collate(items: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """Batch items of any size as Pointcept and PyG do, for a `DataLoader`'s `collate_fn`.
+
+    `xyz`, `index` and each attribute become flat tensors, without padding. `offset` [B] is where
+    each cloud ends, and `batch` [N] is each point's cloud. Other arrays with a value for each
+    point, such as a subclass may add, are joined likewise, and the rest is stacked.
+    """
+    import torch
+    from torch.utils.data import default_collate
+
+    lengths = [len(item["xyz"]) for item in items]
+    counts = [min(int(item.get("count", n)), n) for item, n in zip(items, lengths, strict=True)]
+
+    def gather(values: list[Any], is_per_cloud: bool = False) -> Any:
+        if isinstance(values[0], Mapping):
+            return {name: gather([each[name] for each in values]) for name in values[0]}
+        shapes = [getattr(each, "shape", ())[:1] for each in values]
+        if is_per_cloud or shapes != [(length,) for length in lengths]:
+            return default_collate(values)
+        return torch.cat([torch.as_tensor(v[:n]) for v, n in zip(values, counts, strict=True)])
+
+    batch = {name: gather([item[name] for item in items], name == "origin") for name in items[0]}
+    sizes = torch.tensor(counts)
+    return batch | {"offset": sizes.cumsum(0), "batch": torch.repeat_interleave(sizes)}
 
 
 class _Blocks:

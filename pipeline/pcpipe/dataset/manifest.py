@@ -4,11 +4,11 @@ import json
 from typing import Any
 
 import xxhash
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from pcpipe.config import DistillConfig
 from pcpipe.dataset.parts import MOST_CLOUDS, Layout, StoredFile
-from pcpipe.dataset.schema import CHECKSUMS, CLOUDS, XYZ64, Schema, is_padded
+from pcpipe.dataset.schema import CHECKSUMS, CLOUDS, XYZ64, Schema
 from pcpipe.dataset.table_parts import ArrowLayout, ParquetLayout
 from pcpipe.dataset.zarr_parts import ZarrLayout, ZarrPointsLayout
 from pcpipe.errors import DatasetError
@@ -24,7 +24,7 @@ _TABLES: dict[str, type[Layout]] = {"arrow": ArrowLayout, "parquet": ParquetLayo
 def format_version(settings: DistillConfig) -> int:
     """The oldest version that can hold a dataset, so that as many readers as possible open it."""
     is_compressed = settings.compress and settings.format != "parquet"
-    return 1 if all(map(is_padded, settings.levels)) and not is_compressed else 2
+    return 1 if all(level.is_count for level in settings.levels) and not is_compressed else 2
 
 
 class Pin(BaseModel, frozen=True):
@@ -52,6 +52,8 @@ class Manifest(BaseModel, frozen=True):
     settings: DistillConfig
     sampler: Pin
     task: Pin | None = None
+    corpus: str | None = None
+    """Where the sources were when rows were last added."""
     input_fingerprint: str | None = None
     """A hash of the paths and contents of the accepted sources."""
     mlflow_run: str | None = None
@@ -59,7 +61,7 @@ class Manifest(BaseModel, frozen=True):
     rejects: int = 0
     part_rows: int
     """The clouds in a shard of work, and in a part of the padded levels."""
-    part_points: int = PART_POINTS
+    part_points: int = Field(default_factory=lambda: PART_POINTS)
     """The points in a part of an unpadded level."""
     reveals_labels: bool = False
     """Whether the points were chosen by their labels, or by a segmenter's answers.
@@ -90,8 +92,8 @@ class Manifest(BaseModel, frozen=True):
     def layouts(self) -> dict[str, Layout]:
         """The layout of each series of parts, by its name."""
         settings, points = self.settings, self.part_points
-        padded = tuple(filter(is_padded, settings.levels))
-        unpadded = [(level,) for level in settings.levels if not is_padded(level)]
+        padded = tuple(level for level in settings.levels if level.is_count)
+        unpadded = [(level,) for level in settings.levels if not level.is_count]
         rows = self.part_rows if padded else MOST_CLOUDS
         if table := _TABLES.get(settings.format):
             series = [table(own, MOST_CLOUDS, points, settings.compress) for own in unpadded]

@@ -15,7 +15,7 @@ import pyarrow as pa
 import xxhash
 
 from pcpipe.config.level import Level
-from pcpipe.dataset.schema import Rows, Schema, is_padded, joined
+from pcpipe.dataset.schema import Rows, Schema, joined
 from pcpipe.errors import DatasetError
 from pcpipe.fs import Location
 
@@ -106,7 +106,7 @@ class Layout(ABC):
 
     @property
     def series(self) -> str:
-        return next((level.key for level in self.levels if not is_padded(level)), PADDED)
+        return next((level.key for level in self.levels if not level.is_count), PADDED)
 
     @property
     def is_mapped(self) -> bool:

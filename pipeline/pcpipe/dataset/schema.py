@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from pcpipe.colours import full_scale, is_colour, rescaled
-from pcpipe.config.level import Level, Unit
+from pcpipe.config.level import Level
 
 CLOUDS = "clouds.parquet"
 REJECTS = "rejects.parquet"
@@ -43,11 +43,6 @@ CHECKSUMS_SCHEMA = pa.schema(
 )
 
 
-def is_padded(level: Level) -> bool:
-    """Whether every cloud takes the same room. At other levels their points lie end to end."""
-    return level.unit == Unit.POINTS
-
-
 def count_column(level: Level) -> str:
     """The column of the clouds table that says how many points an unpadded level keeps."""
     return f"count_{level.key}"
@@ -74,7 +69,7 @@ def clouds_schema(levels: Sequence[Level], scores: Sequence[str]) -> pa.Schema:
         "scale": pa.list_(pa.float64()),
         "offset": pa.list_(pa.float64()),
     }
-    columns |= {count_column(level): pa.int64() for level in levels if not is_padded(level)}
+    columns |= {count_column(level): pa.int64() for level in levels if not level.is_count}
     measures = ["chamfer", "hausdorff", *scores]
     columns |= {f"{name}_{level.key}": pa.float64() for level in levels for name in measures}
     return pa.schema(columns | {f"{name}_full": pa.float64() for name in scores})
@@ -187,7 +182,7 @@ def presence_field(attribute: Attribute) -> str:
 
 def point_fields(level: Level, schema: Schema) -> dict[str, Field]:
     """The arrays of a level that hold a value for each point."""
-    own = (level.count,) if is_padded(level) else ()
+    own = (level.count,) if level.is_count else ()
     return {
         level_field(level, "xyz"): Field("float32", (*own, 3)),
         level_field(level, "index"): Field("int32", own),
@@ -237,12 +232,12 @@ class Rows:
     @cached_property
     def offsets(self) -> dict[Level, np.ndarray]:
         """For each unpadded level, where each cloud's points begin."""
-        unpadded = (level for level in self.levels if not is_padded(level))
+        unpadded = (level for level in self.levels if not level.is_count)
         return {level: offsets_of(self.arrays[level_field(level, "count")]) for level in unpadded}
 
     def points_of(self, level: Level, i: int) -> slice | tuple[int, slice]:
         """What indexes the points of cloud `i`, without padding, in any of the `point_fields`."""
-        if is_padded(level):
+        if level.is_count:
             return i, slice(self.arrays[level_field(level, "count")][i])
         return slice(*self.offsets[level][i : i + 2].tolist())
 

@@ -35,13 +35,13 @@ from pcpipe.dataset.schema import (
     Grid,
     PointRows,
     Rows,
-    count_column,
-    is_padded,
-    offsets_of,
     attribute_field,
     clouds_schema,
+    count_column,
     level_field,
     narrowed,
+    offsets_of,
+    point_fields,
     presence_field,
     source_coordinates,
 )
@@ -166,7 +166,7 @@ class StoredDataset:
     @cached_property
     def offsets(self) -> dict[str, np.ndarray]:
         """By the key of each unpadded level, where each cloud's points begin."""
-        levels = [level for level in self.manifest.settings.levels if not is_padded(level)]
+        levels = [level for level in self.manifest.settings.levels if not level.is_count]
         if not levels:
             return {}
         counts = self.table(CLOUDS, list(map(count_column, levels)))
@@ -224,12 +224,16 @@ class StoredDataset:
             return read(layout.series, (level,), rows.start, rows.stop)
         offsets = self.offsets[level.key][rows.start : rows.stop + 1]
         clouds = read(PADDED, (), rows.start, rows.stop)
-        points = read(level.key, (level,), int(offsets[0]), int(offsets[-1]))
+        if offsets[0] < offsets[-1]:
+            points = read(level.key, (level,), int(offsets[0]), int(offsets[-1])).arrays
+        else:  # A sliver of a tile keeps nothing if its neighbours' points cover it.
+            fields = point_fields(level, clouds.schema).items()
+            points = {path: np.empty((0, *field.shape), field.dtype) for path, field in fields}
         counts = {level_field(level, "count"): np.diff(offsets).astype(np.int32)}
-        return Rows((level,), clouds.schema, clouds.arrays | points.arrays | counts)
+        return Rows((level,), clouds.schema, clouds.arrays | points | counts)
 
     def layout(self, level: Level) -> Layout:
-        return self.manifest.layouts[PADDED if is_padded(level) else level.key]
+        return self.manifest.layouts[PADDED if level.is_count else level.key]
 
     def blocks(self, level: Level, small: bool = False) -> list[range]:
         """All rows, in runs that fit in memory and are each cheap to read at once.

@@ -17,7 +17,6 @@ from pcpipe.dataset.schema import (
     Rows,
     attribute_field,
     fields_of,
-    is_padded,
     level_field,
     offsets_of,
     point_fields,
@@ -64,7 +63,7 @@ class TableLayout(Layout):
                 path, present = attribute_field(level, attribute), arrays[presence_field(attribute)]
                 absent = None if present.all() else ~present
                 columns[_column_name(path)] = _column(rows, level, path, absent)
-            group = ROW_GROUP if is_padded(level) else math.ceil(GROUP_POINTS / counts.mean())
+            group = ROW_GROUP if level.is_count else math.ceil(GROUP_POINTS / max(counts.mean(), 1))
             yield self._key(level), [self.serialise(pa.table(shared | columns), group)]
 
     def read(self, load: Load, part: Part, levels: tuple[Level, ...], rows: slice) -> Rows:
@@ -76,7 +75,7 @@ class TableLayout(Layout):
                 column = table[_column_name(attribute_field(level, attribute))]
                 arrays[presence_field(attribute)] = column.is_valid().to_numpy()
             arrays["label"] = table["label"].fill_null(NO_LABEL).to_numpy()
-            if not is_padded(level):
+            if not level.is_count:
                 counts = table["count"].to_numpy()
                 for path, field in point_fields(level, part.schema).items():
                     arrays[path] = _array(table[_column_name(path)], field, counts)
@@ -92,7 +91,7 @@ class TableLayout(Layout):
 def _column(rows: Rows, level: Level, path: str, absent: np.ndarray | None = None) -> pa.Array:
     """A list of each cloud's values, or null where they are `absent`."""
     values, mask = rows.arrays[path], None if absent is None else pa.array(absent)
-    if is_padded(level):
+    if level.is_count:
         return _fixed_lists(values, mask)
     counts = rows.arrays[level_field(level, "count")]
     if absent is not None:  # Parquet allows a null no values.

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from pcpipe.cloud import Reject
+from pcpipe.cloud import OVERLAP, Reject
 from pcpipe.config.level import Level
 from pcpipe.corpus import CorpusReader, Piece
 from pcpipe.corpus.batches import batched
@@ -27,7 +27,6 @@ from pcpipe.dataset.schema import (
     clouds_schema,
     count_column,
     from_float32,
-    is_padded,
     joined,
     level_field,
     merged,
@@ -260,7 +259,7 @@ def _to_rows(
     schema = merged(
         Attribute(name, name, values.dtype.name, values.shape[1:])
         for name, values in clouds[0].attributes.items()
-        if kept is None or name in kept
+        if kept is None or name in kept or name == OVERLAP
     )
     labels = [NO_LABEL if cloud.label is None else cloud.label for cloud in clouds]
     arrays = {"origin": batch.origins, "label": np.array(labels)}
@@ -269,7 +268,7 @@ def _to_rows(
     for level, sample in zip(levels, samples, strict=True):
         width = sample.rows.shape[1]
         # At a count, a short sample is padded by repeating it.
-        is_short = is_padded(level) and width < level.count
+        is_short = level.is_count and width < level.count
         repeated = np.arange(level.count) % width if is_short else slice(None)
         rows = chosen[level] = sample.rows[:, repeated]
         arrays[level_field(level, "count")] = sample.sizes
@@ -288,7 +287,7 @@ def _to_rows(
     if are_real and (exact := _xyz64(batch, chosen, arrays)):
         schema, arrays = (*schema, XYZ64), arrays | exact
     for level, sample in zip(levels, samples, strict=True):
-        if not is_padded(level):
+        if not level.is_count:
             is_real = np.arange(sample.rows.shape[1]) < sample.sizes[:, None]
             for path, field in point_fields(level, schema).items():
                 is_full = sample.counts is None
@@ -335,7 +334,7 @@ def describe(
     columns["centre"] = (centres / batch.metres + batch.origins).tolist()
     columns["radius"] = radii.tolist()
     for level, sample in zip(levels, samples, strict=True):
-        if not is_padded(level):
+        if not level.is_count:
             columns[count_column(level)] = sample.sizes.tolist()
         columns[f"chamfer_{level.key}"] = sample.chamfer.tolist()
         columns[f"hausdorff_{level.key}"] = sample.hausdorff.tolist()

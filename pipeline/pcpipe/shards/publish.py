@@ -30,10 +30,9 @@ from pcpipe.dataset.schema import (
     XYZ64,
     Schema,
     count_column,
-    offsets_of,
-    is_padded,
     joined,
     merged,
+    offsets_of,
 )
 from pcpipe.shards.commit import STAGED, Receipt, Swap
 from pcpipe.shards.plan import DistillJob, unique_name
@@ -136,7 +135,7 @@ class Outline:
     @classmethod
     def of(cls, receipts: Iterable[Receipt], levels: Iterable[Level]) -> "Outline":
         ids, parts, rejects, late = [], [], [], []
-        counts: dict[Level, list[int]] = {level: [] for level in levels if not is_padded(level)}
+        counts: dict[Level, list[int]] = {level: [] for level in levels if not level.is_count}
         for receipt in receipts:
             # Copies, as a slice would keep the whole receipt in memory.
             ids.append(pa.array(receipt.clouds["id"].to_pylist(), pa.string()))

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pcpipe.cloud import Cloud, Reject
-from pcpipe.config.level import Level, parse_levels
+from pcpipe.config.level import Level, Unit, parse_levels
 from pcpipe.corpus import Corpus, CorpusReader, Piece, Workers, each
 from pcpipe.dataset.schema import CLOUDS, REJECTS, level_field
 from pcpipe.dataset.stored import StoredDataset, normalised
@@ -36,6 +36,12 @@ WORST = 6
 REREAD_BYTES = 32 << 20  # A larger source is not read again just to be drawn.
 GEOMETRIC = ("chamfer", "hausdorff")
 _TITLES = {"chamfer": "Mean error", "hausdorff": "Worst gap of a cloud, on average"}
+# MLflow's steps are whole numbers, so each kind of level has a curve in a small enough unit.
+_CURVES = {
+    Unit.POINTS: ("by_resolution", 1),
+    Unit.PERCENT: ("by_basis_points", 100),
+    Unit.METRES: ("by_millimetres", 1000),
+}
 _DESCRIBED = ["row", "id", "source", "class_name", "points", "centre", "radius"]
 _PLACED = ["crs", "geographic", "z_metres", "scale", "offset"]
 
@@ -56,7 +62,7 @@ def _means(measures: pa.Table, suffix: str) -> dict[str, float]:
     means = {}
     for column in measures.column_names:
         name = column.removesuffix(f"_{suffix}")
-        if name == column:
+        if name in (column, "count"):
             continue
         if name in GEOMETRIC:
             means[name] = pc.mean(measures[column]).as_py()
@@ -183,18 +189,25 @@ def _view(
     dataset: StoredDataset, described: dict, levels: Sequence[Level], full: np.ndarray | None
 ) -> View:
     def sample(level: Level) -> np.ndarray:
-        part, place = divmod(described["row"], dataset.manifest.part_rows)
-        arrays = dataset.read(part, level, slice(place, place + 1)).arrays
-        xyz, count = (arrays[level_field(level, name)][0] for name in ("xyz", "count"))
-        return normalised(xyz[:count] + arrays["origin"][0], described)
+        rows = dataset.rows(level, range(described["row"], described["row"] + 1))
+        xyz = rows.arrays[level_field(level, "xyz")][rows.points_of(level, 0)]
+        return normalised(xyz + rows.arrays["origin"][0], described)
 
-    before = sample(dataset.level()) if full is None else normalised(full, described)
+    if full is None:
+        largest = {level.unit: level for level in dataset.manifest.settings.levels}
+        before = max(map(sample, largest.values()), key=len)
+    else:
+        before = normalised(full, described)
     label = f"{'Largest sample' if full is None else 'Full cloud'}: {len(before):,} points"
     gap = described[f"hausdorff_{levels[0].key}"] / (described["radius"] or 1)
-    caption = f"worst gap {gap:.0%} of its radius at {levels[0].count:,}"
+    caption = f"worst gap {gap:.0%} of its radius at {levels[0]}"
     if described["class_name"]:
         caption = f"{described['class_name']}; {caption}"
-    after = {f"{level.count:,} points": sample(level) for level in levels}
+    after = {}
+    for level in levels:
+        xyz = sample(level)
+        name = f"{level.count:,} points" if level.is_count else f"{level}: {len(xyz):,} points"
+        after[name] = xyz
     view = View.of(described["id"], caption, label, before, after)
     return view._replace(is_whole=full is not None)
 
@@ -310,7 +323,9 @@ def record(run: Run, result: Distilled, source: str) -> None:
         means = {name: value for name, value in row.items() if name != "res"}
         level = Level.parse(row["res"])
         metrics |= {f"{name}_{level.key}": value for name, value in means.items()}
-        run.log({f"by_resolution/{name}": value for name, value in means.items()}, level.count)
+        curve, steps_per_unit = _CURVES[level.unit]
+        step = round(level.amount * steps_per_unit)
+        run.log({f"{curve}/{name}": value for name, value in means.items()}, step)
     run.log(metrics)
     run.tag({"pcpipe.own_network": "true" if result.own_network else None})
     run.tag({"pcpipe.scored_on": result.scored_on})

@@ -3,7 +3,7 @@
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Unpack
 
@@ -11,7 +11,9 @@ import numpy as np
 
 from pcpipe.config.data import ReadFlags
 from pcpipe.corpus import Corpus, Piece, Source
-from pcpipe.dataset.schema import XYZ64, fields_of, merged
+from pcpipe.dataset.manifest import Manifest
+from pcpipe.dataset.parts import PADDED
+from pcpipe.dataset.schema import XYZ64, Schema, fields_of, merged
 from pcpipe.fs import locate
 from pcpipe.readers import format_of
 from pcpipe.runtime import available_cpus
@@ -47,7 +49,7 @@ class Inspection:
     points: dict[str, int]
     attributes: dict[str, str]
     sampler: str
-    res: list[int]
+    res: list[int | str]
     estimated_rows: int
     estimated_bytes: int
     estimated_seconds: float
@@ -63,7 +65,9 @@ def inspect(
     format: str = "zarr",
     split: str | None = None,
     mesh_points: int | None = None,
-    tile: float | None = None,
+    max_points: int | None = None,
+    attributes: str | Sequence[str] | None = None,
+    compress: bool = False,
     workers: int | None = None,
     tracking_uri: str | None = None,
     **reading: Unpack[ReadFlags],
@@ -74,7 +78,9 @@ def inspect(
         format=format,
         split=split,
         mesh_points=mesh_points,
-        tile=tile,
+        max_points=max_points,
+        attributes=attributes,
+        compress=compress,
         effort=effort,
         **reading,
     )
@@ -104,10 +110,7 @@ def inspect(
         splits[each.split or ("by row" if each.row_splits else "none")] += each.clouds
     formats = Counter(getattr(format_of(each.path), "name", "pcpipe") for each in sources)
     schema = merged(attribute for part in receipt.parts for attribute in part.schema)
-    # Parquet compresses. The other formats pad a short part, but their rows have a known size.
-    written = sum(file.size for part in receipt.parts for file in part.files.values())
-    row_bytes = sum(field.nbytes for field in fields_of(config.levels, schema).values())
-    row_bytes = min(row_bytes, written // max(len(clouds), 1))
+    estimated_bytes = _stored_bytes(receipt, schema, manifest, rows / max(len(clouds), 1), by_bytes)
     spread = np.quantile(sizes, [0, 0.5, 1]).astype(int).tolist() if len(sizes) else []
     return Inspection(
         files=len(sources),
@@ -128,9 +131,23 @@ def inspect(
         sampler=manifest.sampler.name,
         res=list(config.res),
         estimated_rows=rows,
-        estimated_bytes=row_bytes * rows,
+        estimated_bytes=estimated_bytes,
         estimated_seconds=seconds * by_bytes / min(workers or available_cpus(), corpus.size),
     )
+
+
+def _stored_bytes(
+    receipt: Receipt, schema: Schema, manifest: Manifest, by_rows: float, by_bytes: float
+) -> int:
+    """Scale up what the probe wrote: padded levels grow with the rows, and others with the input."""
+    written = Counter[str]()
+    for part in receipt.parts:
+        written[part.series] += sum(file.size for file in part.files.values())
+    # Zarr pads a short part, but uncompressed rows have a known size.
+    padded = [level for level in manifest.settings.levels if level.is_count]
+    row_bytes = sum(field.nbytes for field in fields_of(padded, schema).values())
+    padded_bytes = min(written.pop(PADDED, 0), row_bytes * len(receipt.clouds))
+    return round(padded_bytes * by_rows + written.total() * by_bytes)
 
 
 def _probe_pieces(corpus: Corpus) -> Iterator[Piece]:

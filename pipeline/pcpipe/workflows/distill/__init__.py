@@ -1,7 +1,7 @@
 """`distill`: a corpus, through a sampler, into a multi-resolution dataset."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -61,7 +61,9 @@ def distill(
     seed: int = 0,
     effort: float | None = None,
     mesh_points: int | None = None,
-    tile: float | None = None,
+    max_points: int | None = None,
+    attributes: str | Sequence[str] | None = None,
+    compress: bool = False,
     overwrite: bool = False,
     max_rejected: float = 0.2,
     device: str = "auto",
@@ -84,7 +86,9 @@ def distill(
         seed=seed,
         effort=effort,
         mesh_points=mesh_points,
-        tile=tile,
+        max_points=max_points,
+        attributes=attributes,
+        compress=compress,
         **reading,
     )
     if not 0 <= max_rejected <= 1:

@@ -9,6 +9,7 @@ from pcpipe.corpus import Corpus, Workers, each, spaced
 from pcpipe.corpus.batches import kind_of
 from pcpipe.dataset.manifest import Manifest, Pin, format_version
 from pcpipe.errors import UsageError
+from pcpipe.fs import locate
 from pcpipe.models.card import GUIDED, ModelFile
 from pcpipe.models.job import JobModels
 from pcpipe.shards.plan import choose_part_rows
@@ -88,6 +89,7 @@ def prepare(
         format_version=format_version(config),
         pcpipe_version=pcpipe.__version__,
         settings=config,
+        corpus=locate(source).url,
         sampler=models.sampler,
         task=models.task,
         part_rows=choose_part_rows(
