@@ -87,7 +87,7 @@ def check_tables(out, folder, format, expected):
             item["attributes"]["rgb"].tolist() if has_colours else None
         )
     origin = f"'{out / folder}/*.parquet'" if format == "parquet" else "stored"
-    (points,) = duckdb.sql(f"select sum(len(xyz)) from {origin}").fetchone()
+    [(points,)] = duckdb.sql(f"select sum(len(xyz)) from {origin}").fetchall()
     assert points == sum(item["count"] for item in expected)
     assert len(list((out / folder).iterdir())) > 1
 

@@ -139,7 +139,7 @@ def inspect(
 def _stored_bytes(
     receipt: Receipt, schema: Schema, manifest: Manifest, by_rows: float, by_bytes: float
 ) -> int:
-    """Scale up what the probe wrote: padded levels grow with the rows, and others with the input."""
+    """Scale up the probe: padded levels grow with the rows, and others with the input."""
     written = Counter[str]()
     for part in receipt.parts:
         written[part.series] += sum(file.size for file in part.files.values())
