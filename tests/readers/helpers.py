@@ -3,6 +3,7 @@
 import numpy as np
 
 from pcpipe.config import ReadOptions
+from pcpipe.corpus import Corpus, Piece
 from pcpipe.fs import locate
 from pcpipe.readers import format_of, read_file
 from pcpipe.readers.base import InputFile
@@ -12,6 +13,10 @@ XYZ = np.random.default_rng(0).integers(-800, 800, (50, 3)) / 8
 
 
 def read_all(path, rows=None, key="", **options):
+    if options.get("tile"):
+        corpus = Corpus.open(path, ReadOptions(**options))
+        (source,) = corpus.sources
+        return list(corpus.reader.read([Piece(source, rows or range(source.clouds))]))
     return list(read_file(locate(path), ReadOptions(**options), rows, key))
 
 

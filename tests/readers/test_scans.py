@@ -101,9 +101,10 @@ def test_tiles_partition_the_finite_points(tmp_path, small_chunks, name, side):
     whole, tiles = read_one(path), read_all(path, tile=side)
     cells = []
     for tile in tiles:
-        ((x, y),) = np.unique(np.floor(tile.xyz[:, :2] / side).astype(int), axis=0)
+        x, y = (round(edge / side) for edge in tile.cell[:2])
+        assert (np.abs(tile.xyz[:, :2] / side - [x + 0.5, y + 0.5]) <= 0.5 + 1e-6).all()
         cells.append((x, y))
-        assert tile.id == f"x{x}_y{y}"
+        assert tile.id == f"{name}#x{x}_y{y}"
         assert (np.diff(tile.rows) > 0).all()
         assert tile.georeference == whole.georeference
         np.testing.assert_array_equal(tile.xyz, whole.xyz[tile.rows])
@@ -182,7 +183,7 @@ def test_e57_scans_are_posed_and_keep_wide_attributes(e57_file):
 
 
 def test_e57_tiles_name_their_scan(e57_file):
-    ids = [tile.id for tile in read_all(e57_file, range(1, 2), tile=1000)]
+    ids = [tile.id.partition("#")[2] for tile in read_all(e57_file, range(1, 2), tile=1000)]
     assert ids == ["scan1_x-1_y-1", "scan1_x-1_y0", "scan1_x0_y-1", "scan1_x0_y0"]
 
 

@@ -3,12 +3,10 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice
-from typing import Any, Protocol, TypeVar
 from unicodedata import normalize
 
 import xxhash
@@ -17,8 +15,10 @@ from pcpipe.cloud import Cloud, Reject, distinct_id
 from pcpipe.config import ReadOptions
 from pcpipe.corpus.batches import usable
 from pcpipe.corpus.conventions import BATCH_SUFFIXES, annotate, class_order
+from pcpipe.corpus.joining import Scratch, streams, with_tiles
 from pcpipe.corpus.listing import (
     AMBIGUOUS_SUFFIXES,
+    JOINED_MARK,
     Folders,
     Listing,
     Piece,
@@ -29,7 +29,8 @@ from pcpipe.corpus.listing import (
 from pcpipe.corpus.names import canonical, standard_split
 from pcpipe.corpus.notes import TableRow, read_table
 from pcpipe.corpus.pairing import owner_of, pair
-from pcpipe.corpus.reader import CorpusReader
+from pcpipe.corpus.reader import CorpusReader, Skipped
+from pcpipe.corpus.workers import Workers, each
 from pcpipe.dataset import manifest
 from pcpipe.dataset.schema import CLOUDS
 from pcpipe.dataset.stored import StoredDataset
@@ -37,8 +38,6 @@ from pcpipe.errors import InputError, UsageError
 from pcpipe.fs import Location, SharedPath, archive_around, is_zip, locate, through_zip
 from pcpipe.readers import count_clouds
 from pcpipe.readers.base import FORMATS, Contents
-
-T = TypeVar("T")
 
 CHECKED_FILES = 32  # A worker shows by this many files that it sees the driver's input.
 BATCH_FILES = 512
@@ -48,32 +47,6 @@ _NAME_FILES = ("shape_names.txt", "classes.txt", "all_object_categories.txt")
 _NOT_FOUND = "is listed in the table, but does not exist"
 
 
-class Workers(Protocol):
-    """The machines of a cluster. They read headers and hash files, so the driver need not."""
-
-    def each(
-        self, function: Callable[[Any, Any], T], shared: Any, items: Iterable[Any]
-    ) -> Iterator[T]:
-        """Yield `function(shared, item)` for each item, in any order."""
-
-    def require(self, check: Callable[[], None]) -> None:
-        """Make sure that `check` passes wherever the work runs."""
-
-
-def each(
-    workers: Workers | None, function: Callable[[Any, Any], T], shared: Any, items: Iterable[Any]
-) -> Iterator[T]:
-    """Run `Workers.each` on the workers if there are any, and otherwise in this process."""
-    if workers:
-        return workers.each(function, shared, items)
-    return (function(shared, item) for item in items)
-
-
-def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    items = iter(items)
-    return iter(lambda: list(islice(items, size)), [])
-
-
 @dataclass(frozen=True)
 class Corpus:
     reader: CorpusReader
@@ -81,15 +54,23 @@ class Corpus:
     """Sorted by path."""
     passed_over: Counter[str]
     """How many files of each type are not read."""
+    scratch: Scratch | None = field(default=None, compare=False)
+    """Keeps the sorted copies that its tiles are read from."""
 
     @classmethod
     def open(
-        cls, path: str | os.PathLike[str], options: ReadOptions, workers: Workers | None = None
+        cls,
+        path: str | os.PathLike[str],
+        options: ReadOptions,
+        workers: Workers | None = None,
+        join: bool = True,
     ) -> "Corpus":
-        """List a folder, a file of clouds, a CSV of paths or a dataset. Only headers are read.
+        """List a folder, a file of clouds, a CSV of paths or a dataset.
 
-        `workers` read the headers, once they have shown that they see the same files.
+        `workers` read the headers, once they have shown that they see the same files. Only headers
+        are read, unless there are tiles to `join`.
         """
+        _check_tiling(options)
         location = locate(path)
         root, listing, classes = _list_corpus(location, options)
         if not listing.sources:
@@ -103,11 +84,41 @@ class Corpus:
         in_files, numbers = _survey(reader, listing.sources, workers)
         in_folders = {source.class_name for source in listing.sources if source.class_name}
         reader = replace(reader, classes=class_order(classes, in_files | in_folders, numbers))
-        return cls(reader, listing.sources, listing.passed_over)
+        corpus = cls(reader, listing.sources, listing.passed_over)
+        if not options.tile:
+            return corpus
+        for source in corpus.sources:
+            source.joins = True
+        return corpus.joined(workers=workers) if join else corpus
+
+    def joined(
+        self,
+        scratch: Location | None = None,
+        workers: Workers | None = None,
+        among: Collection[str] | None = None,
+    ) -> "Corpus":
+        """Index its LAS files, or those `among` some paths, so that tiles reach across them.
+
+        Every file is read once. `scratch` is a folder that all `workers` see. Without either, a
+        temporary one is used.
+        """
+        chosen = [
+            source
+            for source in self.sources
+            if source.joins and streams(source) and (among is None or source.path in among)
+        ]
+        if not chosen:
+            return self
+        temporary = None if scratch or workers else Scratch()
+        scratch = temporary.folder if temporary else scratch
+        indexed = with_tiles(chosen, self.reader.file, self.reader.grid(), scratch, workers)
+        by_path = {source.path: source for source in indexed}
+        sources = [by_path.get(source.path, source) for source in self.sources]
+        return replace(self, sources=sources, scratch=temporary)
 
     @cached_property
     def size(self) -> int:
-        """Its clouds, before any tiling. An unreadable file counts as one."""
+        """Its clouds, and the tiles of its indexed files. An unreadable file counts as one."""
         return sum(source.clouds for source in self.sources)
 
     @cached_property
@@ -139,13 +150,20 @@ class Corpus:
     def probe(self, count: int = 8) -> list[Cloud]:
         """A few readable clouds from all over the corpus, without their non-finite points."""
         stride, found, rejects = -(-len(self.sources) // count), [], []
+        small: list[Skipped] = []
         for first in range(0, len(self.sources), stride):
             pieces = map(Piece.whole, self.sources[first : first + stride])
-            for item in usable(self.reader.read(pieces)):
+            for item in usable(self.reader.read(pieces, small)):
                 if isinstance(item, Cloud):
                     found.append(item)
                     break
                 rejects.append(item)
+        if small and not found:
+            most = max(cloud.points for cloud in small)
+            raise UsageError(
+                f"every cloud in {self.reader.root} is left out by --min-points or --drop; the "
+                f"largest has {most:,} points"
+            )
         if not found:
             cause = f"; {rejects[0]}" if rejects else ""
             raise InputError(f"no cloud in {self.reader.root} can be read{cause}")
@@ -158,6 +176,8 @@ class Corpus:
 
         `classes` are that dataset's. A list of names that has only grown is no change.
         """
+        if source.joins or recorded.endswith(JOINED_MARK):
+            source, recorded = replace(source, joins=False), recorded.removesuffix(JOINED_MARK)
         if recorded == source.annotation:
             return None
         if counted := re.search(r", (\d+) class names \(\w+\)$", recorded):
@@ -186,6 +206,11 @@ class Corpus:
         return digest.hexdigest()
 
 
+def _check_tiling(options: ReadOptions) -> None:
+    if options.overlap and not options.tile:
+        raise UsageError("--overlap is the margin around a tile, so it needs --tile")
+
+
 def _why_empty(location: Location, passed_over: Counter[str]) -> str:
     if passed_over:
         types = ", ".join(f"{count:,} {kind}" for kind, count in passed_over.most_common(12))
@@ -203,6 +228,8 @@ def read(
     organised: bool = False,
     vertices: bool = False,
     tile: float | None = None,
+    overlap: float = 0.0,
+    min_points: int = 0,
 ) -> Iterator[Cloud]:
     """Yield the clouds of a file, folder or URI, with their rows as stored.
 
@@ -217,6 +244,8 @@ def read(
         organised=organised,
         vertices=vertices,
         tile=tile,
+        overlap=overlap,
+        min_points=min_points,
     )
     corpus, seen = Corpus.open(path, options), Counter[str]()
     for item in corpus.read():

@@ -22,6 +22,7 @@ import xxhash
 from pcpipe.corpus.companions import Companion
 from pcpipe.corpus.names import kind_named
 from pcpipe.corpus.notes import read_table
+from pcpipe.corpus.spans import Tiles
 from pcpipe.dataset import manifest
 from pcpipe.dataset.parts import ZARR_GROUP
 from pcpipe.errors import InputError, StorageError
@@ -45,6 +46,7 @@ AMBIGUOUS_SUFFIXES = (".txt", ".csv", ".tsv")  # These may be clouds or notes.
 FEW_FILES = 64
 MEMBERS_TRIED = 8
 HEAD_BYTES = 1 << 14
+JOINED_MARK = ", joined tiles"
 
 _AMBIGUOUS = (*AMBIGUOUS_SUFFIXES, *(f"{suffix}.gz" for suffix in AMBIGUOUS_SUFFIXES))
 _HIDDEN = re.compile(r"/(\.|__MACOSX/|lost\+found/|Thumbs\.db$|desktop\.ini$)")
@@ -73,7 +75,7 @@ class Source:
     split: str | None = None
     class_name: str | None = None
     clouds: int = 1
-    """How many clouds the file holds, before any tiling."""
+    """How many clouds the file holds. Tiles count only once they are in `tiles`."""
     points: int | None = None
     """The points of all its clouds, if a header has been read."""
     row_splits: tuple[str | None, ...] = ()
@@ -91,6 +93,10 @@ class Source:
     is_dataset: bool = False
     """Whether it stands for the samples of a pcpipe dataset. `path` is then that of the manifest,
     which changes whenever they do."""
+    joins: bool = False
+    """Whether it is cut into tiles that may reach across files. Early datasets cut each alone."""
+    tiles: Tiles | None = None
+    """Its cells, once it has been indexed. `clouds` then counts them."""
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         """A driver sends millions, and this pickles several times as fast as the default."""
@@ -120,7 +126,8 @@ class Source:
     @property
     def annotation(self) -> str:
         """What the corpus, rather than the file, says about its clouds."""
-        return self.annotation_by(self.classes) if self.has_numeric_labels else self.placement
+        said = self.annotation_by(self.classes) if self.has_numeric_labels else self.placement
+        return said + JOINED_MARK if self.joins else said
 
     def annotation_by(self, names: tuple[str, ...]) -> str:
         """The annotation, if `names` were the list that names its numeric labels."""

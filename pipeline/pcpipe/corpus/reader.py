@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import xxhash
 
@@ -11,16 +12,26 @@ from pcpipe.cloud import Cloud, Reject
 from pcpipe.config import ReadOptions
 from pcpipe.corpus.companions import Attributes, Encoding
 from pcpipe.corpus.groups import group_of
+from pcpipe.corpus.joining import Scratch, streams, with_tiles
 from pcpipe.corpus.listing import Piece, Source
 from pcpipe.corpus.names import canonical, standard_split
 from pcpipe.corpus.notes import read_lines
+from pcpipe.corpus.spans import read_tiles
 from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import InputError
 from pcpipe.fs import Location, locate, through_zip, unpacked
 from pcpipe.readers import read_file
-from pcpipe.readers.tiles import cut_into_tiles
+from pcpipe.readers.tiles import Grid, cut_into_tiles
 
 _HASH_BLOCK = 1 << 22
+
+
+class Skipped(NamedTuple):
+    """A cloud that has fewer usable points than `--min-points`, or a tile that has none."""
+
+    source: str
+    id: str
+    points: int
 
 
 @dataclass(frozen=True)
@@ -46,19 +57,38 @@ class CorpusReader:
     def _locate(self, path: str) -> Location:
         return locate(path) if "://" in path or posixpath.isabs(path) else self.root / path
 
-    def read(self, pieces: Iterable[Piece]) -> Iterator[Cloud | Reject]:
-        """Yield the clouds as stored, and a `Reject` for each one that cannot be read."""
+    def read(
+        self, pieces: Iterable[Piece], skipped: list[Skipped] | None = None
+    ) -> Iterator[Cloud | Reject]:
+        """Yield the clouds as stored, and a `Reject` for each one that cannot be read.
+
+        Those that are too small are added to `skipped` instead.
+        """
+        options = self.options
+        least = options.min_points or int(bool(options.tile and options.drop))
         for source, rows in pieces:
             done = 0
             try:
                 for item in self._read_piece(source, rows):
                     done += 1
-                    if isinstance(item, Reject) or not self.splits or item.split in self.splits:
+                    if isinstance(item, Reject):
                         yield item
+                    elif self.splits and item.split not in self.splits:
+                        continue
+                    elif not least or (points := _own_points(item)) >= least:
+                        yield item
+                    elif not (points or options.tile or len(item.finite().xyz)):
+                        yield item  # It is damaged rather than small, and will be rejected.
+                    elif skipped is not None:
+                        skipped.append(Skipped(source.path, item.id, points))
             except InputError as error:
-                lost = rows if self.options.tile else rows[done:]
+                lost = rows if options.tile and not source.tiles else rows[done:]
                 for row in lost if source.clouds > 1 else [None]:
                     yield Reject(source.path, str(error), row)
+
+    def grid(self, joins: bool = True) -> Grid:
+        assert self.options.tile
+        return Grid(self.options.tile, self.options.overlap, self.options.halo, closes_edges=joins)
 
     def digest(self, source: Source) -> str:
         """A hash of the content. An object store's tag, or a zip's checksum, saves reading it."""
@@ -89,6 +119,8 @@ class CorpusReader:
         if source.is_dataset:
             clouds = self._dataset.clouds(self._dataset.level(), rows)
             items = (replace(cloud, rows=None) for cloud in clouds)
+        elif self.options.tile:
+            items = self._read_tiles(source, rows)
         else:
             items = self._read_file(source, rows)
         names = self._cloud_names(source)
@@ -110,24 +142,40 @@ class CorpusReader:
             options = replace(options, columns=source.columns)
         if source.vertices:
             options = replace(options, vertices=True)
-        if not any(companion.attribute for companion in source.companions):
-            return read_file(file, options, rows, key=source.path)
-        items = read_file(file, replace(options, tile=None), rows, key=source.path)
-        return self._with_attributes(source, items, rows)
+        items = read_file(file, options, rows, key=source.path)
+        if any(companion.attribute for companion in source.companions):
+            return self._with_attributes(source, items, rows)
+        return items
 
     def _with_attributes(
         self, source: Source, items: Iterator[Cloud | Reject], rows: range
     ) -> Iterator[Cloud | Reject]:
-        """Tiling comes last, as only a whole cloud shows whether the counts agree."""
         attributes = Attributes(source.companions, self.file, source.clouds)
         for row, item in enumerate(items, rows.start):
             if isinstance(item, Cloud):
                 attributes.attach(item, row)
-            if isinstance(item, Cloud) and self.options.tile:
+            yield item
+
+    def _read_tiles(self, source: Source, rows: range) -> Iterator[Cloud | Reject]:
+        grid = self.grid(source.joins)
+        if source.tiles:
+            yield from read_tiles(self.file, grid, source.tiles, rows)
+        elif streams(source):  # The corpus has not been indexed, so this file is cut alone.
+            scratch = Scratch()
+            (alone,) = with_tiles([source], self.file, grid, scratch.folder)
+            if alone.fault:
+                raise InputError(alone.fault)
+            yield from self._read_tiles(alone, range(alone.clouds))
+        else:
+            for row, item in enumerate(self._read_file(source, rows), rows.start):
                 prefix = f"scan{row}_" if source.clouds > 1 else ""
-                yield from cut_into_tiles([item], self.options.tile, prefix)
-            else:
-                yield item
+                try:
+                    if isinstance(item, Cloud):
+                        yield from cut_into_tiles(item, grid, prefix)
+                    else:
+                        yield item
+                except InputError as error:
+                    yield Reject("", str(error), row if prefix else None)
 
     def _describe(self, cloud: Cloud, source: Source, row: int) -> Cloud | Reject:
         cloud.group = group_of(cloud.source if source.is_dataset else source.path, cloud.id)
@@ -157,3 +205,9 @@ class CorpusReader:
                     )
                 return names
         return []
+
+
+def _own_points(cloud: Cloud) -> int:
+    usable = cloud.usable()
+    core = usable.core()
+    return len(usable.xyz) if core is None else int(core.sum())

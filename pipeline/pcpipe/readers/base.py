@@ -90,8 +90,8 @@ class _WatchedStream(io.RawIOBase):
 class Format:
     """A file format, and the module that reads it.
 
-    A module for single clouds has `read(file, options) -> Cloud | Mesh`, and may add `read_chunks`
-    to stream. One that holds many has `count(file, options) -> Contents` and
+    A module for single clouds has `read(file, options) -> Cloud | Mesh`. One that holds many has
+    `count(file, options) -> Contents` and
     `read(file, options, rows) -> Iterator[Cloud | Reject]`.
     """
 

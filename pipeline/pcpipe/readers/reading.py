@@ -1,4 +1,4 @@
-"""The way into every reader: dispatch, mesh sampling, tiling and errors."""
+"""The way into every reader: dispatch, mesh sampling and errors."""
 
 from collections.abc import Iterator
 from types import ModuleType
@@ -12,7 +12,6 @@ from pcpipe.config import ReadOptions
 from pcpipe.errors import InputError
 from pcpipe.fs import Location
 from pcpipe.readers.base import FORMATS, Contents, Format, InputFile, format_of
-from pcpipe.readers.tiles import cut_into_tiles
 
 if TYPE_CHECKING:
     from pcpipe.readers.mesh import Mesh  # This loads numba.
@@ -35,9 +34,9 @@ def read_file(
 ) -> Iterator[Cloud | Reject]:
     """Yield a file's clouds in order, or only the consecutive numbers `rows` if it holds many.
 
-    Each row gives one item or, with `options.tile`, one per tile. A bad row is a `Reject`; a bad
-    file raises `InputError`, whose message leaves out the file's name. A mesh is sampled with a
-    seed made from `options.seed` and `key`, the file's path within its corpus.
+    Each row gives one item. A bad row is a `Reject`; a bad file raises `InputError`, whose message
+    leaves out the file's name. A mesh is sampled with a seed made from `options.seed` and `key`,
+    the file's path within its corpus.
     """
     format, source = _format(file), InputFile(file)
     with source.assigning_blame(format.name):
@@ -61,9 +60,6 @@ def _format(file: Location) -> Format:
 def _read_one(
     reader: ModuleType, source: InputFile, options: ReadOptions, key: str
 ) -> Iterator[Cloud | Reject]:
-    if options.tile and hasattr(reader, "read_chunks"):
-        yield from cut_into_tiles(reader.read_chunks(source), options.tile)
-        return
     cloud = reader.read(source, options)
     if cloud.attributes:
         cloud.attributes = with_colour_depth(cloud.attributes)
@@ -71,7 +67,7 @@ def _read_one(
         cloud = cloud.vertex_cloud() if options.vertices else _sampled(cloud, options, key)
     if not len(cloud.xyz):
         raise InputError("holds no points")
-    yield from cut_into_tiles([cloud], options.tile) if options.tile else [cloud]
+    yield cloud
 
 
 def _sampled(mesh: "Mesh", options: ReadOptions, key: str) -> Cloud:
@@ -89,14 +85,7 @@ def _sampled(mesh: "Mesh", options: ReadOptions, key: str) -> Cloud:
 def _read_many(
     reader: ModuleType, source: InputFile, options: ReadOptions, rows: range | None
 ) -> Iterator[Cloud | Reject]:
-    clouds = reader.count(source, options).clouds if options.tile else 0
-    for row, item in enumerate(reader.read(source, options, rows), rows.start if rows else 0):
+    for item in reader.read(source, options, rows):
         if isinstance(item, Cloud) and item.attributes:
             item.attributes = with_colour_depth(item.attributes)
-        if isinstance(item, Reject) or not options.tile:
-            yield item
-            continue
-        try:
-            yield from cut_into_tiles([item], options.tile, f"scan{row}_" if clouds > 1 else "")
-        except InputError as error:
-            yield Reject("", str(error), row)
+        yield item

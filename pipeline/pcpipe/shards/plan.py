@@ -4,6 +4,7 @@ The cuts depend on the inputs and settings, never on the workers.
 """
 
 import bisect
+import logging
 import math
 import uuid
 from collections import deque
@@ -18,13 +19,17 @@ import xxhash
 
 from pcpipe.config import ReadOptions
 from pcpipe.config.level import Level
-from pcpipe.corpus import Corpus, CorpusReader, Piece, Source, Workers, batches, each
+from pcpipe.corpus import Corpus, CorpusReader, Piece, Source, Workers, batches, each, spans
+from pcpipe.corpus.joining import streams
+from pcpipe.corpus.listing import JOINED_MARK
 from pcpipe.dataset.manifest import Manifest
 from pcpipe.dataset.schema import SOURCES_SCHEMA
 from pcpipe.errors import DatasetError
 from pcpipe.fs import Location
 from pcpipe.models.job import JobModels
 from pcpipe.shards.commit import WORK, Output, Receipt, committed, key_of
+
+log = logging.getLogger(__name__)
 
 INPUT_BYTES = 32 << 20  # A shard aims to read this much.
 OUTPUT_POINTS = 1 << 21  # It holds at most this many points before it writes them.
@@ -62,14 +67,27 @@ def plan_shards(
 ) -> Iterator[list[Piece]]:
     """Runs of `rows` clouds, so that a shard without rejects is exactly one part of the dataset.
 
-    A run ends early where it would be far more work than the others.
+    A run ends early where it would be far more work than the others. Indexed tiles are cut by
+    their points alone.
     """
     clouds = sum(source.clouds for source in sources)
     total = sum(cloud_bytes(source) * source.clouds for source in sources)
     budget = INPUT_BYTES if is_tiled else 8 * max(INPUT_BYTES, rows * total // max(clouds, 1))
+    tile_cost = budget / spans.RUN_POINTS
     shard: list[Piece] = []
-    room, size = rows, 0
+    room, size = rows, 0.0
     for source in sources:
+        if source.tiles:
+            for run, points in _tile_runs(source):
+                if shard and size + points * tile_cost > budget:
+                    yield shard
+                    shard, room, size = [], rows, 0
+                shard.append(Piece(source, run))
+                size += points * tile_cost
+            if size >= budget:
+                yield shard
+                shard, room, size = [], rows, 0
+            continue
         start, cost = 0, max(cloud_bytes(source), 1)
         while start < source.clouds:
             taken = min(room, source.clouds - start, math.ceil((budget - size) / cost))
@@ -82,6 +100,16 @@ def plan_shards(
         yield shard
 
 
+def _tile_runs(source: Source) -> Iterator[tuple[range, int]]:
+    """Its runs of tiles, with their points. A file that owns no cell has one that reads nothing."""
+    assert source.tiles
+    for run in source.tiles.runs(range(len(source.tiles.cells))):
+        yield run, int(source.tiles.points[run.start : run.stop].sum())
+    if not len(source.tiles.cells):
+        yield range(1), 0
+
+
+_INDEX = f"{WORK}/tiles"
 _ATTEMPTS = f"{WORK}/attempts"
 _RECEIPT_VERSION = 2  # Raised when a shard's result changes, so that older ones are made again.
 
@@ -93,7 +121,7 @@ class Shard(NamedTuple):
 
     @property
     def inputs(self) -> int:
-        """How many clouds it reads. A scan that is cut into tiles counts as one."""
+        """How many clouds it reads. A scan that is tiled without an index counts as one."""
         return sum(len(piece.rows) for piece in self.pieces)
 
     def __str__(self) -> str:
@@ -121,6 +149,9 @@ class DistillJob:
         for source, rows in pieces:
             described = (source.path, source.version, source.annotation, source.classes, rows)
             digest.update(ascii(described).encode())
+            if source.tiles:  # Another file may have taken some of its cells, or added to them.
+                digest.update(source.tiles.cells[rows.start : rows.stop].tobytes())
+                digest.update(ascii([(s.path, s.version) for s in source.tiles.scans]).encode())
         return Shard(digest.hexdigest(), pieces)
 
     @property
@@ -170,6 +201,11 @@ def peak_bytes(sources: Iterable[Source], settings: ReadOptions) -> int:
 
 
 def _cloud_peak(source: Source, is_tiled: bool) -> int:
+    if source.tiles:
+        largest = int(source.tiles.points.max(initial=0))
+        return PEAK_POINT_BYTES * (
+            min(spans.RUN_POINTS, int(source.tiles.points.sum())) + 2 * largest
+        )
     name = source.path.lower()
     point_bytes = COMPRESSED_POINT_BYTES if name.endswith(_COMPRESSED) else PLAIN_POINT_BYTES
     points = source.points or source.size // point_bytes
@@ -205,14 +241,18 @@ def find_work(
     request: Manifest,
     overwrite: bool,
     workers: Workers | None = None,
+    indexers: Workers | None = None,
 ) -> Work:
-    """Raise `DatasetError`, touching nothing, if the request does not fit what is there."""
+    """Raise `DatasetError`, touching nothing, if the request does not fit what is there.
+
+    `workers` hash the inputs that may have changed, and `indexers` index those that are tiled.
+    """
 
     def changes_since(before: Manifest, finished: pa.Table) -> list[str]:
         inputs = changed_inputs(finished, before.classes, corpus, workers=workers)
         return list(_changed_settings(before, request)) or list(islice(inputs, SHOWN_CHANGES))
 
-    base, sources, earlier = None, corpus.sources, None
+    base, earlier = None, None
     if output.finished and (output.just_swapped or not overwrite):
         base, earlier = Receipt.of_dataset(output.finished), output.finished.manifest
         if changes := changes_since(earlier, base.sources):
@@ -226,6 +266,15 @@ def find_work(
         if changes:
             raise _refusal(output, changes)
 
+    if request.settings.tile:
+        corpus, changes = _with_tiles(corpus, base, output.root / _INDEX, indexers or workers)
+        if changes and not overwrite:
+            (output.root / _INDEX).remove()
+            raise _refusal(output, changes)
+        if changes:
+            base = earlier = None
+
+    sources = corpus.sources
     if base and earlier:
         _check_present(output)
         # Rows that exist keep their labels, so new classes go last.
@@ -248,6 +297,47 @@ def find_work(
         committed=dict(staged[shard.key] for shard in shards if shard.key in staged),
         missing=deque(shard for shard in shards if shard.key not in staged),
     )
+
+
+def tiled_as(corpus: Corpus, finished: pa.Table) -> Corpus:
+    """Cut a corpus into the tiles that a dataset with these sources has."""
+    if not corpus.reader.options.tile:
+        return corpus
+    corpus, paths = _marked(corpus, finished)
+    return corpus.joined(among=paths)
+
+
+def _marked(corpus: Corpus, finished: pa.Table) -> tuple[Corpus, set[str]]:
+    """Mark the finished sources that an earlier pcpipe cut alone, and name all finished ones."""
+    annotations = dict(
+        zip(*(finished[c].to_pylist() for c in ("source", "annotation")), strict=True)
+    )
+    sources = [
+        s if annotations.get(s.path, JOINED_MARK).endswith(JOINED_MARK) else replace(s, joins=False)
+        for s in corpus.sources
+    ]
+    return replace(corpus, sources=sources), set(annotations)
+
+
+def _with_tiles(
+    corpus: Corpus, base: Receipt | None, scratch: Location, workers: Workers | None
+) -> tuple[Corpus, list[str]]:
+    """Index the corpus, and say which new files reach into tiles that `base` has finished."""
+    corpus, done = _marked(corpus, base.sources) if base else (corpus, set())
+    if not any(streams(source) for source in corpus.sources if source.path not in done):
+        return corpus, []
+    if not all(source.joins for source in corpus.sources):
+        log.warning(
+            "An earlier pcpipe cut this dataset's files one by one, so the new files' tiles are "
+            "not joined with theirs. Pass --overwrite to join them all."
+        )
+    corpus, changes = corpus.joined(scratch, workers), {}
+    for source in corpus.sources:
+        paths = [scan.path for scan in source.tiles.scans] if source.tiles else []
+        if old := next((path for path in paths if path in done), None):
+            for new in (path for path in paths if path not in done):
+                changes[new] = f"{new} is new, and shares tiles with {old}, which is finished"
+    return corpus, list(changes.values())[:SHOWN_CHANGES]
 
 
 def _staged(

@@ -3,10 +3,12 @@
 import ctypes
 import multiprocessing
 import struct
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, BinaryIO
+from functools import cached_property
+from typing import Any, BinaryIO, NamedTuple
 
 import lazrs
 import numpy as np
@@ -33,40 +35,72 @@ _CHUNK_BYTES = 4 * BLOCK_BYTES
 _UNCHUNKED, _LAYERED = 1, 3  # LASzip's compressors.
 
 
+class _Records(NamedTuple):
+    """A file's point records, once its claims about them have been checked."""
+
+    total: int
+    can_seek: bool
+    """Whether reading may start anywhere, at little cost."""
+    blocks: Callable[[range], Iterator[np.ndarray]]
+    """Yields some rows, in blocks, so that a header's count never decides an allocation."""
+
+
+class LasFile:
+    """An open file, of which any rows can be read."""
+
+    def __init__(self, header: Header, records: _Records) -> None:
+        self.header, self._layout = header, PointLayout.of(header)
+        self.count, self.can_seek, self.blocks = records
+        self.record_bytes = self._layout.dtype.itemsize
+        self.is_compressed = bool(header.block.point_format & COMPRESSED)
+
+    @cached_property
+    def georeference(self) -> Georeference:
+        return las_georeference(self.header)
+
+    @property
+    def extent(self) -> np.ndarray:
+        """The least x and y, and the greatest, as the header has them."""
+        east, west, north, south, _, _ = self.header.block.bounds
+        return np.array([[west, south], [east, north]])
+
+    @property
+    def dimensions(self) -> tuple[tuple[str, str, tuple[int, ...]], ...]:
+        """Each attribute's name, type and shape."""
+        attributes = self.cloud(np.zeros(1, self._layout.dtype)).attributes
+        return tuple(sorted((name, v.dtype.str, v.shape[1:]) for name, v in attributes.items()))
+
+    def cloud(
+        self, records: np.ndarray, only: Iterable[str] | None = None, has_byte_colours: bool = False
+    ) -> Cloud:
+        """The points of some records, with all their attributes or `only` some."""
+        layout, place = self._layout, self.georeference
+        records, xyz = records.view(layout.dtype), np.empty((len(records), 3))
+        scales, offsets = np.array(place.scale), np.array(place.offset)
+        _to_coordinates(layout.coordinates(records), scales, offsets, xyz)
+        names = layout.dimensions if only is None else only
+        attributes = {name: layout.dimensions[name].read(records) for name in names}
+        cloud = Cloud(xyz, attributes, georeference=place)
+        return _with_byte_colours(cloud, self.header) if has_byte_colours else cloud
+
+    def brightest(self, fields: np.ndarray | dict[str, np.ndarray]) -> int:
+        """The greatest colour value among some records or attributes, or 0 without colours."""
+        if "red" not in standard_layout(self.header.block.format).dimensions:
+            return 0
+        return max(int(fields[name].max()) for name in COLOURS)
+
+
 def read(source: InputFile, options: ReadOptions) -> Cloud:
-    # In chunks, so that a LAZ header's count never decides the size of an allocation.
-    with opened(source, MAX_POINTS) as (header, records):
-        georeference = las_georeference(header)
-        cloud, *rest = chunks = [_cloud(points, header, georeference) for points in records]
+    with open_file(source, MAX_POINTS) as las:
+        cloud, *rest = chunks = [las.cloud(records) for records in las.blocks(range(las.count))]
     if rest:
         attributes = {
             name: np.concatenate([chunk.attributes.pop(name) for chunk in chunks])
             for name in list(cloud.attributes)
         }
         cloud = replace(cloud, xyz=np.concatenate([c.xyz for c in chunks]), attributes=attributes)
-    has_bytes = 0 < _brightest(cloud.attributes, header) <= 255
-    return _with_byte_colours(cloud, header) if has_bytes else cloud
-
-
-def read_chunks(source: InputFile) -> Iterator[Cloud]:
-    with opened(source, MAX_TILED_POINTS) as (header, records):
-        georeference, has_bytes = las_georeference(header), None
-        for points in records:
-            if has_bytes is None:
-                has_bytes = 0 < _brightest(points, header) <= 255
-                if has_bytes and len(points) != _claimed(header.block):
-                    with opened(source, MAX_TILED_POINTS) as (_, again):
-                        has_bytes = all(_brightest(each, header) <= 255 for each in again)
-            cloud = _cloud(points, header, georeference)
-            yield _with_byte_colours(cloud, header) if has_bytes else cloud
-
-
-def _cloud(points: np.ndarray, header: Header, georeference: Georeference) -> Cloud:
-    layout, xyz = PointLayout.of(header), np.empty((len(points), 3))
-    scales, offsets = np.array(georeference.scale), np.array(georeference.offset)
-    _to_coordinates(layout.coordinates(points), scales, offsets, xyz)
-    attributes = {name: dimension.read(points) for name, dimension in layout.dimensions.items()}
-    return Cloud(xyz, attributes, georeference=georeference)
+    has_bytes = 0 < las.brightest(cloud.attributes) <= 255
+    return _with_byte_colours(cloud, las.header) if has_bytes else cloud
 
 
 @kernel
@@ -79,12 +113,6 @@ def _to_coordinates(
             xyz[row, axis] = raw[row, axis] * scales[axis] + offsets[axis]
 
 
-def _brightest(fields: np.ndarray | dict[str, np.ndarray], header: Header) -> int:
-    if "red" not in standard_layout(header.block.format).dimensions:
-        return 0
-    return max(int(fields[name].max()) for name in COLOURS)
-
-
 def _with_byte_colours(cloud: Cloud, header: Header) -> Cloud:
     """LAS asks for 16-bit colours, but many files hold 8-bit ones. The dtype must tell which."""
     cloud.attributes |= {name: cloud.attributes[name].astype(np.uint8) for name in COLOURS}
@@ -95,6 +123,13 @@ def _with_byte_colours(cloud: Cloud, header: Header) -> Cloud:
 @contextmanager
 def opened(source: InputFile, limit: int) -> Iterator[tuple[Header, Iterator[np.ndarray]]]:
     """Give a file's header, and its point records some at a time."""
+    with open_file(source, limit) as las:
+        yield las.header, las.blocks(range(las.count))
+
+
+@contextmanager
+def open_file(source: InputFile, limit: int) -> Iterator[LasFile]:
+    """Open a file of at most `limit` points."""
     size = source.location.size()
     with source.open() as stream, _rust_panics_as_errors():
         block = Block.parse(stream.read(ctypes.sizeof(Block)))
@@ -102,7 +137,7 @@ def opened(source: InputFile, limit: int) -> Iterator[tuple[Header, Iterator[np.
         check_points(block.points_start, MAX_RECORD_BYTES, "bytes of header")
         header = Header.read(stream, block, size)
         read_points = _compressed_points if block.point_format & COMPRESSED else _plain_points
-        yield header, read_points(stream, header, size, limit)
+        yield LasFile(header, read_points(stream, header, size, limit))
 
 
 def _claimed(block: Block) -> int:
@@ -129,17 +164,21 @@ def _stale_count(claimed: int) -> InputError:
     )
 
 
-def _plain_points(stream: BinaryIO, header: Header, size: int, limit: int) -> Iterator[np.ndarray]:
+def _plain_points(stream: BinaryIO, header: Header, size: int, limit: int) -> _Records:
     count = _count_plain_points(stream, header, size)
     _check_count(count, limit)
-    stream.seek(header.block.points_start)
-    for points in _blanks(count, header):
-        room = points.view(np.uint8).data
-        while room:
-            if not (length := stream.readinto(room)):  # type: ignore[attr-defined]
-                raise InputError("was cut short while it was being read")
-            room = room[length:]
-        yield points
+
+    def blocks(rows: range) -> Iterator[np.ndarray]:
+        stream.seek(header.block.points_start + rows.start * header.block.point_bytes)
+        for points in _blanks(len(rows), header):
+            room = points.view(np.uint8).data
+            while room:
+                if not (length := stream.readinto(room)):  # type: ignore[attr-defined]
+                    raise InputError("was cut short while it was being read")
+                room = room[length:]
+            yield points
+
+    return _Records(count, True, blocks)
 
 
 def _count_plain_points(stream: BinaryIO, header: Header, size: int) -> int:
@@ -163,9 +202,7 @@ def _count_plain_points(stream: BinaryIO, header: Header, size: int) -> int:
     return claimed + surplus
 
 
-def _compressed_points(
-    stream: BinaryIO, header: Header, size: int, limit: int
-) -> Iterator[np.ndarray]:
+def _compressed_points(stream: BinaryIO, header: Header, size: int, limit: int) -> _Records:
     block, count = header.block, _claimed(header.block)
     if not (description := header.find(LASZIP)):
         raise InputError("is marked as compressed, but has no LASzip record")
@@ -177,14 +214,25 @@ def _compressed_points(
             decompressor.decompress_many(points.view(np.uint8))
             yield points
 
+    def start_at(kind: Any, row: int, seeks: bool) -> Any:
+        stream.seek(block.points_start)
+        decompressor = kind(stream, description)
+        if seeks and row:
+            decompressor.seek(row)
+        else:
+            deque(decompress(decompressor, row), maxlen=0)
+        return decompressor
+
     (compressor,) = struct.unpack_from("<H", description)
     if compressor == _UNCHUNKED:
         _check_count(count, limit)
         # LASzip 1 wrote no chunk size. lazrs then looks for a table of chunks, and panics.
         description = description[:12] + struct.pack("<I", MAX_TILED_POINTS) + description[16:]
-        stream.seek(block.points_start)
-        yield from decompress(lazrs.LasZipDecompressor(stream, description), count)
-        return
+
+        def from_start(rows: range) -> Iterator[np.ndarray]:
+            return decompress(start_at(lazrs.LasZipDecompressor, rows.start, False), len(rows))
+
+        return _Records(count, False, from_start)
 
     table_head, listed = _read_chunk_table(stream, block.points_start, description, size)
     chunks = [(points, length) for points, length in listed if length >= block.point_bytes]
@@ -205,24 +253,25 @@ def _compressed_points(
     is_small = max(points for points, _ in chunks) * block.point_bytes <= _CHUNK_BYTES
     is_parallel = len(chunks) > 1 and is_small and multiprocessing.parent_process() is None
     # Where chunks have no count, only a serial decoder shows whether the last has points to spare.
-    is_uncounted = (
-        compressor != _LAYERED and not lazrs.LazVlr(description).uses_variable_size_chunks()
-    )
-    done = 0
-    if is_parallel:
-        done = before_last if is_uncounted else count
-        stream.seek(block.points_start)
-        yield from decompress(lazrs.ParLasZipDecompressor(stream, description), done)
-    if done < count:
-        stream.seek(block.points_start)
-        serial = lazrs.LasZipDecompressor(stream, description)
-        if done:
-            serial.seek(done)
-        yield from decompress(serial, count - done)
-        if is_uncounted and chunks == listed:
-            serial.read_raw_bytes_into(following := bytearray(len(table_head) + 4))
-            if table_head not in following:
-                raise _stale_count(count)
+    is_fixed = not lazrs.LazVlr(description).uses_variable_size_chunks()
+    is_uncounted = compressor != _LAYERED and is_fixed
+
+    def blocks(rows: range) -> Iterator[np.ndarray]:
+        done = rows.start
+        if is_parallel and done < (stop := min(rows.stop, before_last if is_uncounted else count)):
+            yield from decompress(
+                start_at(lazrs.ParLasZipDecompressor, done, is_fixed), stop - done
+            )
+            done = stop
+        if done < rows.stop:
+            serial = start_at(lazrs.LasZipDecompressor, done, is_fixed)
+            yield from decompress(serial, rows.stop - done)
+            if is_uncounted and rows.stop == count and chunks == listed:
+                serial.read_raw_bytes_into(following := bytearray(len(table_head) + 4))
+                if table_head not in following:
+                    raise _stale_count(count)
+
+    return _Records(count, is_small and is_fixed, blocks)
 
 
 def _read_chunk_table(

@@ -85,7 +85,9 @@ def _binary(data: bytes, start: int, record: np.dtype, points: int) -> dict[str,
     return fields_of(np.frombuffer(data, record, points, start))
 
 
-def compressed_fields(data: bytes, start: int, record: np.dtype, points: int) -> dict[str, np.ndarray]:
+def compressed_fields(
+    data: bytes, start: int, record: np.dtype, points: int
+) -> dict[str, np.ndarray]:
     check_claim("the sizes of the compressed data", 8, len(data) - start)
     packed, size = struct.unpack_from("<II", data, start)
     check_claim("the compressed data", packed, len(data) - start - 8)
