@@ -9,6 +9,7 @@ from pcpipe.config.level import Level
 from pcpipe.evaluation.plan import FULL, Candidate, Case, Scorer
 from pcpipe.evaluation.scores import Scores
 from pcpipe.evaluation.summary import Summary
+from pcpipe.labels import Labelling
 from pcpipe.tasks.intervals import Estimate
 from pcpipe.tasks.metrics import Metric
 
@@ -46,7 +47,7 @@ def test_a_metric_may_pool_counts_over_clouds_and_group_them_by_source():
     plan = SimpleNamespace(
         metrics=[PooledRate("pooled", "counts")], candidates=[fps], scorers=[scorer]
     )
-    full, sampled = Summary(plan, Scores.joined(shards), tolerance=0.1).rows()
+    full, sampled = Summary(plan, Scores.joined(shards), 0.1, Labelling()).rows()
     assert (full["value"], full["clouds"]) == (1, 2)
     assert [sampled[key] for key in ("value", "low", "high")] == pytest.approx([0.8, 0, 8 / 9])
     assert (sampled["res"], sampled["within_tolerance"]) == (8, False)

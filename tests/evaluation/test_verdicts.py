@@ -21,7 +21,13 @@ from support import CLASSES, blob, save
 
 def row(res, metric, **fields):
     common = {"sampler": "s", "protocol": "frozen", "network": "n", "placement": "before"}
-    return common | {"own_network": True, "res": res, "metric": metric, **fields}
+    return common | {
+        "own_network": True,
+        "reads_labels": False,
+        "res": res,
+        "metric": metric,
+        **fields,
+    }
 
 
 def test_the_verdict_follows_the_intervals_and_ignores_a_lucky_small_resolution():

@@ -14,13 +14,21 @@ from pcpipe.cli.output import evaluation_text, exit_code, say, say_json, sweep_t
     epilog=example("evaluate --data raw/ --task net --sampler guided --res 16,32 --transfer other")
 )
 @options.data
-@click.option("--task", required=True, metavar="MODEL,...", help="Frozen networks to score with.")
+@click.option(
+    "--task", metavar="MODEL,...", help="Frozen networks to score with.  [default: the true labels]"
+)
 @click.option(
     "--sampler",
     metavar="MODEL,...",
-    help="Samplers, or datasets made from --data.  [default: random, fps and any `sampler`]",
+    help="Samplers, or datasets made from --data.  "
+    "[default: random, fps, any `sampler` and, for scenes, density]",
 )
-@click.option("--res", metavar="M,M,...", help="[default: a dataset's own, or 32,64,128,256]")
+@click.option(
+    "--res",
+    metavar="LEVELS",
+    help="[default: a dataset's own, 32,64,128,256 or, for scenes, 1%,2%,5%,10%]",
+)
+@options.max_points
 @click.option("--protocol", metavar="NAMES", help="frozen, transfer or retrain.  [default: frozen]")
 @click.option("--transfer", metavar="MODEL,...", help="Other networks to score with.")
 @click.option("--retrain-net", metavar="PRESET", help="What to retrain.  [default: the task's own]")
@@ -34,11 +42,13 @@ from pcpipe.cli.output import evaluation_text, exit_code, say, say_json, sweep_t
 @click.option("--split", help="A split, or `all`.  [default: clouds that were not trained on]")
 @click.option("--points", type=int, help="Draw each larger cloud down to this many first.")
 @options.together(options.effort, options.seed, options.mesh_points, options.reading)
+@options.allow_leak
 @options.workers
 @options.running
 def evaluate(as_json: bool, per_class: bool, **flags: Any) -> int:
     """Find how few points a network needs, and whether a sampler beats FPS.
 
+    Without --task, find what thinning costs each class of a labelled scan, as label mIoU.
     If --data is a dataset and --sampler is left out, its samples are scored as they are.
     """
     rows = pcpipe.evaluate(**passed(flags))

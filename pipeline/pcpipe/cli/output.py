@@ -34,7 +34,7 @@ def evaluation_text(rows: "Evaluation", per_class: bool = False) -> str:
     """An evaluation's tables, and then its verdict."""
     from pcpipe.evaluation import verdict
 
-    classes = verdict.class_tables(rows) if per_class else ()
+    classes = verdict.class_tables(rows) if per_class or "classes" in rows[0] else ()
     tables = [*verdict.score_tables(rows), verdict.cost_table(rows), *classes]
     parts = [f"{each.title}\n\n{table(each.rows, verbatim=True)}" for each in tables]
     parts.append(f"On {rows[0]['clouds']:,} clouds, with 95% intervals, paired against FPS.")

@@ -11,21 +11,23 @@ import numpy as np
 
 from pcpipe.cloud import Cloud, Reject
 from pcpipe.corpus import CorpusReader, Piece
-from pcpipe.corpus.batches import batched, usable
-from pcpipe.evaluation.plan import BASELINE, FULL, Case, Plan
+from pcpipe.corpus.batches import batched, mapped, usable
+from pcpipe.evaluation.plan import BASELINE, FULL, Case, Plan, in_words
 from pcpipe.evaluation.scores import COSTS, EXAMPLES, Example, Scores
 from pcpipe.evaluation.stored_samples import StoredSamples
 from pcpipe.fs import Location
 from pcpipe.models.card import Use, cloud_keys, uses_of
 from pcpipe.models.scoring import score_samples, unit_points
+from pcpipe.ops.confusion import confusion
 from pcpipe.report.content import View
 from pcpipe.samplers.base import BATCH_POINTS, CloudBatch, Sample, Sampler
-from pcpipe.samplers.learned import LearnedSampler
 from pcpipe.samplers.run import grouped, run_sampler
+from pcpipe.tasks.metrics import LABEL_MIOU, confusions
 
 Samples = dict[Case, Sample]
 UnitPoints = dict[Case, np.ndarray]
 
+WARM_UP_POINTS = 1 << 15
 _warm: set[int] = set()  # The hashes of the plans that this process has run.
 
 
@@ -58,7 +60,7 @@ class EvaluationJob:
     def screened(self, items: Iterable[Cloud | Reject], scores: Scores) -> Iterator[Cloud]:
         """The finite clouds that may be scored, in order."""
         cards, retrained_on = [card for _, card in self.plan.cards], self.plan.retrained_on
-        for clouds in _chunks(self.plan.job_models.readable(items), scores.rejects):
+        for clouds in _chunks(mapped(self.plan.job_models.readable(items)), scores.rejects):
             for cloud in clouds:  # Hash each once, and before any of its points are drawn.
                 cloud.fingerprint = cloud.content_hash()
             uses = uses_of(clouds, cards)
@@ -71,7 +73,7 @@ class EvaluationJob:
 
     def sample(self, batches: list[CloudBatch], scores: Scores) -> list[Samples]:
         """Each batch's samples. Each case runs alone, so that `scores` gets its own CPU time."""
-        samplers, seed = self.samplers(), self.reader.options.seed
+        samplers, seed, most = self.samplers(), self.reader.options.seed, self.plan.max_points
         samples: list[Samples] = [{} for _ in batches]
         for case in self.plan.sampled:
             assert case.level
@@ -79,7 +81,7 @@ class EvaluationJob:
                 found = [[stored.sample(batch, case.level)] for batch in batches]
             else:
                 started = time.thread_time()
-                found = run_sampler(samplers[case.sampler], batches, [case.level], seed)
+                found = run_sampler(samplers[case.sampler], batches, [case.level], seed, most=most)
                 scores.seconds[case] += time.thread_time() - started
             for own, (sample,) in zip(samples, found, strict=True):
                 own[case] = sample
@@ -117,7 +119,10 @@ def evaluate_shard(job: EvaluationJob, pieces: list[Piece]) -> Scores:
         # The first call loads kernels, which must not count as the cost of a cloud.
         if hash(job.plan) not in _warm:
             _warm.add(hash(job.plan))
-            _score(job, [CloudBatch.of(batches[0].clouds[:1])], Scores())
+            cloud = batches[0].clouds[0]
+            if not job.datasets and len(cloud.xyz) > WARM_UP_POINTS:
+                cloud = cloud.take(np.arange(0, len(cloud.xyz), len(cloud.xyz) // WARM_UP_POINTS))
+            _score(job, [CloudBatch.of([cloud])], Scores())
         _score(job, batches, scores)
     return scores
 
@@ -125,20 +130,32 @@ def evaluate_shard(job: EvaluationJob, pieces: list[Piece]) -> Scores:
 def _score(job: EvaluationJob, batches: list[CloudBatch], scores: Scores) -> None:
     for batch, samples in zip(batches, job.sample(batches, scores), strict=True):
         scores.describe(batch)
-        scores.add_bytes(FULL, batch, batch.points.shape[1])
+        scores.add_sizes(FULL, batch)
         points = {FULL: unit_points(batch)}
         for case, sample in samples.items():
             scores.add(COSTS, case, {"chamfer": sample.chamfer, "hausdorff": sample.hausdorff})
-            scores.add_bytes(case, batch, sample.rows.shape[1])
+            scores.add_sizes(case, batch, sample)
             points[case] = unit_points(batch, sample)
-        _run_scorers(job, batch, samples, points, scores)
+        if job.plan.scorers:
+            _run_scorers(job, batch, samples, points, scores)
+        else:
+            _score_true_labels(batch, samples, scores)
         if samples:
             _keep_worst(job.plan, batch, samples, points, scores)
+
+
+def _score_true_labels(batch: CloudBatch, samples: Samples, scores: Scores) -> None:
+    scores.add(0, FULL, {LABEL_MIOU.statistic: confusions(map(confusion, batch.clouds))})
+    for case, sample in samples.items():
+        counts = (confusion(cloud, sample.rows_of(i)) for i, cloud in enumerate(batch.clouds))
+        scores.add(0, case, {LABEL_MIOU.statistic: confusions(counts)})
 
 
 def _run_scorers(
     job: EvaluationJob, batch: CloudBatch, samples: Samples, points: UnitPoints, scores: Scores
 ) -> None:
+    from pcpipe.samplers.learned import LearnedSampler  # This imports torch.
+
     samplers, tasks = job.samplers(), job.plan.job_models.load()[1]
     cases = [case for candidate in job.plan.candidates for case in candidate.cases]
     for number, (scorer, task) in enumerate(zip(job.plan.scorers, tasks, strict=True)):
@@ -166,9 +183,10 @@ def _keep_worst(
     smallest = {case.sampler: case for case in reversed(plan.sampled)}
     case = min(smallest.values(), key=lambda c: (c.sampler == "random", c.sampler == BASELINE))
     shown = [case, *(other for other in samples if other.level == case.level and other != case)]
-    metric = plan.metrics[0]
+    assert case.level
+    metric, amount = plan.metrics[0], in_words(case.level.value)
     statistics = {each: scores.columns[0, each, metric.statistic][-1] for each in (FULL, *shown)}
-    full, own = (np.array([metric.value(x[None]) for x in statistics[c]]) for c in (FULL, case))
+    full, own = (np.array([metric.value(x) for x in statistics[c][:, None]]) for c in (FULL, case))
     lost = np.nan_to_num(full - own if metric.is_score else own - full)
     gaps = samples[case].hausdorff / np.where(batch.balls[1], batch.balls[1], 1)
     for i in np.lexsort((gaps, lost))[-EXAMPLES:]:
@@ -177,7 +195,7 @@ def _keep_worst(
         if not scores.would_keep(badness):
             continue
         said = {each: metric.caption(values[i]) for each, values in statistics.items()}
-        panels = {f"{c.sampler}, {c.level} points: {said[c]}": points[c][i] for c in shown}
+        panels = {f"{c.sampler}, {amount}: {said[c]}": points[c][i] for c in shown}
         caption = f"{cloud.category or 'No class'}; worst gap {gaps[i]:.0%} of its radius"
         view = View.of(cloud.id, caption, f"Full cloud: {said[FULL]}", points[FULL][i], panels)
         scores.keep(Example(badness, view))
@@ -201,7 +219,7 @@ def evaluate_stored(job: EvaluationJob, pieces: list[Piece]) -> Scores:
             batch, errors = stored.alone(batch, case.level)
             counts.describe(batch)
             scores.add(COSTS, case, errors)
-            scores.add_bytes(case, batch, batch.points.shape[1])
+            scores.add_sizes(case, batch)
             for number, task in enumerate(tasks):
                 scores.add(number, case, score_samples(task, batch)[0])
     return scores

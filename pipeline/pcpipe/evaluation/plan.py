@@ -8,7 +8,7 @@ from pcpipe.config.level import Level
 from pcpipe.fs import Location
 from pcpipe.models.card import Card, CloudSet, ModelFile
 from pcpipe.models.job import JobModels, SamplerFile
-from pcpipe.tasks.metrics import METRICS, Metric
+from pcpipe.tasks.metrics import LABEL_MIOU, METRICS, Metric
 
 Protocol = Literal["frozen", "transfer", "retrain"]
 PROTOCOLS: tuple[Protocol, ...] = ("frozen", "transfer", "retrain")
@@ -19,6 +19,16 @@ GAIN, ON_FULL, ON_FPS = "_gain", "_on_full", "_on_fps"  # Endings of metrics' na
 def base_metric(name: str) -> Metric:
     """The metric behind a row of results, whose name may have those endings."""
     return METRICS[name.removesuffix(GAIN).removesuffix(ON_FULL).removesuffix(ON_FPS)]
+
+
+def short(res: int | str) -> str:
+    """A row's `res` for a table or a list."""
+    return f"{res:,}" if isinstance(res, int) else res
+
+
+def in_words(res: int | str) -> str:
+    """A row's `res` for a sentence."""
+    return f"{res:,} points" if isinstance(res, int) else res
 
 
 class Case(NamedTuple):
@@ -45,6 +55,8 @@ class Candidate(NamedTuple):
     """Whether it runs the task network on each full cloud, and so can leak its answer."""
     makers: tuple[ModelFile, ...] = ()
     """For a dataset, the models that sampled it."""
+    reads_labels: bool = False
+    """Whether it chooses by the true labels, which flatters every score."""
 
     @property
     def cases(self) -> list[Case]:
@@ -73,13 +85,25 @@ class Scorer(NamedTuple):
         )
 
 
+class TrueLabels(NamedTuple):
+    """Stands in for a scorer where there is no network: each kept point answers with its label."""
+
+    name: str = "true labels"
+    protocol: Protocol = "frozen"
+    trained_on: None = None
+
+    def flatters(self, candidate: Candidate) -> bool:
+        return False
+
+
 @dataclass(frozen=True)
 class Plan:
     candidates: tuple[Candidate, ...]
     scorers: tuple[Scorer, ...]
-    """The first is the main task network."""
+    """The first is the main task network. With none, samples are scored by their true labels."""
     device: str
     retrained_on: CloudSet | None = None
+    max_points: int | None = None
 
     @cached_property
     def cards(self) -> list[tuple[str, Card]]:
@@ -92,6 +116,8 @@ class Plan:
 
     @property
     def metrics(self) -> tuple[Metric, ...]:
+        if not self.scorers:
+            return (LABEL_MIOU,)
         from pcpipe.tasks.task import KINDS  # This imports torch.
 
         return KINDS[self.scorers[0].file.card.task_config().kind].metrics

@@ -10,7 +10,7 @@ import numpy as np
 from pcpipe.cloud import Reject
 from pcpipe.evaluation.plan import Case
 from pcpipe.report.content import View
-from pcpipe.samplers.base import CloudBatch
+from pcpipe.samplers.base import CloudBatch, Sample
 
 COSTS = -1  # Stands in for a scorer's number, for the statistics that need no network.
 EXAMPLES = 6
@@ -32,6 +32,7 @@ class Scores:
     """By scorer, case and name, the statistics of each batch."""
     categories: list[str] = field(default_factory=list)
     sources: list[str] = field(default_factory=list)
+    """Each cloud's `group`, which intervals resample as a whole."""
     sizes: list[int] = field(default_factory=list)
     uses: list[int] = field(default_factory=list)
     """The highest `Use` that a model made of each cloud."""
@@ -39,22 +40,25 @@ class Scores:
     """How many clouds were not scored, because a model had seen them."""
     seconds: dict[Case, float] = field(default_factory=lambda: defaultdict(float))
     """CPU time by case: of sampling or, for the full clouds, of the main network."""
+    attributes: set[str] = field(default_factory=set)
     worst: list[Example] = field(default_factory=list)
     rejects: list[Reject] = field(default_factory=list)
 
     def describe(self, batch: CloudBatch) -> None:
         self.categories += [cloud.category or "" for cloud in batch.clouds]
-        self.sources += [cloud.source for cloud in batch.clouds]
+        self.sources += [cloud.group or cloud.source for cloud in batch.clouds]
+        self.attributes.update(batch.clouds[0].attributes)
         self.sizes += [batch.points.shape[1]] * len(batch.clouds)
 
     def add(self, scorer: int, case: Case, measures: Mapping[str, np.ndarray]) -> None:
         for name, values in measures.items():
             self.columns[scorer, case, name].append(values)
 
-    def add_bytes(self, case: Case, batch: CloudBatch, points: int) -> None:
-        """Record the size of that many points: float32 coordinates, and every attribute."""
+    def add_sizes(self, case: Case, batch: CloudBatch, sample: Sample | None = None) -> None:
+        """Record the points kept, and their bytes: float32 coordinates, and every attribute."""
         each = 12 + sum(values[:1].nbytes for values in batch.clouds[0].attributes.values())
-        self.add(COSTS, case, {"bytes": np.full(len(batch.clouds), each * points)})
+        points = sample.sizes if sample else np.full(len(batch.clouds), batch.points.shape[1])
+        self.add(COSTS, case, {"points": points, "bytes": each * points})
 
     def would_keep(self, badness: tuple[float, float, str]) -> bool:
         return len(self.worst) < EXAMPLES or badness > self.worst[-1].badness
@@ -77,6 +81,7 @@ class Scores:
                 whole.columns[key] += runs
             whole.categories += shard.categories
             whole.sources += shard.sources
+            whole.attributes |= shard.attributes
             whole.sizes += shard.sizes
             whole.uses += shard.uses
             whole.left_out += shard.left_out

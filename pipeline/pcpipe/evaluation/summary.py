@@ -1,16 +1,29 @@
 """Reducing the statistics of every cloud to the rows of a result."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from pcpipe.evaluation.plan import BASELINE, FULL, GAIN, ON_FPS, ON_FULL, Candidate, Case, Plan
+from pcpipe.evaluation.plan import (
+    BASELINE,
+    FULL,
+    GAIN,
+    ON_FPS,
+    ON_FULL,
+    Candidate,
+    Case,
+    Plan,
+    Scorer,
+    TrueLabels,
+)
 from pcpipe.evaluation.scores import COSTS, Scores
+from pcpipe.labels import Labelling
 from pcpipe.models.card import Use
+from pcpipe.ops.confusion import Confusion
 from pcpipe.tasks.intervals import Estimate
-from pcpipe.tasks.metrics import Groups, Metric, is_known
+from pcpipe.tasks.metrics import Groups, Metric, SceneMIoU, is_known
 
 Row = dict[str, Any]
 
@@ -18,9 +31,10 @@ Row = dict[str, Any]
 class Summary:
     """All rows are over the same clouds: those whose right answer every scorer knows."""
 
-    def __init__(self, plan: Plan, scores: Scores, tolerance: float) -> None:
+    def __init__(self, plan: Plan, scores: Scores, tolerance: float, labelling: Labelling) -> None:
         self.plan, self.scores, self.tolerance = plan, scores, tolerance
-        self.main = plan.metrics[0]
+        self.main, self.labelling = plan.metrics[0], labelling
+        self.scorers: Sequence[Scorer | TrueLabels] = plan.scorers or [TrueLabels()]
         self.is_known = np.ones(len(scores.categories), bool)
         for (_, _, statistic), runs in scores.columns.items():
             if statistic == self.main.statistic:
@@ -33,7 +47,7 @@ class Summary:
         if not self.is_known.any():
             return
         candidates = [Candidate(FULL.sampler, "", ()), *self.plan.candidates]
-        for number, scorer in enumerate(self.plan.scorers):
+        for number, scorer in enumerate(self.scorers):
             cases = [
                 (candidate, case)
                 for candidate in candidates
@@ -55,7 +69,7 @@ class Summary:
                 figures[metric.name] = metric.estimate(values - subtracted, self.groups)
         # A backbone's own layers are FPS, so a layer inside it is compared with the full cloud.
         fps = Case(BASELINE, case.level) if case.level else FULL
-        trained_on = [scorer.trained_on for scorer in self.plan.scorers]
+        trained_on = [scorer.trained_on for scorer in self.scorers]
         rival = trained_on.index(fps) if trained_on[number] else number
 
         def add_gain(name: str, own: np.ndarray | None, rivals: np.ndarray | None) -> None:
@@ -78,12 +92,12 @@ class Summary:
 
     def _full(self, number: int, metric: Metric) -> np.ndarray | None:
         """A retrained network never learned from full clouds, so the main one stands in."""
-        return self._values(0 if self.plan.scorers[number].trained_on else number, FULL, metric)
+        return self._values(0 if self.scorers[number].trained_on else number, FULL, metric)
 
     def _row(
         self, number: int, candidate: Candidate, case: Case, metric: str, figure: Estimate
     ) -> Row:
-        scorer = self.plan.scorers[number]
+        scorer = self.scorers[number]
         is_own = scorer.flatters(candidate)
         row = {
             "sampler": case.sampler,
@@ -94,6 +108,7 @@ class Summary:
             "network": scorer.name,
             "own_network": is_own,
             "needs_task": candidate.needs_task,
+            "reads_labels": candidate.reads_labels,
             "clouds": len(self.uses),
             "trained_clouds": int((self.uses == Use.TRAINED).sum()),
             "selected_clouds": int((self.uses == Use.SELECTED).sum()),
@@ -111,19 +126,32 @@ class Summary:
             is_near = self.main.is_within(values, full, self.groups, self.tolerance)
         seconds = None if case == FULL else self.scores.seconds.get(case)
         one_pass = self.scores.seconds.get(FULL)
-        return {
+        details = {
             "within_tolerance": is_near,
             "ms_per_cloud": None if seconds is None else 1000 * seconds / len(self.is_known),
             "forward_passes": seconds / one_pass if seconds and one_pass else None,
+            "points_per_cloud": self._cost(case, "points"),
             "bytes_per_cloud": self._cost(case, "bytes"),
-            "chamfer": self._cost(case, "chamfer"),
-            "hausdorff": self._cost(case, "hausdorff"),
-            "by_class": self.main.classes(values, self.groups),
+            "chamfer": self._cost(case, "chamfer", by_points=self.labelling.is_tiled),
+            "hausdorff": self._cost(case, "hausdorff", by_points=self.labelling.is_tiled),
+        }
+        if not isinstance(self.main, SceneMIoU):
+            return details | {"by_class": self.main.classes(values, self.groups)}
+        classes = Confusion.total(values).rows()
+        classes = [{"name": self.labelling.name_of(each["label"]), **each} for each in classes]
+        return details | {
+            "by_class": {each["name"]: each["iou"] for each in classes},
+            "classes": classes,
+            "groups": len(set(self.groups.sources)),
         }
 
-    def _cost(self, case: Case, name: str) -> float | None:
+    def _cost(self, case: Case, name: str, by_points: bool = False) -> float | None:
+        """A mean over clouds or, so that slivers of tiles do not dilute it, over their points."""
         values = self.scores.column(COSTS, case, name)
-        return None if values is None else float(values[self.is_known].mean())
+        if values is None:
+            return None
+        weights = np.array(self.scores.sizes)[self.is_known] if by_points else None
+        return float(np.average(values[self.is_known], weights=weights))
 
     def _values(self, number: int, case: Case, metric: Metric | None = None) -> np.ndarray | None:
         values = self.scores.column(number, case, (metric or self.main).statistic)

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby, takewhile
 from typing import Any
 
-from pcpipe.evaluation.plan import FULL, GAIN, ON_FPS, ON_FULL, base_metric
+from pcpipe.config.level import Level
+from pcpipe.evaluation.plan import FULL, GAIN, ON_FPS, ON_FULL, base_metric, in_words, short
 from pcpipe.models.card import Card
 from pcpipe.report.content import OWN_NETWORK, Table
-from pcpipe.tasks.metrics import Metric
+from pcpipe.tasks.metrics import LABEL_MIOU, Metric
 
 Row = Mapping[str, Any]
 
@@ -15,6 +17,11 @@ GUIDED_INPUTS = (
     "A guide sees each cloud in full and writes its answer into the sample. So judge a network "
     "that was retrained on guided samples by full clouds and FPS samples, not by its own samples."
 )
+READS_LABELS = (
+    "! This sampler read the true labels, and its points give them away. Its score says how well "
+    "they are archived, not what a network would reach."
+)
+SUFFERING_CLASSES = 3
 _ORDINARY = {ON_FULL: "full clouds", ON_FPS: "FPS samples"}
 _HEADINGS = {
     "frozen": "Frozen: {}, unchanged",
@@ -31,21 +38,39 @@ def sections(rows: Iterable[Row]) -> dict[str, list[Row]]:
     """Group the rows under a heading for each network and protocol."""
     found: dict[str, list[Row]] = {}
     for row in rows:
-        found.setdefault(_HEADINGS[row["protocol"]].format(row["network"]), []).append(row)
+        heading = _HEADINGS[row["protocol"]].format(row["network"])
+        if _is_by_labels(row):
+            heading = "Label mIoU: what thinning costs a perfect network"
+        found.setdefault(heading, []).append(row)
     return found
+
+
+def _is_by_labels(row: Row) -> bool:
+    return base_metric(row["metric"]) is LABEL_MIOU
+
+
+def _level(row: Row) -> Level:
+    return Level.parse(row["res"])
+
+
+def _level_heading(rows: Sequence[Row]) -> str:
+    return "points" if all(isinstance(row["res"], int) for row in rows) else "level"
 
 
 def label(row: Row) -> str:
     name = f"{row['sampler']} (inside)" if row["placement"] == "inside" else row["sampler"]
+    if row["reads_labels"]:
+        return f"{name}!"
     return f"{name}*" if row["own_network"] else name
 
 
 def score_tables(rows: Sequence[Row]) -> Iterator[Table]:
+    level = _level_heading(rows)
     for heading, own in sections(rows).items():
-        lines: dict[tuple[str, int], dict[str, str]] = {}
+        lines: dict[tuple[str, int | str], dict[str, str]] = {}
         for row in own:
             key = label(row), row["res"]
-            line = lines.setdefault(key, {"sampler": label(row), "points": f"{row['res']:,}"})
+            line = lines.setdefault(key, {"sampler": label(row), level: short(row["res"])})
             line[_column(row, rows[0]["metric"])] = _with_interval(row)
         # FPS has no gains, so the fullest line gives the order of the columns.
         fullest = max(lines.values(), key=len)
@@ -73,6 +98,8 @@ def _with_interval(row: Row) -> str:
 def footnotes(rows: Sequence[Row]) -> Iterator[str]:
     if any(row["own_network"] for row in rows):
         yield OWN_NETWORK
+    if any(row["reads_labels"] for row in rows):
+        yield READS_LABELS
     if any(map(_is_retrained_on_guided, rows)):
         yield GUIDED_INPUTS
 
@@ -89,8 +116,13 @@ def cost_table(rows: Sequence[Row]) -> Table:
         "chamfer": ("chamfer", ".4g"),
         "hausdorff": ("hausdorff", ".4g"),
     }
+    level = _level_heading(rows)
+    if level == "level":
+        shown = {"points_per_cloud": ("points a cloud", ",.0f")} | shown
+    if _is_by_labels(rows[0]):
+        del shown["forward_passes"]
     lines = {
-        (row["sampler"], row["res"]): {"sampler": row["sampler"], "points": f"{row['res']:,}"}
+        (row["sampler"], row["res"]): {"sampler": row["sampler"], level: short(row["res"])}
         | {name: "" if row[k] is None else format(row[k], f) for k, (name, f) in shown.items()}
         for row in main_rows(rows)
         if row["placement"] == "before"
@@ -100,6 +132,9 @@ def cost_table(rows: Sequence[Row]) -> Table:
 
 def class_tables(rows: Sequence[Row]) -> Iterator[Table]:
     for heading, own in sections(main_rows(rows)).items():
+        if "classes" in own[0]:
+            yield from _iou_tables(heading, own)
+            continue
         lines = [
             {"class": name}
             | {f"{label(r)} {r['res']}": figure(r["metric"], r["by_class"][name]) for r in own}
@@ -109,6 +144,22 @@ def class_tables(rows: Sequence[Row]) -> Iterator[Table]:
             yield Table.of(f"By class. {heading}", lines, is_folded=True)
 
 
+def _iou_tables(heading: str, rows: Sequence[Row]) -> Iterator[Table]:
+    """A table for each level, since every sampler at every level would not fit across a screen."""
+    by_labels = _is_by_labels(rows[0])
+    full = [row for row in rows if row["sampler"] == FULL.sampler and not by_labels]
+    sampled = [row for row in rows if row["sampler"] != FULL.sampler]
+    for res in dict.fromkeys(row["res"] for row in sampled or full):
+        shown = full + [row for row in sampled if row["res"] == res]
+        lines = (
+            {"class": each["name"], "points": f"{each['points']:,}"}
+            | {label(row): f"{row['classes'][i]['iou']:.1%}" for row in shown}
+            for i, each in enumerate(rows[0]["classes"])
+        )
+        title = f"IoU by class at {in_words(res)}"
+        yield Table.of(title if by_labels else f"{title}. {heading}", lines)
+
+
 def main_rows(rows: Sequence[Row]) -> list[Row]:
     """The rows of the task's main metric."""
     return [row for row in rows if row["metric"] == rows[0]["metric"]]
@@ -116,44 +167,102 @@ def main_rows(rows: Sequence[Row]) -> list[Row]:
 
 def verdict(rows: Sequence[Row], tolerance: float, main: str) -> list[str]:
     """A line for each sampler under each network, by the metric `main`."""
-    unit = " point" if tolerance == 0.01 else " points"
-    near = (
-        f"within {100 * tolerance:g}{unit if base_metric(main).is_score else '%'} of the full cloud"
-    )
+    near = _near(tolerance, main)
     leading: list[str] = []
     lines: list[str] = []
     for own in sections(rows).values():
         for name in dict.fromkeys(label(r) for r in own if r["sampler"] != FULL.sampler):
-            mine = sorted((row for row in own if label(row) == name), key=lambda row: row["res"])
+            mine = sorted((row for row in own if label(row) == name), key=_level)
             start = f"{mine[0]['protocol']}, {mine[0]['network']}:"
             if _is_retrained_on_guided(mine[0]):
                 said = list(_on_ordinary_inputs(mine, main, tolerance))
                 leading.append(f"{start} trained on {name}, {'; '.join(said)}.")
                 continue
             scores = [row for row in mine if row["metric"] == main]
-            said = [*_enough(scores, near), *_against_fps(mine, main, tolerance)]
+            said = [*_enough(scores, near, tolerance), *_against_fps(mine, main, tolerance)]
             if said:
-                lines.append(f"{start} {name} {'; '.join(said)}.")
+                line = f"{name} {'; '.join(said)}."
+                lines.append(line if _is_by_labels(mine[0]) else f"{start} {line}")
     return leading + lines
 
 
-def _enough(rows: Sequence[Row], near: str) -> Iterator[str]:
+def _near(tolerance: float, main: str) -> str:
+    unit = " point" if tolerance == 0.01 else " points"
+    unit = unit if base_metric(main).is_score else "%"
+    return f"within {100 * tolerance:g}{unit} of the full cloud"
+
+
+def recommendation(rows: Sequence[Row], tolerance: float) -> Iterator[str]:
+    """For scenes, the smallest sample that the first scorer can do with, and what it costs.
+
+    It goes by the figures themselves, which are exact for these clouds, and then says whether the
+    interval bears that out for others. Samplers that know the answers are not considered.
+    """
+    full, *others = (row for row in main_rows(rows) if row["network"] == rows[0]["network"])
+    fair = [row for row in others if not row["reads_labels"] and not row["needs_task"]]
+    if "classes" not in full or not fair:
+        return
+    metric, near = full["metric"], _near(tolerance, full["metric"])
+    name = "label mIoU" if _is_by_labels(full) else f"{full['network']}'s mIoU"
+    passing = [row for row in fair if _holds_upwards(row, fair, full["value"] - tolerance)]
+    if passing:
+        best = min(passing, key=lambda row: (row["points_per_cloud"], -row["value"]))
+        caveat = "" if best["within_tolerance"] else ", on these clouds; other scans may lose more"
+        opening = f"The smallest level that keeps {name} {near} is"
+    else:
+        best, caveat = max(fair, key=lambda row: row["value"]), "; try a larger level"
+        unaided = "" if len(fair) == len(others) else " without knowing the answers"
+        opening = f"No level tried keeps {name} {near}{unaided}. The nearest is"
+    yield (
+        f"{opening} {in_words(best['res'])} by {best['sampler']}, with "
+        f"{figure(metric, best['value'])}{caveat}."
+    )
+    losses = {each: full["by_class"][each] - iou for each, iou in best["by_class"].items()}
+    worst = sorted(losses, key=lambda each: -losses[each])[:SUFFERING_CLASSES]
+    if listed := [
+        f"{each} (IoU {best['by_class'][each]:.1%})" for each in worst if losses[each] > 0
+    ]:
+        yield f"The classes that suffer first there: {', '.join(listed)}."
+
+
+def _holds_upwards(row: Row, rows: Sequence[Row], least: float) -> bool:
+    """Whether a score reaches `least`, as do its sampler's at every larger level of its kind."""
+    return all(
+        other["value"] >= least
+        for other in rows
+        if other["sampler"] == row["sampler"]
+        and _level(other).unit == _level(row).unit
+        and not _level(other) < _level(row)
+    )
+
+
+def _enough(rows: Sequence[Row], near: str, tolerance: float) -> Iterator[str]:
     """A resolution counts only if every larger one passes too, which luck alone seldom does."""
     if rows[0]["placement"] == "inside":
         return
-    failed = max((row["res"] for row in rows if not row["within_tolerance"]), default=0)
-    if passing := [row["res"] for row in rows if row["res"] > failed]:
-        yield f"is {near} from {passing[0]:,} points"
-    elif rows[-1]["within_tolerance"] is None:
-        yield f"needs more clouds to tell whether it is {near} at {failed:,} points"
-    else:
-        yield f"is not {near}, even at {failed:,} points"
+
+    def is_enough(row: Row) -> bool:
+        # Label mIoU is asked of the clouds at hand, and is exact for them.
+        return bool(
+            row["value"] >= 1 - tolerance if _is_by_labels(row) else row["within_tolerance"]
+        )
+
+    for _, of_kind in groupby(rows, lambda row: _level(row).unit):
+        own = list(of_kind)
+        passing = list(takewhile(is_enough, reversed(own)))
+        largest = in_words(own[-1]["res"])
+        if passing:
+            yield f"is {near} from {in_words(passing[-1]['res'])}"
+        elif own[-1]["within_tolerance"] is None and not _is_by_labels(own[-1]):
+            yield f"needs more clouds to tell whether it is {near} at {largest}"
+        else:
+            yield f"is not {near}, even at {largest}"
 
 
 def _on_ordinary_inputs(rows: Sequence[Row], main: str, tolerance: float) -> Iterator[str]:
     for ending, inputs in _ORDINARY.items():
         scores = (row for row in rows if row["metric"] == main + ending)
-        listed = ", ".join(f"{figure(main, row['value'])} at {row['res']:,}" for row in scores)
+        listed = ", ".join(f"{figure(main, row['value'])} at {short(row['res'])}" for row in scores)
         outcomes = ", and ".join(_against_fps(rows, main + ending, tolerance))
         yield f"on {inputs} it scores {listed} ({outcomes})"
 
@@ -178,7 +287,7 @@ def _against_fps(rows: Sequence[Row], metric: str, tolerance: float) -> Iterator
             outcome = "FPS is as good"
         else:
             outcome = "no clear difference from FPS"
-        outcomes.setdefault(outcome, []).append(f"{row['res']:,}")
+        outcomes.setdefault(outcome, []).append(short(row["res"]))
     for outcome, sizes in outcomes.items():
         yield f"{outcome} at {', '.join(sizes)}"
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -66,7 +67,7 @@ class Confusion:
             left.append((total - np.nansum(before) + np.nansum(after)) / (count or math.nan))
         return np.array(left)
 
-    def rows(self) -> list[dict[str, int | float]]:
+    def rows(self) -> list[dict[str, Any]]:
         """`label`, `points`, `kept` and `iou` for each class that occurs in the truth."""
         found = zip(self.classes.tolist(), self.counts.tolist(), _iou(self.counts), strict=True)
         return [

@@ -4,7 +4,7 @@ const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9
 const OPTIONS = { displayModeBar: false, responsive: true, scrollZoom: false };
 
 // A sampler has one colour in every chart, and FPS, the baseline, is always dark grey.
-const plain = (name) => name.replace(/\*$/, "");
+const plain = (name) => name.replace(/[*!]$/, "");
 const names = [...new Set(report.charts.flatMap((c) => c.curves.map((curve) => plain(curve.name))))];
 const colourOf = (name) =>
   name === "fps" ? "#444c57" : COLOURS[names.filter((n) => n !== "fps").indexOf(plain(name)) % COLOURS.length];

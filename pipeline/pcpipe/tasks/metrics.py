@@ -126,9 +126,6 @@ class SceneMIoU(Metric):
         left_out = _without_each_source(statistics, groups) - _without_each_source(others, groups)
         return jackknife(value, left_out, (-1.0, 1.0))
 
-    def classes(self, statistics: np.ndarray, groups: Groups) -> dict[str, float]:
-        return {str(row["label"]): row["iou"] for row in Confusion.total(statistics).rows()}
-
     def caption(self, statistic: Any) -> str:
         value = self.value(confusions([statistic]))
         return "no labels" if np.isnan(value) else f"mIoU {value:.1%}"

@@ -6,14 +6,15 @@ from typing import Unpack
 from pcpipe.config.data import ReadFlags
 from pcpipe.config.networks import BackboneConfig
 from pcpipe.corpus import Corpus
+from pcpipe.corpus.batches import check_labels
 from pcpipe.errors import InputError, UsageError
 from pcpipe.evaluation.job import evaluate_shard, evaluate_stored
 from pcpipe.evaluation.plan import FULL, Plan, Scorer
 from pcpipe.evaluation.scores import Scores
 from pcpipe.evaluation.summary import Summary
-from pcpipe.evaluation.verdict import Row, doubt, main_rows, verdict
+from pcpipe.evaluation.verdict import Row, doubt, main_rows, recommendation, verdict
+from pcpipe.labels import Labelling
 from pcpipe.runtime import Runtime
-from pcpipe.tasks.task import KINDS
 from pcpipe.tracking import Tracker
 from pcpipe.workflows.arguments import (
     Names,
@@ -22,14 +23,16 @@ from pcpipe.workflows.arguments import (
     lasting_tracker,
 )
 from pcpipe.workflows.evaluate.report import Evaluation, record
-from pcpipe.workflows.evaluate.request import Comparison, chosen_protocols, fresh_recipe
-from pcpipe.workflows.evaluate.run import Runner, check_classes, to_retrain_on, unseen, unsure
+from pcpipe.workflows.evaluate.request import Comparison, chosen_protocols
+from pcpipe.workflows.evaluate.run import Runner, check_classes, unseen, unsure
 from pcpipe.workflows.progress import log, report_rejects
+
+FEW_GROUPS = 5  # With fewer, an interval says more about their number than about the samplers.
 
 
 def evaluate(
     data: PathLike,
-    task: Names,
+    task: Names | None = None,
     sampler: Names | None = None,
     res: Resolutions | None = None,
     *,
@@ -41,6 +44,8 @@ def evaluate(
     effort: float | None = None,
     split: str | None = None,
     points: int | None = None,
+    max_points: int | None = None,
+    allow_leak: bool = False,
     seed: int = 0,
     mesh_points: int | None = None,
     report: bool = True,
@@ -52,33 +57,43 @@ def evaluate(
 ) -> Evaluation:
     """Score samplers, FPS and the full cloud, with 95% intervals and a `.verdict`.
 
+    Without `task`, the score is label mIoU, which needs point labels but no network.
     The defaults are `random`, `fps` and the newest `sampler`, on clouds that were not trained on.
     A sampler may be a dataset made from `data`. If `data` is a dataset, the default is to score
     it as it is. `transfer` names other networks to score with; the protocol `retrain` trains fresh
     ones. `split` may also be `all`. `points` draws each larger cloud down to that many first.
     """
     tracker = lasting_tracker(tracking_uri)
-    settings = {"res": res, "seed": seed, "mesh_points": mesh_points, **reading}
-    comparison = Comparison.find(tracker, data, task, transfer, sampler, effort=effort, **settings)
+    settings = {
+        "res": res,
+        "seed": seed,
+        "mesh_points": mesh_points,
+        "max_points": max_points,
+        **reading,
+    }
+    comparison = Comparison.find(
+        tracker, data, task or (), transfer, sampler, effort=effort, **settings
+    )
     protocols = chosen_protocols(protocol, bool(comparison.others))
     _check(comparison, data, protocols, points, tolerance)
 
-    with Runtime(address, workers, device) as runtime:
+    with Runtime(address, workers, device if comparison.needs_torch else None) as runtime:
         corpus = Corpus.open(data, comparison.config, runtime.cluster)
         plan, runner = comparison.plan(corpus, device), Runner(runtime, points)
         scored = unseen(corpus, split)
-        if plan.scorers[0].file.card.parts:
-            plan.job_models.check_point_labels(scored.corpus.probe())
-        check_classes(scored.corpus, plan)
+        _check_labels(scored.corpus, plan)
         if not runtime.has_address:
             plan.job_models.load()
         if "retrain" in protocols and plan.sampled:
-            recipe = fresh_recipe(plan.scorers[0], retrain_net, epochs, seed, device)
-            plan = runner.with_retrained(plan, to_retrain_on(corpus, scored, plan), recipe)
+            from pcpipe.workflows.evaluate import retrain  # This imports torch.
+
+            recipe = retrain.fresh_recipe(plan.scorers[0], retrain_net, epochs, seed, device)
+            training = retrain.to_retrain_on(corpus, scored, plan)
+            plan = retrain.with_retrained(runner, plan, training, recipe)
         function = evaluate_stored if comparison.is_alone else evaluate_shard
         scores = Scores.joined(runner.over_shards(function, plan, scored, "evaluate"))
 
-    rows = _summarise(plan, scores, tolerance, data)
+    rows = _summarise(plan, scores, tolerance, data, comparison.config.labelling)
     if comparison.is_alone:
         rows.verdict = [f"To compare with FPS and the full clouds: --data CORPUS --sampler {data}"]
     params = {"protocols": protocols, "split": split or "unseen", "points": points, "seed": seed}
@@ -94,8 +109,9 @@ def _check(
     points: int | None,
     tolerance: float | None,
 ) -> None:
-    is_classifier = KINDS[comparison.guides[0].file.card.task_config().kind].labels_clouds
-    if comparison.is_alone and ("retrain" in protocols or not is_classifier):
+    if "retrain" in protocols and not comparison.guides:
+        raise UsageError("the protocol retrain needs a network to retrain: --task NAME")
+    if comparison.is_alone and ("retrain" in protocols or not comparison.classifies):
         raise UsageError(f"this needs the full clouds too; pass --data CORPUS --sampler {data}")
     if points is not None and (points < 1 or comparison.has_datasets):
         raise UsageError("--points must be at least 1, and cannot be used with a dataset")
@@ -103,26 +119,47 @@ def _check(
         raise UsageError(f"--tolerance is a share, as in 0.01 for one point, not {tolerance}")
 
 
-def _summarise(plan: Plan, scores: Scores, tolerance: float | None, data: PathLike) -> Evaluation:
+def _check_labels(corpus: Corpus, plan: Plan) -> None:
+    """Refuse labels that cannot be scored, by a few clouds and before any long work."""
+    readers = [f"the sampler {each.name}" for each in plan.candidates if each.reads_labels]
+    needed_by = next(iter(readers), None) if plan.scorers else "evaluate without --task"
+    segments = any(scorer.file.card.parts for scorer in plan.scorers)
+    if needed_by or segments or corpus.reader.options.labelling != Labelling():
+        probe = corpus.probe()
+        check_labels(probe, needed_by)
+        plan.job_models.check_point_labels(probe)
+    if plan.scorers:
+        check_classes(corpus, plan)
+
+
+def _summarise(
+    plan: Plan, scores: Scores, tolerance: float | None, data: PathLike, labelling: Labelling
+) -> Evaluation:
     report_rejects(scores.rejects)
     if tolerance is None:
         tolerance = plan.metrics[0].tolerance
-    rows = Evaluation(Summary(plan, scores, tolerance).rows())
+    rows = Evaluation(Summary(plan, scores, tolerance, labelling).rows())
     if scores.left_out and not scores.categories:
         raise InputError(
             f"the models were trained or selected on all {scores.left_out:,} clouds to score in "
             f"{data}; use other clouds, or pass --split all for scores that are marked as flattered"
         )
-    if not rows:
+    classes = [each["label"] for each in rows[0].get("classes", ())] if rows else []
+    if not rows or (classes and labelling.is_unclassified(scores.attributes, max(classes))):
         raise InputError(f"no cloud in {data} has the labels to be scored; try another --split")
     if unknown := len(scores.categories) - rows[0]["clouds"]:
-        log.warning(f"Left out {unknown:,} clouds whose labels a network does not know.")
+        cause = (
+            "that have no labels to score" if classes else "whose labels a network does not know"
+        )
+        log.warning(f"Left out {unknown:,} clouds {cause}.")
     rows.rejected, rows.notes = len(scores.rejects), list(_notes(plan, rows, scores.left_out))
     refusals = _withhold(plan, rows)
     for warning in (*rows.notes, *refusals.values()):
         log.warning(warning)
     trusted = [row for row in rows if _reference(row, rows) not in refusals]
     rows.verdict = [*refusals.values(), *verdict(trusted, tolerance, rows[0]["metric"])]
+    if rows[0]["network"] not in refusals:
+        rows.verdict = [*rows.verdict, *recommendation(rows, tolerance)]
     return rows
 
 
@@ -163,6 +200,14 @@ def _notes(plan: Plan, rows: Evaluation, left_out: int) -> Iterator[str]:
             f"{selected:,} of the {clouds:,} clouds are validation clouds (val) that chose a "
             "model's best epoch, which flatters it a little. A test split would be unseen."
         )
+    if (groups := rows[0].get("groups", FEW_GROUPS)) < FEW_GROUPS:
+        found = "a single scan or sequence" if groups == 1 else f"only {groups} scans or sequences"
+        yield (
+            f"The figures are exact for these clouds. They come from {found}, so the intervals, "
+            "which speak for other scans, are wide. More of them, as with --split all, narrow those."
+        )
+    if any(each["label"] == 0 and each["name"] == "0" for each in rows[0].get("classes", ())):
+        yield "Code 0 is scored as a class. If it means unlabelled, pass --ignore 0."
     yield from unsure(plan)
     for scorer, row in _full_rows(plan, rows):
         config = scorer.file.card.task_config()

@@ -1,18 +1,36 @@
 """What `evaluate` tells its caller, and MLflow."""
 
+import io
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from pcpipe.config.level import Level
 from pcpipe.corpus import Corpus
 from pcpipe.evaluation import verdict as wording
 from pcpipe.evaluation.plan import FULL, base_metric
 from pcpipe.report import page
 from pcpipe.report.content import Chart, Curve, Report, View
+from pcpipe.tasks.metrics import LABEL_MIOU
 from pcpipe.tracking import Run, Tracker, metric_name
 from pcpipe.workflows.arguments import Named
 from pcpipe.workflows.evaluate.request import Comparison
+
+LOGGED_CLASSES = 64  # As metrics. The attached table has them all.
+_SCENE_SETTINGS = (
+    "tile",
+    "overlap",
+    "min_points",
+    "max_points",
+    "labels",
+    "label_map",
+    "ignore",
+    "drop",
+)
 
 
 class Evaluation(list[dict[str, Any]]):
@@ -34,25 +52,26 @@ def record(
     views: Sequence[View] | None,
 ) -> str:
     """Log a run, with a report unless `views` is None, and return its id."""
-    task, source, samplers = (
-        comparison.guides[0],
-        str(corpus.reader.root),
-        comparison.samplers.values(),
-    )
+    name, source = rows[0]["network"], str(corpus.reader.root)
+    task_run = next((guide.run_id for guide in comparison.guides), None)
+    samplers, config = comparison.samplers.values(), comparison.config
     params = params | {
         "task": [each.name for each in comparison.guides],
         "transfer": [each.name for each in comparison.others],
         "samplers": [s.name if isinstance(s, Named) else str(s.root) for s in samplers],
-        "res": comparison.config.res,
-        "effort": comparison.config.effort,
+        "res": config.res,
+        "effort": config.effort,
     }
+    params |= {key: value for key in _SCENE_SETTINGS if (value := getattr(config, key))}
     makers = (s.run_id if isinstance(s, Named) else s.manifest.mlflow_run for s in samplers)
-    with Run.start(tracker, "evaluate", task.name, params) as run:
+    with Run.start(tracker, "evaluate", name, params) as run:
         run.log_input(source, corpus.fingerprint())
-        run.link({"task": task.run_id}, None if views is None else page.FILE)
-        run.announce(f"Evaluation under {task.name}", [task.run_id, *makers])
+        run.link({"task": task_run}, None if views is None else page.FILE)
+        run.announce(f"Evaluation under {name}", [task_run, *makers])
         _log_curves(run, rows)
         run.attach("evaluation.json", json.dumps(rows, indent=2).encode())
+        if "classes" in rows[0]:
+            run.attach("labels.parquet", _class_table(rows))
         if views is not None:
             facts = {"Data": source, "Split": params["split"]}
             run.attach(page.FILE, page.to_html(_report(rows, facts, views)))
@@ -60,24 +79,50 @@ def record(
 
 
 def _log_curves(run: Run, rows: Evaluation) -> None:
-    """Log a curve over resolution for each metric, sampler and network."""
-    by_resolution: dict[int, dict[str, float]] = defaultdict(dict)
+    """Log a curve over counts for each metric, sampler and network, and for each class's IoU.
+
+    A step is a whole number, so a share or a spacing goes into the metric's name instead.
+    """
+    by_step: dict[int, dict[str, float]] = defaultdict(dict)
     for row in rows:
-        key = f"{row['metric']}/{metric_name(row['sampler'])}"
+        is_count = isinstance(row["res"], int)
+        level = "" if is_count else f"_{Level.parse(row['res']).key}"
+        start, end = "", f"{level}/{metric_name(row['sampler'])}"
         if row["network"] != rows[0]["network"]:
             network = "" if row["protocol"] == "retrain" else f"_{metric_name(row['network'])}"
-            key = f"{row['protocol']}{network}/{key}"
+            start = f"{row['protocol']}{network}/"
         if row["own_network"]:
-            key += "_own_network"
-        by_resolution[row["res"]][key] = row["value"]
-    for size, metrics in by_resolution.items():
-        run.log(metrics, size)
+            end += "_own_network"
+        if row["reads_labels"]:
+            end += "_reads_labels"
+        metrics = by_step[row["res"] if is_count else 0]
+        metrics[f"{start}{row['metric']}{end}"] = row["value"]
+        for each in row.get("classes", ())[:LOGGED_CLASSES]:
+            name = metric_name(each["name"])[-40:]
+            name = name if name == str(each["label"]) else f"{each['label']}_{name}"
+            metrics[f"{start}iou{end}/{name}"] = each["iou"]
+    for step, metrics in by_step.items():
+        run.log(metrics, step)
+
+
+def _class_table(rows: Evaluation) -> bytes:
+    """A dataset's `labels.parquet`, for every sampler and network."""
+    lines = [
+        {"network": row["network"], "sampler": row["sampler"], "res": key, **each}
+        for row in wording.main_rows(rows)
+        for key in [FULL.sampler if row["sampler"] == FULL.sampler else Level.parse(row["res"]).key]
+        for each in row["classes"]
+    ]
+    file = io.BytesIO()
+    pq.write_table(pa.Table.from_pylist(lines), file)
+    return file.getvalue()
 
 
 def _report(rows: Evaluation, facts: Mapping[str, str], views: Sequence[View]) -> Report:
     main = wording.main_rows(rows)
+    title = f"How few points does {rows[0]['network']} need?"
     return Report(
-        f"How few points does {rows[0]['network']} need?",
+        "What does thinning cost each class?" if rows[0]["metric"] == LABEL_MIOU.name else title,
         {**facts, "Clouds": f"{rows[0]['clouds']:,}", "Intervals": "95%"},
         findings=rows.verdict,
         notes=[*rows.notes, *wording.footnotes(rows)],
@@ -108,7 +153,7 @@ def _score_charts(rows: Sequence[wording.Row]) -> Iterator[Chart]:
 
 
 def _error_chart(rows: Sequence[wording.Row]) -> Chart:
-    errors: dict[str, dict[int, float]] = defaultdict(dict)
+    errors: dict[str, dict[int | str, float]] = defaultdict(dict)
     for row in rows:
         if row["chamfer"] is not None:
             errors[row["sampler"]][row["res"]] = row["chamfer"]

@@ -2,13 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from pcpipe.config import NETWORKS, DistillConfig
-from pcpipe.config.loading import kind_of_preset, resolve, suggest
+from pcpipe.config import DistillConfig
+from pcpipe.config.loading import suggest
 from pcpipe.corpus import Corpus
 from pcpipe.dataset import manifest
 from pcpipe.dataset.stored import StoredDataset
@@ -16,11 +16,10 @@ from pcpipe.errors import UsageError
 from pcpipe.evaluation.plan import BASELINE, PROTOCOLS, Candidate, Plan, Protocol, Scorer
 from pcpipe.fs import locate
 from pcpipe.models.card import GUIDED, Guidance, ModelFile
+from pcpipe.models.job import SamplerFile
 from pcpipe.samplers.builtin import BUILT_IN
-from pcpipe.tasks.task import KINDS
 from pcpipe.tracking import Model, Tracker, find_model, newest_version
 from pcpipe.tracking.registry import NAME
-from pcpipe.training.retraining import Recipe
 from pcpipe.workflows.arguments import (
     DEFAULT_SAMPLER,
     Named,
@@ -35,7 +34,20 @@ from pcpipe.workflows.arguments import (
 from pcpipe.workflows.progress import log
 
 RESOLUTIONS = (32, 64, 128, 256)
-_READING = ("mesh_points", "seed", "columns", "organised", "vertices", "tile")
+SCENE_LEVELS = ("1%", "2%", "5%", "10%")
+# These decide which clouds and rows there are, so a corpus must be read as its datasets' was.
+_READING = (
+    "mesh_points",
+    "seed",
+    "columns",
+    "organised",
+    "vertices",
+    "tile",
+    "overlap",
+    "min_points",
+    "drop",
+)
+_LABELLING = ("labels", "label_map", "ignore")
 
 
 @dataclass(frozen=True)
@@ -63,14 +75,18 @@ class Comparison:
         **settings: Any,
     ) -> "Comparison":
         guides, others = find_tasks(tracker, task), find_tasks(tracker, transfer)
-        if not guides:
-            raise UsageError("name a network to score with: --task NAME")
+        if others and not guides:
+            raise UsageError("--transfer names other networks than those of --task, so give both")
+        for_scenes = not guides
         alone = _dataset_at(data) if sampler is None else None
-        names = [data] if alone else _sampler_names(sampler, tracker)
+        names = [data] if alone else _sampler_names(sampler, tracker, for_scenes)
         datasets = {data: alone} if alone else _datasets_among(names, tracker)
-        usual = next((each.manifest.settings.res for each in datasets.values()), RESOLUTIONS)
-        config = sampling_config(**{"res": usual} | given(**settings))
-        config = config if alone else _read_as(config, datasets.values())
+        usual: dict[str, Any] = {"res": SCENE_LEVELS if for_scenes else RESOLUTIONS}
+        if datasets:
+            made = next(iter(datasets.values())).manifest.settings
+            usual = {name: getattr(made, name) for name in ("res", "max_points", *_LABELLING)}
+        config = sampling_config(**usual | given(**settings))
+        config = config if alone else _read_as(config, datasets.values(), given(**settings))
         samplers = {
             str(name): datasets.get(name) or find_sampler(tracker, name, guides, config.effort)
             for name in names
@@ -85,13 +101,27 @@ class Comparison:
     def has_datasets(self) -> bool:
         return any(isinstance(each, StoredDataset) for each in self.samplers.values())
 
+    @property
+    def needs_torch(self) -> bool:
+        named = (each.file for each in self.samplers.values() if isinstance(each, Named))
+        return bool(self.guides) or any(not isinstance(file, str) for file in named)
+
+    @property
+    def classifies(self) -> bool:
+        if not self.guides:
+            return False
+        from pcpipe.tasks.task import KINDS  # This imports torch.
+
+        return KINDS[self.guides[0].file.card.task_config().kind].labels_clouds
+
     def plan(self, corpus: Corpus, device: str) -> Plan:
         """Every sampler is compared with FPS, asked for or not."""
         candidates = [self._candidate(name, found) for name, found in self.samplers.items()]
         has_samples = any(candidate.levels for candidate in candidates)
         if has_samples and BASELINE not in self.samplers and not self.is_alone:
             candidates.append(Candidate(BASELINE, BASELINE, self.config.levels))
-        return Plan(tuple(candidates), tuple(self._scorers(corpus)), device)
+        scorers = tuple(self._scorers(corpus))
+        return Plan(tuple(candidates), scorers, device, max_points=self.config.max_points)
 
     def _candidate(self, name: str, found: Named | StoredDataset) -> Candidate:
         levels = tuple(self.config.levels)
@@ -99,14 +129,23 @@ class Comparison:
             levels = tuple(map(found.level, levels))  # This refuses any that the dataset lacks.
             pin = found.manifest.sampler
             return Candidate(
-                name, found.root, levels, pin.networks, pin.name == GUIDED, self.makers[name]
+                name,
+                found.root,
+                levels,
+                pin.networks,
+                pin.name == GUIDED,
+                self.makers[name],
+                _reads_labels(pin.name),
             )
         is_layer = isinstance(found.file, ModelFile) and found.file.card.is_layer
-        is_inside = is_layer and self.guides[0].file.card.has_levels
+        is_inside = is_layer and any(guide.file.card.has_levels for guide in self.guides[:1])
         levels = () if is_inside else levels
-        return Candidate(name, found.file, levels, found.made_for, isinstance(found.file, Guidance))
+        is_guided, reads_labels = isinstance(found.file, Guidance), _reads_labels(found.file)
+        return Candidate(name, found.file, levels, found.made_for, is_guided, (), reads_labels)
 
     def _scorers(self, corpus: Corpus) -> Iterator[Scorer]:
+        if not self.guides:
+            return
         first, seen = self.guides[0], set()
         kind = first.file.card.task_config().kind
         for number, (name, file, _) in enumerate([*self.guides, *self.others]):
@@ -121,6 +160,10 @@ class Comparison:
             yield Scorer(name, file.for_classes(corpus.reader.classes), protocol)
 
 
+def _reads_labels(sampler: SamplerFile) -> bool:
+    return isinstance(sampler, str) and sampler in BUILT_IN and BUILT_IN[sampler].needs_labels
+
+
 def chosen_protocols(protocol: Names | None, has_others: bool) -> list[str]:
     """`frozen` is always among them: its full cloud is what the others are compared with."""
     names = [str(name) for name in names_in(protocol or ())]
@@ -132,28 +175,10 @@ def chosen_protocols(protocol: Names | None, has_others: bool) -> list[str]:
     return [p for p in PROTOCOLS if p in (*names, "frozen") or (p == "transfer" and has_others)]
 
 
-def fresh_recipe(
-    task: Scorer, preset: str | None, epochs: int | None, seed: int, device: str
-) -> Recipe:
-    """The task network's own architecture and settings or, for a user's model, a built-in one's."""
-    card, config = task.file.card, task.file.card.task_config()
-    architecture = card.architecture
-    if preset or architecture not in NETWORKS:
-        preset = preset or KINDS[config.kind].default_preset
-        architecture = kind_of_preset(preset, NETWORKS) or preset
-        fresh = resolve(NETWORKS, architecture, preset, None, {})
-        if fresh.kind != config.kind:
-            raise UsageError(f"{preset} cannot {config.kind}; check --retrain-net")
-        config = replace(fresh, part_labels=config.part_labels)
-    # Never the first network's seed, which would start this one from the same weights.
-    config = replace(config, **given(epochs=epochs, seed=(config.seed + seed + 1) % 2**32))
-    return Recipe(architecture, config, card, device)
-
-
-def _sampler_names(sampler: Names | None, tracker: Tracker) -> list[PathLike]:
+def _sampler_names(sampler: Names | None, tracker: Tracker, for_scenes: bool) -> list[PathLike]:
     if sampler is None:
         trained = [DEFAULT_SAMPLER] if newest_version(tracker, DEFAULT_SAMPLER) else []
-        return ["random", BASELINE, *trained]
+        return ["random", BASELINE, *(["density"] if for_scenes else []), *trained]
     return [name for name in dict.fromkeys(names_in(sampler)) if name != "full"]
 
 
@@ -201,9 +226,16 @@ def _dataset_at(name: PathLike) -> StoredDataset | None:
     return None
 
 
-def _read_as(config: DistillConfig, datasets: Iterable[StoredDataset]) -> DistillConfig:
+def _read_as(
+    config: DistillConfig, datasets: Iterable[StoredDataset], asked: Container[str]
+) -> DistillConfig:
     """The corpus must be read as it was for the datasets, or their rows would be other points."""
     ways = {tuple(getattr(each.manifest.settings, name) for name in _READING) for each in datasets}
     if len(ways) > 1:
         raise UsageError(f"the datasets differ in {', '.join(_READING)}; score them one at a time")
-    return replace(config, **dict(zip(_READING, ways.pop(), strict=True))) if ways else config
+    stored = dict(zip(_READING, ways.pop(), strict=True)) if ways else {}
+    for name in ("tile", "overlap", "min_points", "drop"):
+        if name in asked and name in stored and getattr(config, name) != stored[name]:
+            flag = "--" + name.replace("_", "-")
+            raise UsageError(f"the dataset was made with another {flag}; leave {flag} out")
+    return replace(config, **stored)
