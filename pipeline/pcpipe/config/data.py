@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Literal, TypedDict
 
 from pcpipe.config.base import MAX_RESOLUTION, Config, within
-from pcpipe.config.level import Level, parse_levels
+from pcpipe.config.level import HALO_SPACINGS, Level, parse_levels
 from pcpipe.errors import UsageError
 from pcpipe.labels import Labelling, LabelMap, codes_in
 
@@ -104,7 +104,7 @@ class DistillConfig(ReadOptions):
     @property
     def halo(self) -> float:
         spacings = (float(level.amount) for level in self.levels if level.is_spacing)
-        return 2 * max(spacings, default=0.0)
+        return HALO_SPACINGS * max(spacings, default=0.0)
 
     @property
     def levels(self) -> tuple[Level, ...]:

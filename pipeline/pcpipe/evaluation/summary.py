@@ -64,9 +64,11 @@ class Summary:
         figures = {}
         for metric in self.plan.metrics:
             values = self._values(number, case, metric)
-            subtracted = self._full(number, metric) if metric.over_full else 0
-            if values is not None and subtracted is not None:
-                figures[metric.name] = metric.estimate(values - subtracted, self.groups)
+            if values is not None and metric.over_full:
+                full = self._full(number, metric)
+                values = None if full is None else values - full
+            if values is not None:
+                figures[metric.name] = metric.estimate(values, self.groups)
         # A backbone's own layers are FPS, so a layer inside it is compared with the full cloud.
         fps = Case(BASELINE, case.level) if case.level else FULL
         trained_on = [scorer.trained_on for scorer in self.scorers]

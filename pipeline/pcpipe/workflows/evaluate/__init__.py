@@ -57,11 +57,12 @@ def evaluate(
 ) -> Evaluation:
     """Score samplers, FPS and the full cloud, with 95% intervals and a `.verdict`.
 
-    Without `task`, the score is label mIoU, which needs point labels but no network.
-    The defaults are `random`, `fps` and the newest `sampler`, on clouds that were not trained on.
+    Without `task`, the score is label mIoU, which needs point labels but no network. The defaults
+    are `random`, `fps` and the newest `sampler`, on clouds that were not trained on.
     A sampler may be a dataset made from `data`. If `data` is a dataset, the default is to score
     it as it is. `transfer` names other networks to score with; the protocol `retrain` trains fresh
     ones. `split` may also be `all`. `points` draws each larger cloud down to that many first.
+    `allow_leak` insists on using samples whose points give the answers away.
     """
     tracker = lasting_tracker(tracking_uri)
     settings = {
@@ -204,7 +205,7 @@ def _notes(plan: Plan, rows: Evaluation, left_out: int) -> Iterator[str]:
         found = "a single scan or sequence" if groups == 1 else f"only {groups} scans or sequences"
         yield (
             f"The figures are exact for these clouds. They come from {found}, so the intervals, "
-            "which speak for other scans, are wide. More of them, as with --split all, narrow those."
+            "which speak for other scans, are wide. --split all may add more."
         )
     if any(each["label"] == 0 and each["name"] == "0" for each in rows[0].get("classes", ())):
         yield "Code 0 is scored as a class. If it means unlabelled, pass --ignore 0."
