@@ -247,16 +247,19 @@ def _enough(rows: Sequence[Row], near: str, tolerance: float) -> Iterator[str]:
             row["value"] >= 1 - tolerance if _is_by_labels(row) else row["within_tolerance"]
         )
 
+    found: dict[str, list[str]] = {}  # Each kind of level has an order, and an outcome, of its own.
     for _, of_kind in groupby(rows, lambda row: _level(row).unit):
         own = list(of_kind)
-        passing = list(takewhile(is_enough, reversed(own)))
-        largest = in_words(own[-1]["res"])
-        if passing:
-            yield f"is {near} from {in_words(passing[-1]['res'])}"
-        elif own[-1]["within_tolerance"] is None and not _is_by_labels(own[-1]):
-            yield f"needs more clouds to tell whether it is {near} at {largest}"
+        row = own[-1]
+        if passing := list(takewhile(is_enough, reversed(own))):
+            outcome, row = f"is {near} from", passing[-1]
+        elif row["within_tolerance"] is None and not _is_by_labels(row):
+            outcome = f"needs more clouds to tell whether it is {near} at"
         else:
-            yield f"is not {near}, even at {largest}"
+            outcome = f"is not {near}, even at"
+        found.setdefault(outcome, []).append(in_words(row["res"]))
+    for outcome, levels in found.items():
+        yield f"{outcome} {' or '.join(levels)}"
 
 
 def _on_ordinary_inputs(rows: Sequence[Row], main: str, tolerance: float) -> Iterator[str]:

@@ -9,6 +9,7 @@ import numpy as np
 
 CONFIDENCE = 0.95
 _Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
+_ROUNDING = 1e-20  # A variance below this is only that of floating point.
 
 
 class Estimate(NamedTuple):
@@ -85,19 +86,23 @@ def mean_of_groups(
     return Estimate(value, max(low, value - reach), min(high, value + reach))
 
 
-def jackknife(value: float, left_out: np.ndarray, bounds: tuple[float, float]) -> Estimate:
+def jackknife(
+    value: float, by_group: np.ndarray, by_cloud: np.ndarray, bounds: tuple[float, float]
+) -> Estimate:
     """Student's interval for any figure, from its values with each group left out in turn.
 
-    A bootstrap of a few groups is far too narrow, whereas this widens as it should. One group shows
-    no spread at all, so its interval is the whole of `bounds`.
+    A bootstrap of a few groups is far too narrow, whereas this widens as it should. Two groups may
+    still agree by luck, so the error is at least that from leaving out single clouds. One group
+    shows no spread at all, so its interval is the whole of `bounds`.
     """
     from scipy.special import stdtrit
 
-    count = len(left_out)
+    count = len(by_group)
     if count < 2:
         return Estimate(value, *bounds)
+    variance = max((len(left_out) - 1) * left_out.var() for left_out in (by_group, by_cloud))
     # Equal figures do not rule out a rare group that differs wholly.
-    error = math.sqrt((count - 1) * left_out.var()) or 1 / count
+    error = math.sqrt(variance) if variance > _ROUNDING else 1 / count
     reach = float(stdtrit(count - 1, (1 + CONFIDENCE) / 2)) * error
     return Estimate(value, max(bounds[0], value - reach), min(bounds[1], value + reach))
 

@@ -117,14 +117,16 @@ class SceneMIoU(Metric):
         value = self.value(statistics)
         if self._is_certain(statistics):
             return Estimate(value, value, value)
-        return jackknife(value, _without_each_source(statistics, groups), (0.0, 1.0))
+        return jackknife(value, *_left_out(statistics, groups), (0.0, 1.0))
 
     def difference(self, statistics: np.ndarray, others: np.ndarray, groups: Groups) -> Estimate:
         value = self.value(statistics) - self.value(others)
         if _keeps_all(statistics) and _keeps_all(others):
             return Estimate(value, value, value)
-        left_out = _without_each_source(statistics, groups) - _without_each_source(others, groups)
-        return jackknife(value, left_out, (-1.0, 1.0))
+        by_group, by_cloud = map(
+            np.subtract, _left_out(statistics, groups), _left_out(others, groups)
+        )
+        return jackknife(value, by_group, by_cloud, (-1.0, 1.0))
 
     def caption(self, statistic: Any) -> str:
         value = self.value(confusions([statistic]))
@@ -145,12 +147,15 @@ def _keeps_all(statistics: np.ndarray) -> bool:
     return np.array_equal(points, kept)
 
 
-def _without_each_source(statistics: np.ndarray, groups: Groups) -> np.ndarray:
+def _left_out(statistics: np.ndarray, groups: Groups) -> tuple[np.ndarray, np.ndarray]:
+    """The mIoU without each source in turn, and without each cloud."""
     by_source = defaultdict(list)
     for source, counts in zip(groups.sources, statistics, strict=True):
         by_source[source].append(counts)
     whole = Confusion.total(statistics)
-    return whole.miou_without([Confusion.total(own) for own in by_source.values()])
+    return whole.miou_without(map(Confusion.total, by_source.values())), whole.miou_without(
+        statistics
+    )
 
 
 CLASS_METRICS = Rate("accuracy", "accuracy"), Rate("class_accuracy", "accuracy", by_class=True)
