@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from unicodedata import normalize
 
 import xxhash
@@ -151,9 +152,15 @@ class Corpus:
         """A few readable clouds from all over the corpus, without their non-finite points."""
         stride, found, rejects = -(-len(self.sources) // count), [], []
         small: list[Skipped] = []
+
+        def read_some(source: Source) -> Iterator[Cloud | Reject]:
+            if source.joins and streams(source) and not source.tiles:
+                return self.reader.glance(source)
+            return self.reader.read([Piece.whole(source)], small)
+
         for first in range(0, len(self.sources), stride):
-            pieces = map(Piece.whole, self.sources[first : first + stride])
-            for item in usable(self.reader.read(pieces, small)):
+            sources = self.sources[first : first + stride]
+            for item in usable(chain.from_iterable(map(read_some, sources))):
                 if isinstance(item, Cloud):
                     found.append(item)
                     break

@@ -16,7 +16,7 @@ from pcpipe.corpus.joining import Scratch, streams, with_tiles
 from pcpipe.corpus.listing import Piece, Source
 from pcpipe.corpus.names import canonical, standard_split
 from pcpipe.corpus.notes import read_lines
-from pcpipe.corpus.spans import read_tiles
+from pcpipe.corpus.spans import open_scan, read_tiles
 from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import InputError
 from pcpipe.fs import Location, locate, through_zip, unpacked
@@ -85,6 +85,19 @@ class CorpusReader:
                 lost = rows if options.tile and not source.tiles else rows[done:]
                 for row in lost if source.clouds > 1 else [None]:
                     yield Reject(source.path, str(error), row)
+
+    def glance(self, source: Source) -> Iterator[Cloud | Reject]:
+        """Yield tiles of the start of a LAS file, fullest first, which needs no index of it."""
+        try:
+            with open_scan(self.file(source.path)) as las:
+                start = las.cloud(next(las.blocks(range(las.count))))
+            tiles = sorted(cut_into_tiles(start, self.grid()), key=lambda tile: -len(tile.xyz))
+        except InputError as error:
+            yield Reject(source.path, str(error))
+            return
+        for tile in tiles:
+            tile.id = f"{source.path}#{tile.id}"
+            yield self._describe(tile, source, 0)
 
     def grid(self, joins: bool = True) -> Grid:
         assert self.options.tile

@@ -256,6 +256,7 @@ def _compressed_points(stream: BinaryIO, header: Header, size: int, limit: int) 
     is_fixed = not lazrs.LazVlr(description).uses_variable_size_chunks()
     is_uncounted = compressor != _LAYERED and is_fixed
 
+    # Where chunks vary in size, as COPC's do, lazrs seeks to the wrong point.
     def blocks(rows: range) -> Iterator[np.ndarray]:
         done = rows.start
         if is_parallel and done < (stop := min(rows.stop, before_last if is_uncounted else count)):
