@@ -11,6 +11,7 @@ import numpy as np
 
 from pcpipe.ops.cpu.lanes import (
     WIDTH,
+    append_set,
     bits,
     first_bit,
     highest,
@@ -46,6 +47,7 @@ class Cells(NamedTuple):
     """Working memory: the nodes that a walk has yet to visit."""
     blocks: np.ndarray
     """Working memory: the blocks that it found."""
+    candidates: np.ndarray
     sums: np.ndarray
     """Working memory: two vectors to add up."""
 
@@ -65,6 +67,7 @@ class Cells(NamedTuple):
             reach=np.zeros(tree.slots[0] + 1, np.float32),
             pending=np.empty(len(tree.slots), np.int64),
             blocks=np.empty(len(tree.points), np.int64),
+            candidates=np.empty(size + WIDTH, np.int32),
             sums=np.empty(2 * WIDTH, np.float32),
         )
         cells.classes[: tree.size] = classes.take(rows)
@@ -130,6 +133,32 @@ def mend(
             room -= 1
             if not room:
                 return
+
+
+@kernel
+def refit(cells: Cells, picks: np.ndarray, bar: float, tries: int, seed: int) -> None:
+    """Put back each of `picks` or a better point of its class nearby, if that gains over `bar`."""
+    state = np.uint64(seed)
+    for pick in picks:
+        if cells.is_picked[pick]:
+            continue
+        found = _find_blocks(cells, pick)
+        mended, harmed = _effect(cells, pick, found)
+        best, best_gain = pick, mended - harmed
+        query, size = point_at(cells.tree.points, pick), 0
+        for block in cells.blocks[:found]:
+            is_taken = bits(to_points(cells.tree.points, block, query) < load(cells.gaps, block))
+            is_alike = bits(load(cells.classes, block) == splat(cells.classes[pick]))
+            size = append_set(cells.candidates, size, block * WIDTH, is_taken & is_alike)
+        for attempt in range(min(tries, size)):
+            state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+            drawn = attempt + np.int64(state >> np.uint64(40)) % (size - attempt)
+            place, cells.candidates[drawn] = cells.candidates[drawn], cells.candidates[attempt]
+            mended, harmed = _effect(cells, place, _find_blocks(cells, place))
+            if mended - harmed >= best_gain:
+                best, best_gain = place, mended - harmed
+        if best_gain > bar:
+            _pick(cells, best, _find_blocks(cells, best))
 
 
 @inlined

@@ -9,18 +9,21 @@ from pcpipe.errors import UsageError
 from pcpipe.ops.cpu.fps import farthest_points
 from pcpipe.ops.cpu.knn import nearest_rows
 from pcpipe.samplers.base import Choice, Ranking, Sampler, SamplerInput
-from pcpipe.samplers.condensing import Cells, add_picks, independent, mend, removal_costs
+from pcpipe.samplers.condensing import Cells, add_picks, independent, mend, removal_costs, refit
 from pcpipe.samplers.density import density_weights
 
 COVER = 0.1
 PIN = 1
 TRIES = 16
+FIRST = 4
+PART = 8
+NOISE = 0
 CAUTION = 0.7
 EXCHANGES = 12
 EXCHANGED = 0.15
-POWER = 1.0
+POWER = 0.8
 FEW = 50
-DECAY = 0.6
+DECAY = 0.4
 GOOD = 0.002
 
 
@@ -73,11 +76,14 @@ def label_rows(xyz: np.ndarray, classes: np.ndarray, count: int) -> np.ndarray:
         heirs = np.where(two[:, 0] == cells.owners[: len(xyz)], two[:, 1], two[:, 0])
         losses = removal_costs(cells, heirs)
         free = np.setdiff1d(picks, cover) if PIN else picks
-        order = free[np.argsort(losses[free], kind="stable")]
-        share = EXCHANGED * (1 - turn / (EXCHANGES + 1))
-        gone = independent(order[: int(2 * share * count)], cells.owners, heirs, int(share * count))
+        random = np.random.default_rng(turn)
+        bar = np.quantile(losses[free], EXCHANGED * (1 - turn / (EXCHANGES + 1)))
+        order = random.permutation(free)
+        order = order[np.argsort(losses[order] > bar, kind="stable")]
+        gone = independent(order, cells.owners, heirs, count)
         cells.clear()
-        add_picks(cells, np.random.default_rng(0).permutation(picks[~gone[picks]]), count, False)
+        add_picks(cells, random.permutation(picks[~gone[picks]]), count, False)
+        refit(cells, picks[gone[picks]], bar, TRIES, turn)
         _mend(cells, count, turn + 1)
         if (cost := cells.costs.sum()) < least:
             best, least = cells.is_picked.copy(), cost
@@ -102,9 +108,9 @@ def _mend(cells, count, turn):
         costs = np.add.reduceat(cells.costs[misled], starts, dtype=np.float64)
         heaviest = np.argsort(-costs, kind="stable")
         bar = DECAY * min(
-            bar, costs[heaviest[0]], costs[heaviest[min(room // 8, len(costs) // 8)]] / DECAY
+            bar, costs[heaviest[0]], costs[heaviest[min(room // PART, len(costs) // PART)]] / DECAY
         )
         heaviest = heaviest[costs[heaviest] > bar]
         groups = np.column_stack([starts, np.append(starts[1:], len(misled))])[heaviest]
         caution = CAUTION if bar > 0.2 * costs.min() else 0.0
-        mend(cells, groups, misled, bar, TRIES, caution, room, 1000 * turn + step)
+        mend(cells, groups, misled, bar, TRIES if turn else FIRST, caution, room, 1000 * turn + step)
