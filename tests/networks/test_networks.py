@@ -59,6 +59,7 @@ def test_full_size_presets_give_outputs_of_their_kind(name):
     output = NETWORKS.build(name, config, CLASSES, PARTS).eval()(cloud(20, batch=2))
     points = {"ae": 2048, "foldingnet": 2025}.get(name)
     shapes = {"classify": (CLASSES,), "segment": (20, PARTS), "reconstruct": (points, 3)}
+    shapes["scene"] = shapes["segment"]
     assert output.shape == (2, *shapes[config.kind])
 
 

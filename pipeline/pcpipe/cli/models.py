@@ -42,12 +42,13 @@ def demo(as_json: bool, **flags: Any) -> None:
 @click.option(
     "--net",
     help="pointnet, pointnet2, pointcnn, pointmlp or pointnext; "
-    "any but the first with -seg; ae or foldingnet.  [default: pointnet]",
+    "any but the first with -seg; scenenet; ae or foldingnet.  "
+    "[default: pointnet, or scenenet for scenes]",
 )
 @click.option("--name", help="Name to register it under.  [default: the architecture's]")
 @options.training
 def train_task(**flags: Any) -> int:
-    """Train a task network on full clouds."""
+    """Train a task network on objects or scenes."""
     return _train(pcpipe.train_task, **flags)
 
 
@@ -90,7 +91,9 @@ def _train(train: Callable[..., Any], assignments: list[str], as_json: bool, **f
 @click.option("--weights", metavar="FILE", help="Safetensors, a state dict or a checkpoint.")
 @click.option("--name", required=True, help="Name to register it under.")
 @click.option(
-    "--kind", type=click.Choice(["classify", "segment", "reconstruct"]), help="[default: classify]"
+    "--kind",
+    type=click.Choice(["classify", "segment", "scene", "reconstruct"]),
+    help="[default: classify]",
 )
 @click.option("--arg", "assignments", multiple=True, metavar="KEY=VALUE", help="For the factory.")
 @click.option("--include", multiple=True, metavar="PATH", help="Another file that the code needs.")
@@ -110,8 +113,11 @@ def _train(train: Callable[..., Any], assignments: list[str], as_json: bool, **f
 @click.option("--part-labels", metavar="NAME", help="The attribute that holds the right parts.")
 @click.option("--category-input", is_flag=True, help="It also takes a one-hot class, [B, classes].")
 @click.option(
-    "--points", type=int, help="Size of the clouds that it learned from.  [default: 1024]"
+    "--points", type=int, help="Size of the clouds, or windows, it learned from.  [default: 1024]"
 )
+@click.option("--grid", type=float, metavar="METRES", help="Voxel size that it sees scenes at.")
+@click.option("--label-map", metavar="FILE", help="From a corpus's codes to its classes.")
+@click.option("--ignore", metavar="CODES", help="Source codes that it has no class for.")
 @click.option("--gradients/--no-gradients", default=True, help="Whether they must reach its input.")
 @click.option("--device", help="Where to check it.  [default: cpu]")
 @options.tracking

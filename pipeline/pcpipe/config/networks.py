@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 from pcpipe.config.base import Config, Registry, within
-from pcpipe.config.training import TaskConfig
+from pcpipe.config.level import Level, parse_levels
+from pcpipe.config.training import TRIPLE_CHANNELS, SceneConfig, TaskConfig
 from pcpipe.errors import UsageError
 
 NETWORKS = Registry[TaskConfig]()
@@ -214,6 +215,42 @@ class PointNeXtSegConfig(PointNeXtEncoderConfig):
     context_widths: tuple[int, ...] = within((128, 64), 1)
     """The widths of the pooled summaries of the deepest levels, deepest first."""
     head_widths: tuple[int, ...] = within((96,), 1)
+
+
+@NETWORKS.register("scenenet", "pcpipe.networks.scenenet:SceneNet")
+@dataclass(frozen=True, kw_only=True)
+class SceneNetConfig(StridedConfig, SceneConfig):
+    kind: ClassVar[str] = "scene"
+
+    widths: tuple[int, ...] = within((64, 128, 192, 256, 384), 4)
+    strides: tuple[int, ...] = within((1, 4, 4, 4, 4), 1)
+    neighbours: tuple[int, ...] = within((16, 16, 24, 24, 24), 1)
+    head_widths: tuple[int, ...] = within((64,), 1)
+    dropout: float = within(0.0, 0, 0.99)
+    windows: int = within(2048, 2)
+    """How many are drawn in each epoch, whatever the size of the corpus."""
+    levels: tuple[int | str, ...] = ("2%", "5%", "10%", "25%", "100%")
+    """Each window is cut from a sample at one of these levels, and then thinned to `grid`."""
+    samplers: tuple[str, ...] = ("density", "fps", "random")
+    """The built-in samplers that make those samples. `predict` uses the first."""
+    class_balance: float = within(0.5, 0, 1)
+    """A class is weighted by its frequency to minus this power, in the loss and in the draws."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not (self.levels and self.samplers):
+            raise UsageError("levels and samplers each need at least one entry")
+        if self.strides[0] != 1:
+            raise UsageError(f"the first of strides must be 1, not {self.strides[0]}")
+        object.__setattr__(self, "levels", tuple(each.value for each in parse_levels(self.levels)))
+
+    @property
+    def parsed_levels(self) -> list[Level]:
+        return parse_levels(self.levels)
+
+    @property
+    def channel_width(self) -> int:
+        return sum(3 if name in TRIPLE_CHANNELS else 1 for name in self.channels)
 
 
 @dataclass(frozen=True, kw_only=True)

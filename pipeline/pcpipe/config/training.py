@@ -5,6 +5,8 @@ from typing import ClassVar, Literal
 
 from pcpipe.config.base import MAX_RESOLUTION, Config, within
 
+TRIPLE_CHANNELS = ("normals", "colours", "colors")
+
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingConfig(Config):
@@ -40,7 +42,7 @@ class TaskConfig(TrainingConfig):
     """Training a task network."""
 
     kind: ClassVar[str] = "classify"
-    """What the network does: `classify`, `segment` or `reconstruct`."""
+    """What the network does: `classify`, `segment` (parts), `scene` or `reconstruct`."""
 
     part_labels: str | None = None
     """The attribute that a segmenter learns. Default: the first with a usual name."""
@@ -53,6 +55,20 @@ class TaskConfig(TrainingConfig):
     """Standard deviation of the noise added to each point."""
     rotate: Literal["x", "y", "z"] | None = None
     """The up axis, to rotate each cloud about at random."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SceneConfig(TaskConfig):
+    """How a segmenter reads a scene: thinned to a grid, in windows of `points` points."""
+
+    kind: ClassVar[str] = "scene"
+
+    channels: tuple[str, ...] = ()
+    """What follows x, y and z: `normals`, `colours`, `ATTRIBUTE` or `ATTRIBUTE/DIVISOR`."""
+    grid: float = within(0.0, 0)
+    """The network sees one point in each cube of this side, in metres. With 0 it sees them all."""
+    margin: float = within(0.5, 0, 0.95)
+    """The share of a window's points that are only context, and are answered for by another."""
 
 
 @dataclass(frozen=True, kw_only=True)

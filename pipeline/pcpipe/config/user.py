@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
 from pcpipe.config.base import within
-from pcpipe.config.training import TaskConfig
+from pcpipe.config.training import SceneConfig, TaskConfig
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,11 +41,18 @@ class UserSegmenterConfig(UserConfig):
 
 
 @dataclass(frozen=True, kw_only=True)
+class UserSceneConfig(UserConfig, SceneConfig):
+    """Each window is one cloud to the model, and is normalised by itself."""
+
+    kind: ClassVar[str] = "scene"
+
+
+@dataclass(frozen=True, kw_only=True)
 class UserAutoencoderConfig(UserConfig):
     kind: ClassVar[str] = "reconstruct"
 
 
 USER_MODELS: dict[str, type[UserConfig]] = {
     f"user-{config.kind}": config
-    for config in (UserConfig, UserSegmenterConfig, UserAutoencoderConfig)
+    for config in (UserConfig, UserSegmenterConfig, UserSceneConfig, UserAutoencoderConfig)
 }

@@ -6,7 +6,7 @@ Neither is code. Only a user's own model has any: the files that they named.
 import base64
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
@@ -18,8 +18,11 @@ import numpy as np
 from pcpipe.cloud import UNKNOWN_CONTENT, Cloud, id_fraction
 from pcpipe.config import METHODS, NETWORKS, SamplerConfig, TaskConfig
 from pcpipe.config.networks import BackboneConfig
+from pcpipe.config.training import SceneConfig
 from pcpipe.config.user import USER_MODELS
 from pcpipe.errors import UsageError
+from pcpipe.labels import LabelClass, LabelMap
+from pcpipe.tasks.scenes import are_scenes
 
 CARD = "pcpipe-model.json"
 WEIGHTS = "weights.safetensors"
@@ -148,7 +151,14 @@ class Card:
     classes: list[str] = field(default_factory=list)
     """A classifier's outputs, in order."""
     parts: list[list[int]] = field(default_factory=list)
-    """For a segmenter, the parts of each class, and last those of all classes."""
+    """For a segmenter, the parts of each class, and last those of all classes.
+
+    A segmenter of scenes has one list: the class that each of its outputs stands for.
+    """
+    labelling: dict[str, Any] | None = None
+    """For a segmenter of scenes, the `Labelling` that it learned under."""
+    sampling: dict[str, Any] | None = None
+    """For a segmenter of scenes, the `sampler` and `res` that `predict` thins a scene by."""
     task: str | None = None
     """The task network that a sampler was trained against."""
     task_identity: str | None = None
@@ -162,9 +172,32 @@ class Card:
         return self.architecture in USER_MODELS
 
     @property
+    def segments_scenes(self) -> bool:
+        return isinstance(self.config(), SceneConfig)
+
+    @property
     def has_levels(self) -> bool:
         """Whether it is a network with FPS layers, which a sampler can stand in for."""
-        return isinstance(self.config(), BackboneConfig)
+        return isinstance(self.config(), BackboneConfig) and not self.segments_scenes
+
+    @property
+    def label_map(self) -> LabelMap | None:
+        stored = (self.labelling or {}).get("map")
+        if not stored:
+            return None
+        classes = (LabelClass(c["number"], c["name"], tuple(c["codes"])) for c in stored["classes"])
+        return LabelMap(tuple(classes), tuple(stored["ignored"]), stored["keeps_others"])
+
+    def read_flags(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The flags `given`, and where they are silent, those that its labels were read by."""
+        own = {"labels": self.settings.get("part_labels") if self.is_users else None}
+        if self.labelling:
+            own["labels"] = self.labelling["attribute"]
+            if given.get("label_map") is None:  # With another map, the codes may be others too.
+                unlearned = [*self.labelling["ignore"], *self.labelling["drop"]]
+                own |= {"label_map": self.label_map, "ignore": unlearned}
+        silent = {name: value for name, value in own.items() if value and given.get(name) is None}
+        return {**given, **silent}
 
     @property
     def is_layer(self) -> bool:
@@ -222,6 +255,23 @@ class ModelFile:
             return self
         return ModelFile(replace(self.card, classes=list(names)), self.weights, self.code)
 
+    def for_corpus(self, clouds: Sequence[Cloud]) -> "ModelFile":
+        """A user's segmenter as it serves a corpus with clouds like these.
+
+        On scenes it is a segmenter of scenes, unless it was told of classes of objects.
+        """
+        card = self.card
+        if not (card.is_users and card.parts):
+            return self
+        is_for_objects = card.settings["categories"] or len(set(map(tuple, card.parts))) > 1
+        if not card.segments_scenes and (is_for_objects or not are_scenes(clouds)):
+            return self
+        classes = output_classes(card.classes, len(card.parts[-1]), clouds[0].labelling.map)
+        # The setting gives it a hash of its own, by which loaded models are told apart.
+        settings = {"grid": 0.0} | card.settings
+        card = replace(card, architecture="user-scene", settings=settings, parts=[classes])
+        return ModelFile(card, self.weights, self.code)
+
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / WEIGHTS).write_bytes(self.weights)
@@ -253,9 +303,26 @@ class ModelFile:
             raise UsageError(f"cannot load the model in {origin or folder}: {error}") from error
 
 
+def output_classes(names: Sequence[str], outputs: int, label_map: LabelMap | None) -> list[int]:
+    """The class that each output of a user's segmenter stands for: by default, its position.
+
+    Named outputs are matched to a map's names. A map that numbers as many classes from 1, as
+    SemanticKITTI's does, has kept 0 for the unlabelled points, which the model has no output for.
+    """
+    numbers = {each.name: each.number for each in label_map.classes} if label_map else {}
+    if len(names) == outputs and set(names) <= set(numbers):
+        return [numbers[name] for name in names]
+    from_one = list(range(1, outputs + 1))
+    return from_one if list(numbers.values()) == from_one else list(range(outputs))
+
+
 @dataclass(frozen=True)
 class Guidance:
     """Stands for the guided sampler, which has no weights of its own."""
 
     tasks: tuple[ModelFile, ...]
     effort: float
+
+    def __post_init__(self) -> None:
+        if len({task.card.segments_scenes for task in self.tasks}) > 1:
+            raise UsageError("a segmenter of scenes can guide only with others of its kind")

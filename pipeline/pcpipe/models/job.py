@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pcpipe.cloud import Cloud, Reject
+from pcpipe.config import TaskConfig
 from pcpipe.errors import InputError
 from pcpipe.models.card import Guidance, ModelFile, Use, uses_of
 from pcpipe.models.point_labels import refuse_other_labels
@@ -66,19 +67,19 @@ class JobModels:
         """
         for card in (file.card for file in self.task_files if file.card.parts):
             refuse_other_labels(card, clouds)
-            scored = [cloud for cloud in clouds if must_score or cloud.category is not None]
-            refuse_scenes(scored, card.task_config().part_labels)
+            if not card.segments_scenes:
+                scored = [cloud for cloud in clouds if must_score or cloud.category is not None]
+                refuse_scenes(scored, card.task_config().part_labels)
 
     def readable(self, items: Iterable[Cloud | Reject]) -> Iterable[Cloud | Reject]:
-        return with_attributes(items, self.task_files)
+        return with_attributes(items, [file.card.task_config() for file in self.task_files])
 
 
 def with_attributes(
-    items: Iterable[Cloud | Reject], tasks: Iterable[ModelFile]
+    items: Iterable[Cloud | Reject], tasks: Iterable[TaskConfig]
 ) -> Iterable[Cloud | Reject]:
     """Reject the clouds that lack an attribute that one of the task networks reads."""
-    configs = [file.card.task_config() for file in tasks]
-    configs = [config for config in configs if attribute_count(config)]
+    configs = [config for config in tasks if attribute_count(config)]
 
     def checked(item: Cloud | Reject) -> Cloud | Reject:
         if isinstance(item, Cloud):

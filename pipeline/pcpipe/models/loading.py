@@ -9,6 +9,7 @@ import torch
 
 from pcpipe.config import METHODS, NETWORKS, SamplerConfig, TaskConfig
 from pcpipe.config.networks import BackboneConfig
+from pcpipe.config.training import SceneConfig
 from pcpipe.config.user import UserConfig
 from pcpipe.errors import UsageError
 from pcpipe.models.card import Guidance, ModelFile
@@ -19,6 +20,7 @@ from pcpipe.nn import sampling_layer
 from pcpipe.ops.modes import cpu_by_default
 from pcpipe.samplers.base import Sampler
 from pcpipe.samplers.guided.sampler import GuidedSampler
+from pcpipe.samplers.guided.scenes import SceneGuidedSampler
 from pcpipe.samplers.learned import LearnedSampler, SamplerNetwork
 from pcpipe.tasks.task import Task
 
@@ -31,6 +33,8 @@ def new_network(
     """An untrained network, with the sampling layer that its settings name."""
     sampling = sampling_layer(config) if isinstance(config, BackboneConfig) else None
     part_count = 1 + max(parts[-1]) if parts else 0
+    if isinstance(config, SceneConfig):  # Its classes may have any numbers, such as LAS's.
+        part_count = len(parts[-1])
     network = NETWORKS.build(architecture, config, len(classes), part_count)
     if sampling is not None:
         network.sampling = sampling
@@ -60,7 +64,10 @@ def load_task(file: ModelFile, device: str = "cpu") -> Task:
 @torch.inference_mode(False)
 def load_sampler(file: ModelFile | Guidance, device: str = "cpu") -> Sampler:
     if isinstance(file, Guidance):
-        return GuidedSampler([load_task(task, device) for task in file.tasks], file.effort)
+        tasks = [load_task(task, device) for task in file.tasks]
+        if any(task.segments_scenes for task in tasks):
+            return SceneGuidedSampler(tasks)
+        return GuidedSampler(tasks, file.effort)
     config = file.card.config()
     assert isinstance(config, SamplerConfig)
     network = _with_weights(lambda: new_sampler(file.card.architecture, config).float(), file)

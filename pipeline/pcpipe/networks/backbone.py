@@ -35,7 +35,7 @@ class Backbone(Network):
 
     @abstractmethod
     def embed(self, points: Tensor) -> Tensor:
-        """The features of the input points."""
+        """The features of the input points, whose attributes may follow their coordinates."""
 
     @abstractmethod
     def decode(self, levels: list[PointSet], categories: Tensor | None) -> Tensor:
@@ -45,8 +45,9 @@ class Backbone(Network):
         self, points: Tensor, categories: Tensor | None = None, sampling: Downsampler | None = None
     ) -> Prediction:
         sampling = sampling or self.sampling
-        cache = sampling.cache(points)
-        levels, penalties = [PointSet(points, self.embed(points))], []
+        xyz = points if points.shape[2] == 3 else points[..., :3].contiguous()
+        cache = sampling.cache(xyz)
+        levels, penalties = [PointSet(xyz, self.embed(points))], []
         for number, stage in enumerate(self.stages):
             level, size = levels[-1], levels[-1].points.shape[1]
             if (count := self.config.stage_size(number, size)) < size:

@@ -17,7 +17,7 @@ class Prediction(NamedTuple):
 
 
 class Network(nn.Module, ABC):
-    """Takes clouds [B, N, 3] in the unit ball, at any N.
+    """Takes clouds [B, N, 3] in the unit ball, at any N, unless it segments scenes.
 
     A registered network is built from its settings and the numbers of classes and of parts.
     """

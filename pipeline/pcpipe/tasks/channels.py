@@ -1,7 +1,7 @@
-"""What a user's model reads of each point besides its place in the unit ball.
+"""What a network reads of each point besides its place.
 
-The channels are the attributes that it asked for and then, if it wants another frame than the unit
-ball, the scale and the shift that lead there.
+The channels are the attributes that it asked for and then, for a user's model that wants another
+frame than the unit ball, the scale and the shift that lead there.
 """
 
 from collections.abc import Mapping, Sequence
@@ -12,6 +12,7 @@ import numpy as np
 from pcpipe.cloud import NORMAL_NAMES
 from pcpipe.colours import COLOURS, colours_in, white_by_value
 from pcpipe.config import TaskConfig
+from pcpipe.config.training import SceneConfig
 from pcpipe.config.user import UserConfig
 from pcpipe.errors import InputError
 
@@ -45,17 +46,25 @@ def channels_of(
     config: TaskConfig, unit: np.ndarray, balls: Balls, attributes: Sequence[Attributes]
 ) -> np.ndarray:
     """[B, N, C] for clouds whose points are `unit` [B, N, 3] in their `balls`."""
-    channels = np.zeros((*unit.shape[:2], channel_count(config)), np.float32)
-    for own, cloud, (centre, radius), named in zip(
-        channels, unit, zip(*balls, strict=True), attributes, strict=True
-    ):
-        if columns := wanted_attributes(config, named):
-            own[:, : attribute_count(config)] = np.hstack(columns)
-        if isinstance(config, UserConfig) and has_own_frame(config):
+    columns = [attribute_columns(config, named, unit.shape[1]) for named in attributes]
+    return np.concatenate([np.array(columns), frame_channels(config, unit, balls)], axis=2)
+
+
+def attribute_columns(config: TaskConfig, attributes: Attributes, size: int) -> np.ndarray:
+    """[N, A] float32, for a cloud of `size` points."""
+    columns = [np.zeros((size, 0)), *wanted_attributes(config, attributes)]
+    # Scanners write NaN for no measurement.
+    return np.nan_to_num(np.hstack(columns, dtype=np.float32), posinf=0, neginf=0)
+
+
+def frame_channels(config: TaskConfig, unit: np.ndarray, balls: Balls) -> np.ndarray:
+    """[B, N, 4] the way from the unit ball to a model's own frame, or [B, N, 0] if it has none."""
+    channels = np.zeros((*unit.shape[:2], FRAME_CHANNELS * has_own_frame(config)), np.float32)
+    if isinstance(config, UserConfig) and has_own_frame(config):
+        for own, cloud, centre, radius in zip(channels, unit, *balls, strict=True):
             scale = 1 / (np.abs(cloud).max() or 1) if config.normalise == "cube" else radius or 1
-            shift = centre if config.normalise == "none" else (0, 0, 0)
-            own[:, -FRAME_CHANNELS:] = scale, *shift
-    return np.nan_to_num(channels, posinf=0, neginf=0)  # Scanners write NaN for no measurement.
+            own[:] = scale, *(centre if config.normalise == "none" else (0, 0, 0))
+    return channels
 
 
 def wanted_attributes(config: TaskConfig, attributes: Attributes) -> list[np.ndarray]:
@@ -64,7 +73,7 @@ def wanted_attributes(config: TaskConfig, attributes: Attributes) -> list[np.nda
 
 
 def _wanted(config: TaskConfig) -> tuple[str, ...]:
-    return config.channels if isinstance(config, UserConfig) else ()
+    return config.channels if isinstance(config, UserConfig | SceneConfig) else ()
 
 
 def _attribute(wanted: str, attributes: Attributes) -> np.ndarray:

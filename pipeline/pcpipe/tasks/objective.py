@@ -20,12 +20,12 @@ class Targets(NamedTuple):
     """Full clouds with their right answers. A label of -1 is unknown."""
 
     points: Tensor
-    """[B, N, 3] in the unit ball."""
+    """[B, N, 3] in the unit ball or, for windows of a scene, in metres."""
     labels: Tensor
     parts: Tensor | None = None
     """[B, N] per-point labels."""
     channels: Tensor | None = None
-    """[B, N, C] the attributes and frame that a user's model reads besides coordinates."""
+    """[B, N, C] the attributes and frame that a network reads besides coordinates."""
 
     def inputs(self, points: Tensor, rows: Tensor | None = None) -> Tensor:
         """`points` for a network, with the channels of `rows` or else of the nearest points."""
@@ -87,9 +87,12 @@ class Objective(ABC):
     def loss(self, output: Tensor, points: Tensor, targets: Targets) -> Tensor:
         """The loss of each cloud, [B]."""
 
-    @abstractmethod
     def measure(self, output: Tensor, points: Tensor, targets: Targets) -> dict[str, Tensor]:
-        """The statistics [B, ...] that `metrics` reduce; NaN where the right answer is unknown."""
+        """The statistics [B, ...] that `metrics` reduce; NaN where the right answer is unknown.
+
+        Only kinds whose network sees a whole cloud at once have this, and the `guide_` methods.
+        """
+        raise NotImplementedError
 
     def allowed(self, output: Tensor, labels: Tensor) -> Tensor:
         """The output, with the answers that each cloud's class rules out at the lowest score."""
@@ -112,12 +115,12 @@ class Objective(ABC):
         """What `guided` keeps of a full cloud's `output`. `anchors` [1, A] are some of its rows."""
         return output
 
-    @abstractmethod
     def guide_loss(self, output: Tensor, target: Tensor, sample: Tensor, anchors: Tensor) -> Tensor:
         """How far the `output` for each `sample` [B, M, 3] is from its `guide_target`, [B].
 
         `anchors` are [B, A, 3]. Each kind scales this to weigh alike against the search's coverage.
         """
+        raise NotImplementedError
 
     def guide_bonus(self, output: Tensor, target: Tensor, size: int) -> Tensor:
         """What else `guided` wants of a sample of `size` points, as long as its loss stays low."""

@@ -19,12 +19,19 @@ def is_scan(cloud: Cloud) -> bool:
 
 def is_scene(cloud: Cloud) -> bool:
     """Whether a finite cloud looks like a sweep, tile or room rather than one object."""
+    if cloud.labelling.is_tiled:
+        return True
     if cloud.category is None:
         return is_scan(cloud)
     # The class may be only the name of a folder of tiles, so the cloud's size must bear it out.
     if not _is_surveyed(cloud):
         return len(cloud.xyz) >= ROOM_POINTS
     return len(cloud.xyz) >= SCAN_POINTS or np.ptp(cloud.xyz[:, :2], axis=0).min() >= SCENE_WIDTH
+
+
+def are_scenes(clouds: Sequence[Cloud]) -> bool:
+    """Whether most of the clouds are scenes."""
+    return 2 * sum(map(is_scene, clouds)) > len(clouds)
 
 
 def refuse_scenes(clouds: Sequence[Cloud], attribute: str | None) -> None:
@@ -36,9 +43,9 @@ def refuse_scenes(clouds: Sequence[Cloud], attribute: str | None) -> None:
     scenes = list(filter(is_scene, labelled))
     if 2 * len(scenes) > len(labelled):
         raise UsageError(
-            f"{scenes[0].source} looks like a scene (a sweep, tile or room), and pcpipe cannot "
-            "train or score segmenters on scenes yet: its mIoU is for the parts of objects. If "
-            "these are objects, put them in a folder for each class"
+            f"{scenes[0].source} looks like a scene (a sweep, tile or room), but this network "
+            "segments the parts of objects. For scenes use `train-task --net scenenet`, or "
+            "`add-task --kind scene`; if these are objects, put them in a folder for each class"
         )
 
 

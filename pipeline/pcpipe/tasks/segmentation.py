@@ -8,9 +8,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from pcpipe.cloud import POINT_LABEL_NAMES, Cloud
+from pcpipe.cloud import Cloud
 from pcpipe.config import TaskConfig
 from pcpipe.errors import UsageError
+from pcpipe.labels import POINT_LABEL_NAMES
 from pcpipe.ops.interpolation import interpolate
 from pcpipe.ops.neighbours import gather
 from pcpipe.tasks.metrics import PART_METRICS

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 import torch
@@ -10,20 +11,28 @@ from torch import Tensor
 
 from pcpipe.cloud import Cloud
 from pcpipe.config import TaskConfig
+from pcpipe.config.training import SceneConfig
 from pcpipe.config.user import UserConfig
 from pcpipe.layers.downsampling import Downsampler
 from pcpipe.networks.base import Network
+from pcpipe.ops.cpu.filters import voxel_filter
+from pcpipe.ops.cpu.knn import nearest_rows
 from pcpipe.ops.frames import enclosing_balls, to_unit_ball
 from pcpipe.ops.modes import standard_modes, within_memory
-from pcpipe.tasks.channels import Attributes, Balls, channel_count, channels_of
+from pcpipe.tasks.channels import Attributes, Balls, attribute_columns, channel_count, channels_of
 from pcpipe.tasks.classification import Classification
 from pcpipe.tasks.objective import Objective, Targets
 from pcpipe.tasks.reconstruction import Reconstruction
+from pcpipe.tasks.scene_segmentation import SceneSegmentation, window_inputs
 from pcpipe.tasks.segmentation import Segmentation
+from pcpipe.tasks.windows import windows
+
+WINDOW_BATCH_POINTS = 1 << 15
 
 KINDS: dict[str, type[Objective]] = {
     "classify": Classification,
     "segment": Segmentation,
+    "scene": SceneSegmentation,
     "reconstruct": Reconstruction,
 }
 
@@ -47,6 +56,11 @@ class Task:
     @property
     def device(self) -> torch.device:
         return next(self.network.parameters()).device
+
+    @property
+    def segments_scenes(self) -> bool:
+        """Whether it is run by `segment`, rather than by `predict` and `measure`."""
+        return isinstance(self.config, SceneConfig)
 
     @property
     def reads_category(self) -> bool:
@@ -105,6 +119,26 @@ class Task:
             for values in measured.values():
                 values[~has_answer] *= 0
         return {name: values.double().cpu().numpy() for name, values in measured.items()}
+
+    @torch.no_grad()
+    def segment(self, points: np.ndarray, attributes: Attributes) -> np.ndarray:
+        """[N] the class of each of a scene's finite float32 `points` [N, 3], in metres."""
+        config, objective = self.config, self.objective
+        assert isinstance(config, SceneConfig)
+        assert isinstance(objective, SceneSegmentation)
+        columns = attribute_columns(config, attributes, len(points))
+        rows = voxel_filter(points, config.grid) if config.grid else np.arange(len(points))
+        seen, columns = points[rows], columns[rows]
+        answers = np.empty(len(rows), np.int64)
+        remaining = windows(seen, config.points, config.margin)
+        while some := list(islice(remaining, max(1, WINDOW_BATCH_POINTS // config.points))):
+            inside, is_core = map(np.array, zip(*some, strict=True))
+            inputs = self._tensor(window_inputs(config, seen[inside], columns[inside]))
+            output = self._output(inputs, self._tensor(np.full(len(inside), -1)))
+            answers[inside[is_core]] = objective.classes_of(output).cpu().numpy()[is_core]
+        if not config.grid:
+            return answers
+        return answers[nearest_rows(points[None], seen[None], 1)[0, :, 0]]
 
     def _output(
         self, inputs: Tensor, labels: Tensor, sampling: Downsampler | None = None

@@ -20,7 +20,7 @@ from pcpipe.samplers.base import CloudBatch, take_rows
 from pcpipe.tasks.channels import channel_count, channels_of
 from pcpipe.tasks.task import KINDS
 from pcpipe.training.distributed import SINGLE_PROCESS, ProcessGroup
-from pcpipe.training.examples import Examples
+from pcpipe.training.examples import Batches, Examples
 
 TEST_SHARE = 0.1  # Of a corpus that has no splits, left for `evaluate`.
 MIN_CLOUDS = 4
@@ -28,7 +28,7 @@ MAX_PART = 4095
 
 
 class LoadedExamples(NamedTuple):
-    training: Examples
+    training: Batches
     validation: Examples
     classes: list[str]
     parts: list[list[int]]
@@ -38,6 +38,8 @@ class LoadedExamples(NamedTuple):
     rejects: list[Reject]
     unlabelled: int
     """Clouds left out because they lack the labels that the task needs."""
+    sizes: tuple[int, int]
+    """How many clouds are trained on, and validated on."""
 
 
 def load_examples(
@@ -81,7 +83,10 @@ def load_examples(
         raise UsageError(f"training needs {MIN_CLOUDS} labelled clouds, of at least two classes")
 
     keys = np.concatenate(table.keys)
-    subsets = _divide(members, table, keys[:, 0], config.validation_share, hold_out_test)
+    described = table.task_uses, table.draws, table.is_validation, keys[:, 0]
+    uses, draws, is_validation, contents = (np.array(each)[members] for each in described)
+    divided = divide(uses, draws, is_validation, contents, config.validation_share, hold_out_test)
+    subsets = [members[each] for each in divided]
     trained, selected = (CloudSet.of(keys[subset]) for subset in subsets)
     per_point = records["parts"] if kind.labels_points else None
     channels = records["channels"] if channel_count(task) else None
@@ -94,8 +99,9 @@ def load_examples(
     parts = [sorted(table.parts[name]) for name in classes]
     parts = [*parts, sorted(set().union(*table.parts.values()))] if kind.labels_points else []
     unlabelled = len(labels) - len(members)
+    sizes = len(training), len(validation)
     return LoadedExamples(
-        training, validation, list(classes), parts, trained, selected, rejects, unlabelled
+        training, validation, list(classes), parts, trained, selected, rejects, unlabelled, sizes
     )
 
 
@@ -143,18 +149,13 @@ class _Table:
             self.task_uses += [Use.UNSEEN] * len(keys)
         for i, cloud in enumerate(batch.clouds):
             self.categories.append(cloud.category)
-            self.draws.append(id_fraction(cloud.id))
+            self.draws.append(draw_of(cloud))
             self.is_validation.append(cloud.split == "val")
             parts = self._parts_of(cloud) if self.has_parts else None
             self.is_usable.append(parts is not None or not self.has_parts)
             if parts is not None:
                 records["parts"][i] = parts[rows[i]]
-        try:
-            self.file.write(records.tobytes())
-            self.file.flush()
-        except OSError as error:
-            advice = "set TMPDIR to a disk with room"
-            raise StorageError(f"cannot keep the training clouds: {error}; {advice}") from error
+        append(self.file, records.tobytes())
 
     def _parts_of(self, cloud: Cloud) -> np.ndarray | None:
         parts = cloud.point_labels(self.task.part_labels)
@@ -176,32 +177,72 @@ def _draw(size: int, wanted: int, seed: int) -> np.ndarray:
     return np.random.default_rng(seed).choice(size, wanted, replace=False)
 
 
+def append(file: IO[bytes], data: bytes) -> None:
+    """Add to the temporary file that holds the training clouds."""
+    try:
+        file.write(data)
+        file.flush()
+    except OSError as error:
+        advice = "set TMPDIR to a disk with room"
+        raise StorageError(f"cannot keep the training clouds: {error}; {advice}") from error
+
+
+def draw_of(cloud: Cloud) -> float:
+    """The number by which a cloud is held out, which its whole group shares."""
+    return id_fraction(cloud.group or cloud.id)
+
+
 def without_test_share(uses: np.ndarray, draws: np.ndarray, hold_out_test: bool) -> np.ndarray:
     """The positions of the clouds to learn from, with those that suit validation first.
 
     What earlier models made least `Use` of is held out, and `draws` settle ties. So a network, its
     samplers and retrained networks leave the same clouds for testing, even in a renamed copy.
+    Clouds with one draw are a group, and stay together. Fewer than three groups spare none.
     """
-    order = np.lexsort((draws, uses))
-    return order[math.ceil(TEST_SHARE * len(order)) :] if hold_out_test else order
+    distinct, group_of = np.unique(draws, return_inverse=True)
+    group_uses = np.zeros(len(distinct), int)
+    np.maximum.at(group_uses, group_of, uses)
+    order = np.lexsort((draws, group_uses[group_of]))
+    if not hold_out_test or len(distinct) < 3:
+        return order
+    return order[_first_groups(draws[order], math.ceil(TEST_SHARE * len(distinct))) :]
 
 
-def _divide(
-    members: np.ndarray,
-    table: _Table,
+def validation_size(draws: np.ndarray, share: float) -> int:
+    """How many of the first clouds make `share` of the groups, which lie together in `draws`."""
+    return _first_groups(draws, max(1, int(share * len(np.unique(draws)))))
+
+
+def _first_groups(draws: np.ndarray, groups: int) -> int:
+    ends = [*(np.flatnonzero(np.diff(draws)) + 1), len(draws)]
+    return int(ends[groups - 1])
+
+
+def divide(
+    uses: np.ndarray,
+    draws: np.ndarray,
+    is_validation: np.ndarray,
     contents: np.ndarray,
     validation_share: float,
     hold_out_test: bool,
+    fewest: int = 2,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Training rows and validation rows."""
-    uses, draws = np.array(table.task_uses)[members], np.array(table.draws)[members]
-    usable = members[without_test_share(uses, draws, hold_out_test)]
-    validates = np.array(table.is_validation)[usable]
+    """The positions of the training clouds, at least `fewest`, and of the validation clouds.
+
+    A lone group serves as both, as any part of it would be a near copy of the rest.
+    """
+    usable = without_test_share(uses, draws, hold_out_test)
+    validates = is_validation[usable]
     if not validates.any():
-        validates[: max(1, int(validation_share * len(usable)))] = True
+        validates[: validation_size(draws[usable], validation_share)] = True
+        if validates.all():
+            return np.sort(usable), np.sort(usable)
     training, validation = np.sort(usable[~validates]), np.sort(usable[validates])
-    if len(training) < 2:
-        raise UsageError("training needs at least two clouds besides the validation split")
+    if len(training) < fewest:
+        raise UsageError(
+            f"training needs at least {'two clouds' if fewest > 1 else 'one cloud'} besides the "
+            "validation split"
+        )
     # A copy of a training cloud would reward the epoch that learned it by heart.
     own = contents[validation]
     is_new = (own == UNKNOWN_CONTENT) | ~np.isin(own, contents[training])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 import torch
@@ -23,6 +23,17 @@ class Batch(NamedTuple):
         """The clouds that this worker works on."""
         own = group.share(len(self.rows))
         return Batch(Targets(*(x if x is None else x[own] for x in self.targets)), self.rows[own])  # type: ignore[arg-type]
+
+
+class Batches(Protocol):
+    """What the training loop draws from."""
+
+    @property
+    def device(self) -> torch.device: ...
+
+    def steps(self, batch_size: int) -> int: ...
+
+    def shuffled(self, steps: int, random: np.random.Generator) -> Iterator[Batch]: ...
 
 
 @dataclass(frozen=True)

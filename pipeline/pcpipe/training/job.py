@@ -3,25 +3,36 @@
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import safetensors.torch
 import torch
 
 from pcpipe.cloud import Reject
 from pcpipe.config import SamplerConfig, TaskConfig
+from pcpipe.config.networks import SceneNetConfig
 from pcpipe.corpus import Corpus
 from pcpipe.errors import InputError, UsageError
 from pcpipe.models import loading
 from pcpipe.models.card import Card, ModelFile, TrainingData
 from pcpipe.models.job import with_attributes
+from pcpipe.networks.base import Network
+from pcpipe.tasks.scene_segmentation import SceneSegmentation
 from pcpipe.tasks.task import KINDS, Task
 from pcpipe.training.checkpoint import Checkpoint
 from pcpipe.training.data import LoadedExamples, load_examples
 from pcpipe.training.distributed import SINGLE_PROCESS, ProcessGroup
+from pcpipe.training.examples import Examples
 from pcpipe.training.imitation import label_by_network
 from pcpipe.training.loop import Epoch, train
-from pcpipe.training.modules import SamplerModule, TaskModule, TrainingModule, new_module
+from pcpipe.training.modules import (
+    SamplerModule,
+    SceneModule,
+    TaskModule,
+    TrainingModule,
+    new_module,
+)
+from pcpipe.training.scenes import SceneWindows, load_scenes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +47,8 @@ class TrainingJob:
     task: ModelFile | None = None
     task_name: str | None = None
     checkpoint: bytes | None = None
+    sampling: dict[str, Any] | None = None
+    """For a segmenter of scenes, what its card says of how they were sampled."""
 
 
 class Loaded(NamedTuple):
@@ -45,6 +58,7 @@ class Loaded(NamedTuple):
     is_imitating: bool
     rejects: list[Reject]
     epochs_done: int
+    is_validated_apart: bool = True
 
 
 Event = Loaded | Epoch | ModelFile
@@ -56,29 +70,39 @@ def run_training(job: TrainingJob, group: ProcessGroup = SINGLE_PROCESS) -> Iter
     task = loading.load_task(job.task, job.device) if job.task else None
     task_config = task.config if task else config
     assert isinstance(task_config, TaskConfig)
-    data = load_examples(
-        with_attributes(job.corpus.read(), [job.task] if job.task else []),
-        config,
-        task_config,
-        device,
-        classes=task.classes if task else job.corpus.reader.classes,
-        add_classes=task is None,
-        hold_out_test=job.hold_out_test,
-        known_parts=task.parts[-1] if task and task.parts else (),
-        group=group,
-        task_data=job.task.card.data if job.task else None,
-    )
+    items = with_attributes(job.corpus.read(), [task_config])
+    if isinstance(config, SceneNetConfig):
+        data = load_scenes(items, config, device, job.hold_out_test, group)
+    else:
+        data = load_examples(
+            items,
+            config,
+            task_config,
+            device,
+            classes=task.classes if task else job.corpus.reader.classes,
+            add_classes=task is None,
+            hold_out_test=job.hold_out_test,
+            known_parts=task.parts[-1] if task and task.parts else (),
+            group=group,
+            task_data=job.task.card.data if job.task else None,
+        )
     _check_workers(data, group)
     checkpoint = Checkpoint.from_bytes(job.checkpoint) if job.checkpoint else Checkpoint()
-    sizes = len(data.training), len(data.validation), data.unlabelled
-    yield Loaded(*sizes, data.training.is_imitated, data.rejects, checkpoint.epoch)
+    yield Loaded(
+        *data.sizes,
+        data.unlabelled,
+        data.validation.is_imitated,
+        data.rejects,
+        checkpoint.epoch,
+        is_validated_apart=data.trained != data.selected,
+    )
 
     torch.manual_seed(config.seed)
     if task and isinstance(config, SamplerConfig):
         module = _sampler_module(job.architecture, config, task, data)
     else:
         network = loading.new_network(job.architecture, task_config, data.classes, data.parts)
-        module = new_module(network, task_config, data.parts, data.validation)
+        module = _task_module(network, task_config, data)
     yield from train(module, data.training, config, checkpoint)
 
     card = Card(
@@ -88,6 +112,8 @@ def run_training(job: TrainingJob, group: ProcessGroup = SINGLE_PROCESS) -> Iter
         data=_record(job, data),
         classes=[] if task else data.classes,
         parts=[] if task else data.parts,
+        labelling=asdict(job.corpus.reader.options.labelling) if job.sampling else None,
+        sampling=job.sampling,
         task=job.task_name,
         task_identity=job.task.identity if job.task else None,
         best_epoch=checkpoint.best_epoch,
@@ -107,18 +133,28 @@ def _record(job: TrainingJob, data: LoadedExamples) -> TrainingData:
 
 
 def _check_workers(data: LoadedExamples, group: ProcessGroup) -> None:
-    counts = group.gather((len(data.training), len(data.validation), data.rejects[:1]))
+    counts = group.gather((*data.sizes, data.rejects[:1]))
     if any(count[:2] != counts[0][:2] for count in counts):
         first = next((reject for *_, rejects in counts for reject in rejects), None)
         cause = f" ({first})" if first else ""
         raise InputError(f"the workers read different clouds{cause}; all must see the same --data")
-    if len(data.training) < group.size:
+    if isinstance(data.training, Examples) and len(data.training) < group.size:
         raise UsageError(f"{len(data.training)} training clouds are too few; lower --workers")
+
+
+def _task_module(network: Network, config: TaskConfig, data: LoadedExamples) -> TrainingModule:
+    if not isinstance(data.training, SceneWindows):
+        return new_module(network, config, data.parts, data.validation)
+    weights = list(data.training.class_weights.values())
+    objective = SceneSegmentation(data.parts, config.label_smoothing, weights=weights)
+    network.to(data.training.device)
+    return SceneModule(network, network.predict, objective, config, data.validation)
 
 
 def _sampler_module(
     method: str, config: SamplerConfig, task: Task, data: LoadedExamples
 ) -> TrainingModule:
+    assert isinstance(data.training, Examples)
     sampler = loading.new_sampler(method, config).to(data.training.device)
     kind, frozen = KINDS[task.config.kind], task.network
     if sampler.inside is not None:

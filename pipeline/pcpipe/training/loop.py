@@ -16,7 +16,7 @@ from pcpipe.errors import PcpipeError
 from pcpipe.ops.modes import strict_float32
 from pcpipe.training.checkpoint import Checkpoint
 from pcpipe.training.distributed import WholeBatch
-from pcpipe.training.examples import Batch, Examples
+from pcpipe.training.examples import Batch, Batches
 from pcpipe.training.modules import TrainingModule
 from pcpipe.training.optimisers import learning_rate, make_optimisers
 
@@ -29,7 +29,7 @@ class Epoch(NamedTuple):
 
 
 def train(
-    module: TrainingModule, examples: Examples, config: TrainingConfig, checkpoint: Checkpoint
+    module: TrainingModule, examples: Batches, config: TrainingConfig, checkpoint: Checkpoint
 ) -> Iterator[Epoch]:
     """Train on from `checkpoint`, updating it.
 

@@ -12,13 +12,15 @@ from torch import Tensor, nn
 from pcpipe.config import SamplerConfig, TaskConfig
 from pcpipe.config.level import Level
 from pcpipe.networks.base import Network, Prediction
+from pcpipe.ops.confusion import Confusion
 from pcpipe.ops.neighbours import gather
 from pcpipe.samplers.base import CloudBatch, Sampler
 from pcpipe.samplers.builtin import FarthestPoints
 from pcpipe.samplers.learned import LearnedSampler, SamplerNetwork
 from pcpipe.samplers.run import run_sampler
-from pcpipe.tasks.metrics import is_known
+from pcpipe.tasks.metrics import confusions, is_known
 from pcpipe.tasks.objective import Objective, Targets
+from pcpipe.tasks.scene_segmentation import SceneSegmentation
 from pcpipe.tasks.task import KINDS
 from pcpipe.training.distributed import SINGLE_PROCESS, ProcessGroup
 from pcpipe.training.examples import Batch, Examples
@@ -85,7 +87,7 @@ class TaskModule(TrainingModule):
         # Augment before sharing out, so that the draws do not depend on the number of workers.
         augmented = batch.targets._replace(points=augment(batch.targets.points, self.config))
         targets = batch._replace(targets=augmented).share(self.group).targets
-        output, penalty = self.predict(targets.points, targets.labels)
+        output, penalty = self.predict(targets.inputs(targets.points), targets.labels)
         name = "distillation" if self.is_imitating else "task"
         losses = {name: (1.0, self.objective.loss(output, targets.points, targets).mean())}
         return losses if penalty is None else losses | {"penalty": (1.0, penalty)}
@@ -98,10 +100,22 @@ class TaskModule(TrainingModule):
     @torch.no_grad()
     def _score(self, predict: Predict) -> float:
         def measure(targets: Targets) -> np.ndarray:
-            output = predict(targets.points, targets.labels).output
+            output = predict(targets.inputs(targets.points), targets.labels).output
             return self.measure(output, targets.points, targets)
 
         return self.reduce(self.validation.map(measure))
+
+
+class SceneModule(TaskModule):
+    """Trains on windows of scenes, and sums one confusion matrix over those that validate."""
+
+    objective: SceneSegmentation
+
+    def measure(self, output: Tensor, points: Tensor, targets: Targets) -> np.ndarray:
+        assert targets.parts is not None
+        pair = targets.parts, self.objective.classes_of(output)
+        counts = Confusion.of(*(each.flatten().numpy(force=True) for each in pair))
+        return confusions([counts])
 
 
 def new_module(

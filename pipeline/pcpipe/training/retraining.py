@@ -9,7 +9,7 @@ import numpy as np
 import safetensors.torch
 import torch
 
-from pcpipe.cloud import Reject, id_fraction
+from pcpipe.cloud import Reject
 from pcpipe.config import TaskConfig
 from pcpipe.corpus import Piece
 from pcpipe.errors import UsageError
@@ -21,7 +21,7 @@ from pcpipe.models.card import Card, ModelFile, cloud_keys, uses_of
 from pcpipe.models.scoring import unit_points
 from pcpipe.tasks.task import KINDS
 from pcpipe.training.checkpoint import Checkpoint
-from pcpipe.training.data import MIN_CLOUDS
+from pcpipe.training.data import MIN_CLOUDS, draw_of, validation_size
 from pcpipe.training.examples import Examples
 from pcpipe.training.loop import train
 from pcpipe.training.modules import new_module
@@ -37,7 +37,7 @@ class Sampled(NamedTuple):
     parts: np.ndarray
     """[B, M], or [B, 0] unless the task is to segment."""
     draws: np.ndarray
-    """A number from 0 to 1 that each id decides, by which clouds are held out."""
+    """A number from 0 to 1 that each group decides, by which clouds are held out."""
     keys: np.ndarray
     uses: np.ndarray
     """The highest `Use` that an earlier model made of each cloud."""
@@ -63,7 +63,7 @@ def collect_shard(job: EvaluationJob, pieces: list[Piece]) -> Collected:
     for batches in job.groups(pieces, scores):
         for batch, samples in zip(batches, job.sample(batches, scores), strict=True):
             targets = task.targets(unit_points(batch), batch.clouds, batch.balls)
-            draws = np.array([id_fraction(cloud.id) for cloud in batch.clouds])
+            draws = np.array([draw_of(cloud) for cloud in batch.clouds])
             described = draws, cloud_keys(batch.clouds), uses_of(batch.clouds, cards)
             labels = targets.labels.numpy(force=True)
             parts = None if targets.parts is None else targets.parts.numpy(force=True)
@@ -95,9 +95,10 @@ def retrain(recipe: Recipe, item: tuple[Case, Sampled]) -> tuple[Case, ModelFile
     config = replace(recipe.config, points=max(2, data.points.shape[1]))
     order, device = np.argsort(data.draws, kind="stable"), loading.find_device(recipe.device)
     parts = data.parts if KINDS[config.kind].labels_points else None
+    held_out = validation_size(data.draws[order], config.validation_share)
     validation, training = (
         Examples(data.points, data.labels, parts, np.sort(members), device)
-        for members in np.split(order, [max(1, int(config.validation_share * len(order)))])
+        for members in (order[:held_out], order[held_out:] if held_out < len(order) else order)
     )
     checkpoint = Checkpoint()
     with _GENERATOR, torch.random.fork_rng(devices=[]):

@@ -10,13 +10,13 @@ from typing import Any
 
 import torch
 
-from pcpipe.config import TaskConfig
+from pcpipe.config import ReadOptions, TaskConfig
 from pcpipe.config.loading import read_file, suggest, validate
 from pcpipe.config.user import USER_MODELS, UserConfig
 from pcpipe.corpus import read_lines
 from pcpipe.errors import UsageError
 from pcpipe.fs import locate
-from pcpipe.models.card import CARD, Card, ModelFile
+from pcpipe.models.card import CARD, Card, ModelFile, output_classes
 from pcpipe.models.loading import find_device
 from pcpipe.models.user import code
 from pcpipe.models.user.checks import examine, exercise
@@ -54,6 +54,9 @@ def add_task(
     part_labels: str | None = None,
     category_input: bool = False,
     points: int | None = None,
+    grid: float | None = None,
+    label_map: PathLike | Mapping[Any, Any] | None = None,
+    ignore: int | str | Sequence[int | str] | None = None,
     gradients: bool = True,
     device: str = "cpu",
     tracking_uri: str | Tracker | None = None,
@@ -65,6 +68,15 @@ def add_task(
     check_name(tracker, name, "task")
     if (copy := _stored_copy(str(model))) is not None:
         return _register(tracker, name, model, copy, ["It is as it was first added."])
+    if kind == "segment" and (grid, label_map, ignore) != (None, None, None):
+        kind = "scene"
+    if kind != "scene" and (grid, label_map, ignore) != (None, None, None):
+        raise UsageError("--grid, --label-map and --ignore are for --kind scene")
+    if kind == "scene" and (parts or category_input):
+        raise UsageError("--parts and --category-input are for the parts of objects, not scenes")
+    labelling = validate(
+        ReadOptions, given(labels=part_labels, label_map=label_map, ignore=ignore)
+    ).labelling
     by_class = parts if isinstance(parts, Mapping) else read_file(Path(parts)) if parts else {}
     class_names = _class_names(classes) or list(map(str, by_class))
     if category_input and not class_names:
@@ -79,7 +91,7 @@ def add_task(
         categories=len(class_names) if category_input else 0,
         is_differentiable=gradients,
     )
-    config = validate(USER_MODELS[f"user-{kind}"], settings | given(points=points))
+    config = validate(USER_MODELS[f"user-{kind}"], settings | given(points=points, grid=grid))
     with torch.inference_mode(False), cpu_by_default():
         config, bundle = _collect(str(model), config, include, tracker, target, points is None)
         built = _with_weights(config, bundle, weights, target)
@@ -92,6 +104,9 @@ def add_task(
         classes=_classes(kind, class_names, outputs),
         parts=_parts(class_names, by_class, outputs) if KINDS[kind].labels_points else [],
     )
+    if card.segments_scenes:
+        numbers = output_classes(class_names, outputs, labelling.map)
+        card = replace(card, parts=[numbers], labelling=asdict(labelling))
     file = ModelFile(card, saved_weights(built.model), bundle)
     return _register(tracker, name, model, file, _findings(config, outputs, bool(class_names)))
 
@@ -178,7 +193,7 @@ def _class_names(classes: PathLike | Sequence[str] | None) -> list[str]:
 
 
 def _classes(kind: str, names: list[str], outputs: int) -> list[str]:
-    if not KINDS[kind].labels_clouds:
+    if not (KINDS[kind].labels_clouds or (kind == "scene" and names)):
         return names
     if names and len(names) != outputs:
         raise UsageError(f"--classes has {len(names)} names, but the model gives {outputs} scores")

@@ -5,12 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
-from pcpipe.config import METHODS, NETWORKS, SamplerConfig, TaskConfig, TrainingConfig
+from pcpipe.config import METHODS, NETWORKS, ReadOptions, SamplerConfig, TaskConfig, TrainingConfig
 from pcpipe.config.data import ReadFlags
-from pcpipe.config.loading import presets_of, read_file, resolve
+from pcpipe.config.loading import kind_of_preset, presets_of, read_file, resolve
 from pcpipe.config.methods import GCDConfig
-from pcpipe.config.networks import BackboneConfig
+from pcpipe.config.networks import BackboneConfig, SceneNetConfig
 from pcpipe.config.user import UserConfig
+from pcpipe.corpus.batches import check_labels
 from pcpipe.errors import UsageError
 from pcpipe.runtime.trainers import Trainers
 from pcpipe.tasks.task import KINDS
@@ -23,12 +24,19 @@ from pcpipe.workflows.arguments import (
     lasting_tracker,
 )
 from pcpipe.workflows.progress import log
+from pcpipe.workflows.train.scenes import fitted
 from pcpipe.workflows.train.session import Inputs, Session, Trained
+
+SCENE_NETWORK = "scenenet"
+NO_SCENE_SAMPLERS = (
+    "No sampler can be trained for the segmentation of scenes yet; use `--sampler density`, which "
+    "needs no training"
+)
 
 
 def train_task(
     data: PathLike,
-    net: str = "pointnet",
+    net: str | None = None,
     name: str | None = None,
     *,
     epochs: int | None = None,
@@ -37,21 +45,38 @@ def train_task(
     config: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
     resume: bool = False,
+    allow_leak: bool = False,
     device: str = "auto",
     workers: int = 1,
     address: str | None = None,
     tracking_uri: str | Tracker | None = None,
     **reading: Unpack[ReadFlags],
 ) -> Trained:
-    """Train a task network on a corpus's training split, and register it as `name` or `net`."""
+    """Train a task network on a corpus's training split, and register it as `name` or `net`.
+
+    Without `net`, scenes get the narrow `scenenet`, and objects `pointnet`.
+    """
     overrides = dict(settings or {}) | given(epochs=epochs, seed=seed)
+    net = net or (kind_of_preset(preset, NETWORKS) if preset else None)
+    inputs = None
+    if net is None:
+        inputs = Inputs.open(data, reading, ReadOptions.mesh_points, allow_leak)
+        if inputs.wants_scene_network:
+            net, preset = SCENE_NETWORK, preset or KINDS["scene"].default_preset
+            log.info(f"These are scenes, so training the segmenter {preset}.")
+    net = net or "pointnet"
     resolved = resolve(NETWORKS, net, preset, config, overrides)
     tracker = lasting_tracker(tracking_uri)
     check_name(tracker, name or net, "task")
-    inputs = Inputs.open(data, reading, resolved.points)
-    KINDS[resolved.kind].check_labels(inputs.probe, resolved, str(inputs.corpus.reader.root))
-    if not _is_set("points", overrides, config):
+    if inputs is None or (net != SCENE_NETWORK and resolved.points > ReadOptions.mesh_points):
+        inputs = Inputs.open(data, reading, resolved.points, allow_leak)
+    chosen = _chosen(overrides, config)
+    if "points" not in chosen:
         resolved = replace(resolved, points=inputs.most_points(resolved.points))
+    if isinstance(resolved, SceneNetConfig):
+        check_labels(inputs.probe)
+        resolved = fitted(resolved, inputs.probe, chosen, inputs.sampling is not None)
+    KINDS[resolved.kind].check_labels(inputs.probe, resolved, str(inputs.corpus.reader.root))
     with _trainers(address, workers, device, resolved) as trainers:
         return Session(tracker, trainers, inputs, device, resume).train(name or net, net, resolved)
 
@@ -69,6 +94,7 @@ def train_sampler(
     config: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
     resume: bool = False,
+    allow_leak: bool = False,
     device: str = "auto",
     workers: int = 1,
     address: str | None = None,
@@ -86,8 +112,13 @@ def train_sampler(
     tracker = lasting_tracker(tracking_uri)
     check_name(tracker, name, "sampler")
     network = None if task is None else find_model(tracker, task, "task")
-    inputs = Inputs.open(data, reading, wanted.points)
-    keeps_points = _is_set("points", overrides, config)
+    inputs = Inputs.open(data, reading, wanted.points, allow_leak)
+    chosen = _chosen(overrides, config)
+    keeps_points = "points" in chosen
+    if network and network.file.for_corpus(inputs.probe).card.segments_scenes:
+        raise UsageError(f"{network.name} segments scenes. {NO_SCENE_SAMPLERS}")
+    if not network and inputs.wants_scene_network and inputs.has_point_labels:
+        raise UsageError(f"{inputs.corpus.reader.root} holds labelled scenes. {NO_SCENE_SAMPLERS}")
     if network:
         network = network._replace(file=network.file.for_classes(inputs.corpus.reader.classes))
         task_config = network.file.card.task_config()
@@ -104,7 +135,7 @@ def train_sampler(
     preset = preset or _preset_for(method, task_config, wanted)
     resolved = resolve(METHODS, method, preset, config, overrides, {"points": task_config.points})
     points = inputs.most_points(resolved.points)
-    resolved = _placed(_fitted(resolved, points, _is_set("res", overrides, config)), task_config)
+    resolved = _placed(_fitted(resolved, points, "res" in chosen), task_config)
     if not keeps_points:
         resolved = replace(resolved, points=points)
 
@@ -120,9 +151,9 @@ def train_sampler(
         return session.train(name, method, resolved, network)
 
 
-def _is_set(name: str, overrides: Mapping[str, Any], file: PathLike | None) -> bool:
-    """Whether the user chose a setting, which must then not be fitted to the corpus."""
-    return name in overrides or (file is not None and name in read_file(Path(file)))
+def _chosen(overrides: Mapping[str, Any], file: PathLike | None) -> set[str]:
+    """The settings that the user chose, which must then not be fitted to the corpus."""
+    return {*overrides, *(() if file is None else read_file(Path(file)))}
 
 
 def _trainers(address: str | None, workers: int, device: str, *configs: TrainingConfig) -> Trainers:

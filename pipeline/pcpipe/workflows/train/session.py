@@ -1,8 +1,10 @@
 """One training run: started or resumed, followed into MLflow, and registered."""
 
+import hashlib
 from contextlib import closing
 from dataclasses import asdict, dataclass, field
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -10,14 +12,17 @@ from pcpipe.cloud import Cloud
 from pcpipe.config import ReadOptions, SamplerConfig, TaskConfig
 from pcpipe.config.data import ReadFlags
 from pcpipe.config.loading import validate
+from pcpipe.config.networks import SceneNetConfig
 from pcpipe.corpus import Corpus
-from pcpipe.corpus.batches import kind_of, usable
+from pcpipe.corpus.batches import kind_of, mapped, usable
+from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import UsageError
+from pcpipe.labels import Labelling
 from pcpipe.models.card import Card, ModelFile, TrainingData
 from pcpipe.models.loading import find_device
 from pcpipe.models.point_labels import refuse_other_labels
 from pcpipe.runtime.trainers import Trainers
-from pcpipe.tasks.scenes import refuse_scenes
+from pcpipe.tasks.scenes import are_scenes, refuse_scenes
 from pcpipe.tracking import Model, Run, Tracker
 from pcpipe.tracking.rescue import register_or_rescue
 from pcpipe.training.job import Loaded, TrainingJob
@@ -33,19 +38,24 @@ class Inputs:
     data: TrainingData
     has_splits: bool
     probe: list[Cloud]
+    sampling: dict[str, Any] | None = None
+    """If the corpus is a dataset, the `sampler` and `res` that made its clouds."""
     _sizes: dict[int, int] = field(default_factory=dict)
 
     @classmethod
-    def open(cls, path: PathLike, reading: ReadFlags, points: int) -> "Inputs":
+    def open(
+        cls, path: PathLike, reading: ReadFlags, points: int, allow_leak: bool = False
+    ) -> "Inputs":
         options = given(mesh_points=max(points, ReadOptions.mesh_points), **reading)
         whole = Corpus.open(path, validate(ReadOptions, options))
+        sampling = _sampling_of(whole, allow_leak)
         training_split = whole.training_split
         corpus = whole.only(training_split, "val")
         if training_split is not None and None in whole.splits:
             log.warning("Leaving out %d files that are in no split.", len(whole.only(None).sources))
         probe = corpus.probe()
         data = TrainingData(fingerprint=whole.fingerprint(), kind=kind_of(probe))
-        return cls(corpus, data, whole.splits != {None}, probe)
+        return cls(corpus, data, whole.splits != {None}, probe, sampling)
 
     def most_points(self, limit: int) -> int:
         """The size of the largest cloud, up to `limit`. Reading stops at one that reaches it."""
@@ -65,6 +75,33 @@ class Inputs:
         is_labelled = any(cloud.category is not None for cloud in self.probe)
         return is_labelled and len(self.corpus.reader.classes) != 1
 
+    @property
+    def has_point_labels(self) -> bool:
+        return any(
+            isinstance(each, Cloud) and each.classes() is not None for each in mapped(self.probe)
+        )
+
+    @property
+    def wants_scene_network(self) -> bool:
+        """Whether they are scenes without classes, or the user has said how to read point labels.
+
+        Folders of scans may be classes to tell apart, or only places.
+        """
+        options = self.corpus.reader.options
+        is_told = bool(options.labels or options.label_map or options.ignore)
+        if are_scenes(self.probe):
+            return is_told or not self.has_classes
+        return is_told and not self.has_classes
+
+    def scene_sampling(self, config: TaskConfig | SamplerConfig) -> dict[str, Any] | None:
+        """How `predict` must thin a raw scene, for a network that is trained on these."""
+        if not isinstance(config, SceneNetConfig):
+            return None
+        sampling = {"sampler": config.samplers[0], "res": config.levels[-1]}
+        return self.sampling or (
+            sampling | {"res": "100%"} if "100%" in config.levels else sampling
+        )
+
     def check_point_labels(self, task: Card) -> None:
         """Refuse labels that a frozen segmenter knows in part. With none, it is imitated."""
         attribute = task.task_config().part_labels
@@ -72,6 +109,21 @@ class Inputs:
         if any(own is not None and np.isin(own, task.parts[-1]).any() for own in found):
             refuse_other_labels(task, self.probe)
             refuse_scenes(self.probe, attribute)
+
+
+def _sampling_of(corpus: Corpus, allow_leak: bool) -> dict[str, Any] | None:
+    """How a dataset was sampled. One whose points give the answers away is refused."""
+    if not corpus.sources[0].is_dataset:
+        return None
+    dataset = StoredDataset(corpus.reader.root)
+    sampler = dataset.manifest.sampler.name
+    if dataset.manifest.reveals_labels and not allow_leak:
+        raise UsageError(
+            f"{dataset.root} was sampled by `{sampler}`, so where its points lie gives their "
+            "labels away, and a network would learn that; sample with `density`, or pass "
+            "--allow-leak"
+        )
+    return {"sampler": sampler, "res": dataset.level().value}
 
 
 @dataclass(frozen=True)
@@ -106,6 +158,10 @@ class Session:
         task_name = task.name if task else None
         params = {"architecture": architecture, **asdict(config)}
         params |= given(task=task_name, data_fingerprint=inputs.data.fingerprint)
+        if (labelling := inputs.corpus.reader.options.labelling) != Labelling():
+            # A label map is too long for a parameter, and a resumed run needs only to compare it.
+            described = repr((labelling, inputs.corpus.reader.options.tile)).encode()
+            params["labelling_hash"] = hashlib.sha256(described).hexdigest()[:16]
         run = self.interrupted(command, name)
         if run and (changes := run.changed_params(params)):
             raise UsageError(
@@ -125,6 +181,7 @@ class Session:
             task=task.file if task else None,
             task_name=task_name,
             checkpoint=run.fetch("checkpoint"),
+            sampling=inputs.scene_sampling(config),
         )
         with run:
             run.log_input(str(inputs.corpus.reader.root), inputs.data.fingerprint)
@@ -173,6 +230,11 @@ def _announce(loaded: Loaded, workers: int) -> None:
         log.info(
             "The clouds lack labels that the task network knows, so training by distillation "
             "alone, and validating by agreement with its predictions on the full clouds."
+        )
+    if not loaded.is_validated_apart:
+        log.warning(
+            "The clouds are all one sequence or scan, so they also choose the best epoch, and the "
+            "validation score flatters; add a `val` split from another place."
         )
     group = f", with {workers} workers" if workers > 1 else ""
     log.info(

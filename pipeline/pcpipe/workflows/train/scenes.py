@@ -1,0 +1,93 @@
+"""Fitting a scene network's settings to a corpus."""
+
+from bisect import bisect_left
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from statistics import median_low
+
+from pcpipe.cloud import Cloud
+from pcpipe.colours import colours_in
+from pcpipe.config.loading import suggest
+from pcpipe.config.networks import SceneNetConfig
+from pcpipe.errors import InputError, UsageError
+from pcpipe.ops.cpu.filters import voxel_filter
+from pcpipe.samplers.base import CloudBatch
+from pcpipe.samplers.builtin import BUILT_IN
+from pcpipe.tasks.channels import wanted_attributes
+
+# What a scanner measures. Other attributes may have been derived from the labels.
+MEASURED = (
+    "intensity",
+    "remission",
+    "reflectance",
+    "strength",
+    "return_number",
+    "number_of_returns",
+)
+GRIDS = (0.01, 0.015, 0.02, 0.03, 0.04, 0.06, 0.08, 0.1, 0.15, 0.2, 0.3, 0.4, 0.6, 0.8, 1, 1.5, 2)
+GRID_SHARE = 1 / 3  # The fitted grid is the coarsest that keeps this much of a typical scene.
+FEWEST_WINDOWS = 4  # It also leaves a scene enough points for this many windows.
+
+
+def fitted(
+    config: SceneNetConfig, probe: Sequence[Cloud], chosen: Collection[str], is_sampled: bool
+) -> SceneNetConfig:
+    """Fit the channels, grid and levels, apart from those that the user has `chosen`.
+
+    Scenes that `is_sampled` already are learned as they are.
+    """
+    allowed = [name for name, sampler in BUILT_IN.items() if not sampler.gives_answers]
+    for name in config.samplers:
+        if name not in allowed:
+            raise UsageError(f"samplers cannot have {name!r}; {suggest(name, allowed)}")
+    if config.sampling != "fps":
+        raise UsageError(f"scenenet picks its centres by FPS only, not by {config.sampling}")
+    if config.part_labels:
+        raise UsageError("name the labels of scenes with --labels, not with part_labels")
+    if "channels" not in chosen:
+        config = replace(config, channels=_measured_channels(probe))
+    _check_channels(config, probe)
+    if is_sampled:
+        return config if "levels" in chosen else replace(config, levels=("100%",))
+    if "grid" in chosen:
+        return config
+    return replace(config, grid=float(median_low(_grid(cloud, config.points) for cloud in probe)))
+
+
+def _measured_channels(clouds: Sequence[Cloud]) -> tuple[str, ...]:
+    """The measurements that every cloud has, and that vary in most."""
+
+    def varies(cloud: Cloud, name: str) -> bool:
+        values = cloud.attributes[name]
+        return bool((values != values[:1]).any())
+
+    names = [
+        name
+        for name in clouds[0].attributes
+        if name.lower() in MEASURED
+        and all(name in cloud.attributes and cloud.attributes[name].ndim == 1 for cloud in clouds)
+        and 2 * sum(varies(cloud, name) for cloud in clouds) > len(clouds)
+    ]
+    # LAS has room for colours whether or not anything filled it.
+    has_colours = all(
+        any(varies(cloud, own[0]) for own in colours_in(cloud.attributes)) for cloud in clouds
+    )
+    return (*sorted(names), "colours") if has_colours else tuple(sorted(names))
+
+
+def _check_channels(config: SceneNetConfig, clouds: Sequence[Cloud]) -> None:
+    """Refuse channels that no cloud has. Single clouds without them are rejected later."""
+    for cloud in clouds:
+        try:
+            wanted_attributes(config, cloud.attributes)
+            return
+        except InputError as error:
+            cause = f"{cloud.source}: {error}"
+    raise UsageError(cause)
+
+
+def _grid(cloud: Cloud, window: int) -> float:
+    (points,) = CloudBatch.of([cloud]).points_in_metres
+    wanted = max(GRID_SHARE * len(points), FEWEST_WINDOWS * window)
+    fitting = bisect_left(GRIDS, True, key=lambda side: len(voxel_filter(points, side)) < wanted)
+    return GRIDS[fitting - 1] if fitting else 0.0
