@@ -1,9 +1,9 @@
 """Point labels are found, mapped and scored as the definitions say."""
 
-import io
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -172,7 +172,7 @@ def test_intervals_cover_the_truth_though_the_sweeps_of_a_sequence_are_copies(pl
     assert LABEL_MIOU.estimate(sweeps[:5], Groups(np.zeros(0), np.zeros(5)))[1:] == (0, 1)
 
 
-def test_evaluate_without_a_network_reports_label_miou(streets, tmp_path):
+def test_evaluate_without_a_network_reports_label_miou(streets, mlflow_client):
     names = {2: "ground", 6: "wall", 65535: "<pole>"}
     rows = pcpipe.evaluate(streets, sampler="labels", res="2%,100%,2m", ignore=0, label_map=names)
     found = {(row["sampler"], row["res"], row["metric"]): row for row in rows}
@@ -192,11 +192,14 @@ def test_evaluate_without_a_network_reports_label_miou(streets, tmp_path):
     assert all(part in text for part in ("IoU by class at 2m", "<pole>", "labels!"))
     json.dumps(rows, allow_nan=False)
 
-    (table,) = tmp_path.rglob("labels.parquet")
-    lines = pq.read_table(io.BytesIO(table.read_bytes())).to_pylist()
+    metrics = mlflow_client.get_run(rows.run_id).data.metrics
+    assert metrics["label_miou_2pct/fps"] == fps["value"]
+    assert metrics["iou_2pct/fps/6_wall"] == fps["by_class"]["wall"]
+    files = Path(mlflow_client.download_artifacts(rows.run_id, ""))
+    lines = pq.read_table(files / "labels.parquet").to_pylist()
     own = [line for line in lines if (line["sampler"], line["res"]) == ("fps", "2pct")]
     assert {line["name"]: line["iou"] for line in own} == pytest.approx(expected)
-    assert b"&lt;pole&gt;" in next(tmp_path.rglob("report.html")).read_bytes()
+    assert b"&lt;pole&gt;" in (files / "report.html").read_bytes()
 
 
 def test_the_verdict_names_the_smallest_level_and_the_classes_that_suffer(streets):

@@ -1,8 +1,9 @@
 """A dataset's samples, read back for the clouds that they were taken from."""
 
 import re
+from bisect import bisect_right
 from collections import defaultdict
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 import pyarrow.compute as pc
@@ -21,7 +22,9 @@ class StoredSamples:
         self.dataset = StoredDataset(root)
         self._clouds = self.dataset.table(CLOUDS)
         self._centres = pc.list_flatten(self._clouds["centre"]).to_numpy().reshape(-1, 3)
-        self._part = lru_cache(maxsize=8)(self.dataset.read)
+        self._blocks = cache(self.dataset.blocks)
+        self._read = lru_cache(maxsize=8)(self.dataset.rows)
+        self._column = cache(lambda name: self._clouds[name].to_numpy())
         self._rows: dict[tuple[str, str], list[int]] = defaultdict(list)
         columns = (self._clouds[name].to_pylist() for name in ("source", "id"))
         for row, (source, id) in enumerate(zip(*columns, strict=True)):
@@ -39,26 +42,33 @@ class StoredSamples:
 
     def sample(self, batch: CloudBatch, level: Level) -> Sample:
         """The stored sample of a batch of the corpus's clouds, checked against their points."""
+        centres = batch.balls[0] / batch.metres + batch.origins
+        return Sample.stack(
+            [
+                self._sample(batch.one(i), self._row(cloud, centres[i]), level)
+                for i, cloud in enumerate(batch.clouds)
+            ]
+        )
+
+    def _sample(self, batch: CloudBatch, row: int, level: Level) -> Sample:
+        """The sample in one row of the dataset, for a batch of one cloud."""
+        (cloud,), blocks = batch.clouds, self._blocks(level)
+        block = blocks[bisect_right(blocks, row, key=lambda block: block.start) - 1]
+        stored, place = self._read(level, block), row - block.start
+        own, origin = stored.points_of(level, place), stored.arrays["origin"][place]
+        xyz = stored.arrays[level_field(level, "xyz")][own]
+        found = cloud.places_of(stored.arrays[level_field(level, "index")][own])
         is_real = self.dataset.manifest.settings.points == "real"
-        count, centres = level.count_for(batch.points.shape[1]), batch.balls[0] / batch.metres
-        rows, places, points = [], [], []
-        for i, cloud in enumerate(batch.clouds):
-            rows.append(self._row(cloud, centres[i] + batch.origins[i]))
-            part, place = divmod(rows[-1], self.dataset.manifest.part_rows)
-            arrays = self._part(part, level).arrays
-            # An older dataset may have chosen another origin than the batch has.
-            xyz, origin = arrays[level_field(level, "xyz")][place, :count], arrays["origin"][place]
-            points.append(xyz + (origin - batch.origins[i]))
-            found = cloud.places_of(arrays[level_field(level, "index")][place, :count])
-            places.append(found)
-            if found is None or (
-                is_real and not np.array_equal((cloud.xyz[found] - origin).astype(xyz.dtype), xyz)
-            ):
-                raise DatasetError(
-                    f"{cloud.source} is not what {self.dataset.root} was made from; check --data"
-                )
-        moved = None if is_real else (np.array(points) * batch.metres).astype(np.float32)
-        return Sample(np.array(places, np.int64), **self._errors(rows, level), moved=moved)
+        if found is None or (
+            is_real and not np.array_equal((cloud.xyz[found] - origin).astype(xyz.dtype), xyz)
+        ):
+            raise DatasetError(
+                f"{cloud.source} is not what {self.dataset.root} was made from; check --data"
+            )
+        moved = None
+        if not is_real:  # An older dataset may have chosen another origin than the batch has.
+            moved = ((xyz + (origin - batch.origins[0])) * batch.metres).astype(np.float32)[None]
+        return Sample(found.astype(np.int64)[None], **self._errors([row], level), moved=moved)
 
     def _row(self, cloud: Cloud, centre: np.ndarray) -> int:
         """Clouds of one file may share a name, and are then told apart by their centres."""
@@ -67,4 +77,4 @@ class StoredSamples:
 
     def _errors(self, rows: list[int], level: Level) -> dict[str, np.ndarray]:
         names = ("chamfer", "hausdorff")
-        return {name: self._clouds[f"{name}_{level.key}"].take(rows).to_numpy() for name in names}
+        return {name: self._column(f"{name}_{level.key}")[rows] for name in names}
