@@ -4,7 +4,7 @@
 
 The baselines are the usual numpy and SciPy recipes, which also drop non-finite rows. pcpipe
 searches for the spacing that gives the exact count. The baselines are told one that gives about as
-many, and filter once.
+many, and filter once. `voxel, told` gives pcpipe that spacing too.
 """
 
 from collections.abc import Callable, Sequence
@@ -64,11 +64,14 @@ def measure(name: str, batch: Sequence[np.ndarray], count: int, sampler: str) ->
     baseline, described = {
         "random": (draw, "Generator.choice"),
         "voxel": (voxels, "np.unique of cells"),
+        "voxel, told": (voxels, "np.unique of cells"),
         "sphere": (spheres, "KDTree ball queries"),
     }[sampler]
     told = [count if baseline is draw else spacing_for(baseline, c, count) for c in batch]
+    name_only, _, is_told = sampler.partition(",")
+    levels = [f"{spacing:.9f}m" if is_told else count for spacing in told]
     ours, theirs = race(
-        lambda: list(map(partial(pcpipe.sample, count=count, sampler=sampler), batch)),
+        lambda: list(map(partial(pcpipe.sample, sampler=name_only), batch, levels)),
         lambda: list(map(baseline, batch, told)),
     )
     return {
@@ -85,4 +88,10 @@ if __name__ == "__main__":
     given = arguments(__doc__, "FILE:COUNT")
     counts = QUICK_COUNTS if given.quick else COUNTS
     cases = list(clouds.sampling_cases(counts, given.inputs))
-    print_table([measure(*case, name) for name in ("random", "voxel", "sphere") for case in cases])
+    print_table(
+        [
+            measure(*case, name)
+            for name in ("random", "voxel", "voxel, told", "sphere")
+            for case in cases
+        ]
+    )

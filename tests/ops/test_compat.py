@@ -8,6 +8,7 @@ import pytest
 import torch
 from torch.testing import assert_close
 
+import pcpipe
 from pcpipe import compat
 from pcpipe.compat import pointnet2_utils, pytorch3d, torch_cluster
 from pcpipe.errors import UsageError
@@ -17,7 +18,7 @@ SIZES = [50, 0, 3, 21]
 BATCH = torch.arange(4).repeat_interleave(torch.tensor(SIZES))
 
 
-@pytest.fixture(autouse=True, params=["numba", "reference"])
+@pytest.fixture(params=["numba", "reference"])
 def backend(request):
     torch.manual_seed(0)
     with backends.forced(request.param):
@@ -32,7 +33,7 @@ def plain_fps(cloud, count, candidates=True):
     return rows[:count]
 
 
-def test_pointnet2_fps_passes_over_the_origin_and_fills_with_row_zero():
+def test_pointnet2_fps_passes_over_the_origin_and_fills_with_row_zero(backend):
     xyz = torch.randn(2, 40, 3)
     xyz[1, 5:15] *= 1e-3
     rows = pointnet2_utils.furthest_point_sample(xyz, 45)
@@ -40,7 +41,7 @@ def test_pointnet2_fps_passes_over_the_origin_and_fills_with_row_zero():
     assert rows.tolist() == [plain_fps(c, 45, c.square().sum(dim=1) > 1e-3) for c in xyz]
 
 
-def test_pointnet2_groups_repeat_the_first_row_and_fall_back_on_row_zero():
+def test_pointnet2_groups_repeat_the_first_row_and_fall_back_on_row_zero(backend):
     xyz, centres = torch.rand(2, 30, 3), torch.rand(2, 9, 3) * 1.5
     features = torch.rand(2, 4, 30, requires_grad=True)
     rows = pointnet2_utils.ball_query(0.45, 5, xyz, centres)
@@ -57,7 +58,7 @@ def test_pointnet2_groups_repeat_the_first_row_and_fall_back_on_row_zero():
     assert_close(whole[:, :, 0], torch.cat([xyz.mT, features], dim=1))
 
 
-def test_pointnet2_interpolation():
+def test_pointnet2_interpolation(backend):
     unknown, known, features = torch.rand(1, 6, 3), torch.rand(1, 9, 3), torch.rand(1, 4, 9)
     distances, rows = pointnet2_utils.three_nn(unknown.requires_grad_(), known)
     expected = torch.cdist(unknown, known).topk(3, largest=False)
@@ -69,7 +70,7 @@ def test_pointnet2_interpolation():
 
 
 @pytest.mark.parametrize("dimensions", [2, 3, 8])
-def test_torch_cluster_fps_gives_flat_rows(dimensions):
+def test_torch_cluster_fps_gives_flat_rows(backend, dimensions):
     points, ptr = torch.randn(74, dimensions), [0, 50, 50, 53, 74]
     each = zip(points.split(SIZES), (15, 0, 1, 7), ptr, strict=False)
     expected = [first + row for cloud, count, first in each for row in plain_fps(cloud, count)]
@@ -81,7 +82,7 @@ def test_torch_cluster_fps_gives_flat_rows(dimensions):
 
 
 @pytest.mark.parametrize("dimensions", [2, 3, 8])
-def test_torch_cluster_searches_stay_within_each_cloud(dimensions):
+def test_torch_cluster_searches_stay_within_each_cloud(backend, dimensions):
     x, y, batch_y = torch.rand(74, dimensions), torch.rand(7, dimensions), [0, 0, 1, 2, 3, 3, 4]
     nearest, within, reach = [], [], 0.3 * dimensions**0.5
     for j, cloud in enumerate(batch_y):
@@ -95,7 +96,7 @@ def test_torch_cluster_searches_stay_within_each_cloud(dimensions):
         torch_cluster.knn(x, x, 1, BATCH.flip(0), BATCH)
 
 
-def test_torch_cluster_graphs_and_cosines():
+def test_torch_cluster_graphs_and_cosines(backend):
     line = torch.tensor([0.0, 1, 3, 7])
     assert torch_cluster.knn_graph(line, 1).tolist() == [[1, 0, 1, 2], [0, 1, 2, 3]]
     edges = torch_cluster.radius_graph(line, 3.5, max_num_neighbors=1, flow="target_to_source")
@@ -104,7 +105,7 @@ def test_torch_cluster_graphs_and_cosines():
     assert torch_cluster.knn(x, y, 1, cosine=True).tolist() == [[0], [1]]
 
 
-def test_pytorch3d_fps_pads_with_zeros_and_minus_one():
+def test_pytorch3d_fps_pads_with_zeros_and_minus_one(backend):
     points = torch.randn(3, 20, 4, requires_grad=True)
     sampled, rows = pytorch3d.sample_farthest_points(points, torch.tensor([20, 3, 0]), [4, 6, 2])
     expected = [plain_fps(points[0], 4) + [-1] * 2, plain_fps(points[1, :3], 3) + [-1] * 3]
@@ -115,7 +116,7 @@ def test_pytorch3d_fps_pads_with_zeros_and_minus_one():
 
 
 @pytest.mark.parametrize("norm", [1, 2])
-def test_pytorch3d_searches(norm):
+def test_pytorch3d_searches(backend, norm):
     p1, p2 = torch.rand(2, 5, 3, requires_grad=True), torch.rand(2, 12, 3, requires_grad=True)
     lengths = torch.tensor([5, 2]), torch.tensor([12, 3])
     found = pytorch3d.knn_points(p1, p2, *lengths, norm=norm, K=4, return_nn=True)
@@ -153,3 +154,35 @@ def test_install_supplies_only_what_is_missing(tmp_path, monkeypatch):
     finally:
         for name in compat.STAND_INS:
             sys.modules.pop(name, None)
+
+
+MODEL = """
+import torch
+from pointnet2_ops import pointnet2_utils
+from pytorch3d.ops import knn_points
+from torch_cluster import grid_cluster, knn_graph
+
+class Net(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.head = torch.nn.Linear(3, 2)
+
+    def forward(self, xyz):
+        assert xyz.shape[2] == 3 and len(knn_graph(xyz[0], 2)) == 2
+        rows = pointnet2_utils.furthest_point_sample(xyz, 4)
+        centres = pointnet2_utils.gather_operation(xyz.mT, rows).mT
+        return self.head(knn_points(centres, xyz, K=3, return_nn=True).knn.amax(dim=(1, 2)))
+"""
+
+
+def test_add_task_supplies_the_extensions_that_a_model_imports(tmp_path):
+    (tmp_path / "extended.py").write_text(MODEL)
+    torch.save({"head.weight": torch.eye(2, 3), "head.bias": torch.zeros(2)}, tmp_path / "w.pt")
+    pcpipe.add_task(
+        f"{tmp_path / 'extended.py'}:Net",
+        weights=tmp_path / "w.pt",
+        name="extended",
+        kind="classify",
+    )
+    guided = pcpipe.load_sampler("guided", task="extended", effort=0.05)
+    assert len(set(pcpipe.sample(np.random.default_rng(0).random((64, 3)), 8, guided))) == 8

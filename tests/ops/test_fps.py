@@ -8,11 +8,17 @@ from scipy.spatial import KDTree
 import pcpipe
 from ops.clouds import KINDS, clouds
 from pcpipe.errors import UsageError
+from pcpipe.ops.cpu import exhaustive
 from pcpipe.ops.cpu import fps as cpu_fps
 from pcpipe.ops.fps import farthest_points, farthest_points_reference
 
 both = pytest.mark.parametrize("fps", [farthest_points, farthest_points_reference])
 LINE = torch.tensor([[[x, 0.0, 0.0] for x in (0, 1, 10, 4, 6, 10)]])
+
+
+@pytest.fixture(autouse=True)
+def tuned_kernel(monkeypatch):
+    monkeypatch.setattr(cpu_fps, "COLD_PAIRS", -1)
 
 
 @both
@@ -162,3 +168,31 @@ def test_a_spacing_keeps_given_rows_and_obeys_a_cap():
     line = LINE[0].numpy()
     assert cpu_fps.spaced_points(line, [3], given=np.array([3, 4]))[0].tolist() == [3, 4, 0, 2]
     assert cpu_fps.spaced_points(line, [5, 0.5], most=3)[1].tolist() == [2, 3]
+
+
+@given(clouds(batch=1), st.booleans(), st.sampled_from([-100, 0, 90]), st.data())
+def test_the_exhaustive_kernel_gives_what_the_tuned_one_does(batch, is_weighted, exponent, data):
+    random, size = np.random.default_rng(0), batch.shape[1]
+    batch = np.ldexp(batch, exponent)
+    batch[:, : size // 5] = np.nan
+    count = data.draw(st.integers(1, min(300, size - size // 5)))
+    start = random.integers(size // 5, size, (1, data.draw(st.integers(0, count))))
+    weights = random.integers(0, 4, (1, size)).astype("f4") / 4 if is_weighted else None
+    stops, picks = sorted({1, (count + 1) // 2, count}), np.empty(count, np.int64)
+    expected = cpu_fps.farthest_points(batch, count, start, stops, weights)
+    own = weights[0] if is_weighted else None
+    errors, is_exact = exhaustive.sample(batch[0], own, start[0].tolist(), stops, picks)
+    np.testing.assert_array_equal(picks, expected[0][0])
+    np.testing.assert_allclose(errors, expected[1][0], rtol=0 if is_exact else 1e-14)
+
+
+def test_only_a_small_measured_job_goes_without_the_tuned_kernel(monkeypatch):
+    calls = []
+    monkeypatch.setattr(cpu_fps, "_sample_batch", lambda *arguments: calls.append("tuned"))
+    monkeypatch.setattr(cpu_fps, "is_compiled", lambda kernel: False)
+    monkeypatch.setattr(cpu_fps, "_pairs_measured", 0)
+    monkeypatch.setattr(cpu_fps, "COLD_PAIRS", 20)
+    assert cpu_fps.farthest_points(LINE.numpy(), 3, stops=[3])[0].tolist() == [[0, 2, 3]]
+    assert not calls
+    cpu_fps.farthest_points(LINE.numpy(), 3, stops=[3])
+    assert calls == ["tuned"]

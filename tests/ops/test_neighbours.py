@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from ops.clouds import KINDS, clouds
 from pcpipe.errors import UsageError
-from pcpipe.ops.cpu.knn import nearest_rows
+from pcpipe.ops.cpu.knn import index, nearest_in, nearest_rows
 from pcpipe.ops.distances import chamfer, hausdorff
 from pcpipe.ops.neighbours import gather, knn, knn_reference, match
 
@@ -88,3 +88,22 @@ def test_coinciding_points_have_a_finite_gradient():
     a = on_a_line(0, 1).requires_grad_()
     (chamfer(a, a.detach()) + hausdorff(a, a.detach())).backward()
     np.testing.assert_array_equal(a.grad, 0)
+
+
+@given(clouds(), st.sampled_from([9, 33, 150]))
+def test_many_neighbours_on_hard_clouds(batch, k):
+    queries, cloud, k = batch[0, :200], batch[1], min(k, batch.shape[1])
+    rows = nearest_rows(queries[None], cloud[None], k)[0]
+    assert (np.diff(np.sort(rows)) > 0).all()
+    expected = KDTree(cloud).query(queries, range(1, k + 1))[0]
+    np.testing.assert_allclose(
+        np.linalg.norm(cloud[rows] - queries[:, None], axis=2), expected, rtol=1e-5
+    )
+
+
+@given(clouds())
+def test_one_index_serves_many_calls(batch):
+    tree = index(batch[0])
+    for queries in np.array_split(batch[1], 2):
+        distances = np.linalg.norm(batch[0, nearest_in(tree, queries)] - queries, axis=1)
+        np.testing.assert_allclose(distances, KDTree(batch[0]).query(queries)[0], rtol=1e-5)

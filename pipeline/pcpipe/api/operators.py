@@ -19,13 +19,13 @@ from pcpipe.config.level import Level
 from pcpipe.errors import UsageError
 from pcpipe.ops.backends import operator, refuse_export
 from pcpipe.ops.public import like
-from pcpipe.samplers.arrays import Count, Options
+from pcpipe.samplers.arrays import Options
 from pcpipe.samplers.base import Sampler
 from pcpipe.samplers.builtin import BUILT_IN
 
 
 def sample_in_graph(
-    points: Any, count: Count, sampler: SamplerLike, seed: int, options: Options
+    points: Any, count: Any, sampler: SamplerLike, seed: int, options: Options
 ) -> Any:
     """Record a call, with its arguments in the types that an operator can take."""
     name = _name_of(sampler)
@@ -57,7 +57,9 @@ def sample_in_graph(
         None if is_fixed or is_level else tensor(count).reshape(-1),  # type: ignore[union-attr]
         None if start is None or start_rule else tensor(start).reshape(-1),  # type: ignore[union-attr]
         start_rule,
-        *[tensor(each) for each in (options.weights, options.lengths, options.offsets)],
+        tensor(options.weights),
+        tensor(options.lengths),
+        tensor(options.offsets),
         tensor(options.batch),
         options.pad,
     )
@@ -77,7 +79,7 @@ def _shape(
     offsets: Tensor | None = None,
     batch: Tensor | None = None,
     pad: bool = False,
-) -> tuple[int, ...]:
+) -> tuple[Any, ...]:
     is_fixed = all(each is None for each in (level, counts, offsets, batch))
     return (*points.shape[:-2], count if is_fixed else torch.library.get_ctx().new_dynamic_size())
 

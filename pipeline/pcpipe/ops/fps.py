@@ -7,7 +7,8 @@ from torch import Tensor
 
 from pcpipe.errors import TooFewPoints, UsageError
 from pcpipe.ops.backends import as_array, as_points, backend, operator
-from pcpipe.ops.cpu.features import as_float32, farthest_rows
+from pcpipe.ops.cpu import fps as cpu_fps
+from pcpipe.ops.frames import as_float32
 from pcpipe.ops.tensor_frames import localised
 
 FIRST_SPACED_PICKS = 256
@@ -41,7 +42,7 @@ def farthest_points(
         points = as_float32(as_array(clouds.float() if clouds.dtype == torch.bfloat16 else clouds))
         start = None if given is None else as_array(given)
         factors = None if weights is None else as_array(weights.double())
-        return torch.from_numpy(farthest_rows(points, count, start, factors))
+        return torch.from_numpy(cpu_fps.farthest_points(points, count, start, (), factors)[0])
     if count > clouds.shape[1]:
         raise TooFewPoints(count, clouds.shape[1])
     if not (count and len(clouds)):
@@ -144,8 +145,10 @@ def farthest_points_reference(
     gaps = torch.where(finite, torch.inf, -1.0)  # Negative marks a row that cannot be picked.
     picks = torch.empty(len(clouds), count, dtype=torch.int64, device=clouds.device)
     for step in range(count):
-        is_plain = weights is None or step == 0  # The first finite row starts, whatever it weighs.
-        pick = (gaps if is_plain else (gaps * weights.float()).where(gaps >= 0, -1)).argmax(dim=1)
+        if weights is None or step == 0:  # The first finite row starts, whatever it weighs.
+            pick = gaps.argmax(dim=1)
+        else:
+            pick = (gaps * weights.float()).where(gaps >= 0, -1).argmax(dim=1)
         if given is not None and step < given.shape[1]:
             has_unused, first_unused = (gaps.gather(1, given) >= 0).max(dim=1)
             pick = given[batch, first_unused].where(has_unused, pick)

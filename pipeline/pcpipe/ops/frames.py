@@ -111,6 +111,18 @@ def _bounds_between_holes(cloud: np.ndarray) -> Any:
     return low, high
 
 
+def as_float32(clouds: np.ndarray) -> np.ndarray:
+    """`clouds` [B, N, D] as float32 that keeps their detail, with zeros added up to three axes."""
+    if clouds.shape[2] < 3:
+        clouds = np.pad(clouds, [(0, 0), (0, 0), (0, 3 - clouds.shape[2])])
+    if clouds.shape[2] == 3:
+        return localise(clouds)[0]
+    if clouds.size and (clouds.dtype.kind != "f" or clouds.itemsize > 4):
+        highest = np.where(np.isfinite(clouds), clouds, -np.inf).max(axis=1, keepdims=True)
+        clouds = clouds - np.nan_to_num(highest, neginf=0)
+    return clouds.astype(np.float32, copy=False)
+
+
 def enclosing_balls(clouds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The mean [B, 3] of finite float32 `clouds`, and the largest distance from it [B]."""
     centres, radii = np.empty((len(clouds), 3)), np.empty(len(clouds))

@@ -93,6 +93,17 @@ def kernel(function: F) -> F:
         return cast(F, numba.njit(nogil=True, **_OPTIONS)(function))
 
 
+def is_compiled(function: Any) -> bool:
+    """Whether a kernel has machine code for some signature, in this process or in the cache."""
+    return bool(function.signatures) or _is_on_disk(function)
+
+
+@cache
+def _is_on_disk(function: Any) -> bool:
+    folder = function.stats.cache_path
+    return folder is not None and any(Path(folder).glob(f"*{function.py_func.__qualname__}*.nbi"))
+
+
 def helper(function: F) -> F:
     """Let kernels call `function`. With no entry from Python to build, it compiles sooner."""
     return register_jitable(**_OPTIONS)(function)

@@ -44,24 +44,12 @@ def farthest_points(
         weights: [N] or [B, N], finite and not negative. They multiply the squared distances.
         lengths: [B] how many of each cloud's rows are real.
     """
-    if is_tensor(points):
-        import torch
-
-        from pcpipe.ops.fps import farthest_points as pick
-
-        xp: Any = torch
-    else:
-        from pcpipe.ops.cpu.features import as_float32, farthest_rows
-
-        def pick(clouds: Array, *arguments: Any) -> Array:  # type: ignore[misc]
-            return farthest_rows(as_float32(clouds), *arguments)
-
-        xp, points = np, np.asarray(points)
+    points = points if is_tensor(points) else np.asarray(points)
     clouds = with_holes(_as_batch(points), lengths)
     if start is not None:
         start = whole_numbers(start, "start", clouds)
         if start.ndim == 0:
-            start = xp.broadcast_to(start, (clouds.shape[0],))
+            start = _namespace(clouds).broadcast_to(start, (clouds.shape[0],))
         if points.ndim == 3 and start.shape[0] != clouds.shape[0]:
             raise UsageError(f"start has {start.shape[0]} entries for {clouds.shape[0]} clouds")
         start = start.reshape(clouds.shape[0], -1)
@@ -70,7 +58,15 @@ def farthest_points(
         weights = weights[None] if points.ndim == 2 else weights
     if count < 1:
         raise UsageError(f"cannot take {count} points; ask for at least one")
-    rows = pick(clouds, count, start, weights)
+    if is_tensor(clouds):
+        from pcpipe.ops import fps
+
+        rows: Array = fps.farthest_points(clouds, count, start, weights)
+    else:
+        from pcpipe.ops.cpu import fps as cpu_fps
+        from pcpipe.ops.frames import as_float32
+
+        rows, _ = cpu_fps.farthest_points(as_float32(clouds), count, start, weights=weights)
     return rows[0] if points.ndim == 2 else rows
 
 
@@ -171,7 +167,7 @@ def with_holes(clouds: Array, lengths: Array | None) -> Array:
     """`clouds` [B, N, D] with NaN past each one's length."""
     if lengths is None:
         return clouds
-    xp = sys.modules["torch"] if is_tensor(clouds) else np
+    xp = _namespace(clouds)
     lengths, size = whole_numbers(lengths, "lengths", clouds), clouds.shape[1]
     if tuple(lengths.shape) != (clouds.shape[0],):
         raise UsageError(f"lengths must have shape [{clouds.shape[0]}], not {list(lengths.shape)}")
@@ -181,6 +177,10 @@ def with_holes(clouds: Array, lengths: Array | None) -> Array:
         raise UsageError(f"lengths must be from 0 to {size}, not {lengths.tolist()}")
     is_real = xp.arange(size, device=clouds.device) < lengths[:, None]
     return xp.where(is_real[..., None], clouds, xp.nan)
+
+
+def _namespace(points: Array) -> Any:
+    return sys.modules["torch"] if is_tensor(points) else np
 
 
 def _is_traced() -> bool:

@@ -7,7 +7,7 @@ from pcpipe.ops.frames import FAR_SIDES, FAR_UNITS, PROBES, STRAY_SPREADS
 
 
 def localised(clouds: Tensor) -> Tensor:
-    """The float32 coordinates that `cpu.features.as_float32` gives `clouds` [B, N, D], D >= 3."""
+    """The float32 coordinates that `frames.as_float32` gives `clouds` [B, N, D], D >= 3."""
     if _is_narrow(clouds) or not clouds.numel():
         return clouds.float()
     clouds = clouds.double()

@@ -14,8 +14,8 @@ from pcpipe.cloud import Cloud
 from pcpipe.config.level import Level, Unit
 from pcpipe.errors import TooFewPoints, UsageError
 from pcpipe.ops.cpu.draws import random_rows
-from pcpipe.ops.cpu.features import as_float32, farthest_rows
-from pcpipe.ops.cpu.fps import spaced_points
+from pcpipe.ops.cpu.fps import farthest_points, spaced_points
+from pcpipe.ops.frames import as_float32
 from pcpipe.ops.public import Array, like, whole_numbers
 from pcpipe.samplers.base import CloudBatch, Sampler
 from pcpipe.samplers.builtin import FarthestPoints, RandomPoints
@@ -61,7 +61,7 @@ class Picker:
         # These two kernels skip holes themselves, which saves a pass over the points.
         if isinstance(self.sampler, FarthestPoints):
             given = None if starts is None else starts[:, None]
-            return farthest_rows(as_float32(points), count, given, weights)
+            return farthest_points(as_float32(points), count, given, weights=weights)[0]
         if isinstance(self.sampler, RandomPoints):
             return random_rows(as_float32(points), count, self.seed, first)
         rows = self._run(clouds, [Level.of(count)] * len(points))

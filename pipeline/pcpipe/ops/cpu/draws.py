@@ -32,8 +32,8 @@ def _draw(clouds: np.ndarray, seed: int, first: int, rows: np.ndarray) -> None:
         while found < count:
             if tries == size:  # Only now is it worth a pass to learn whether the draws can end.
                 finite = 0
-                for row in range(size):
-                    finite += _is_finite(cloud, row)
+                for each in range(size):
+                    finite += _is_finite(cloud, each)
                 if finite < count:
                     raise TooFewPoints(count, finite)
             tries += 1
@@ -53,7 +53,7 @@ def _mixed(value: np.uint64) -> np.uint64:
 
 
 @inlined
-def _is_finite(cloud: np.ndarray, row: int) -> bool:
+def _is_finite(cloud: np.ndarray, row: int | np.int64) -> bool:
     """A float32 is infinite or NaN when all its exponent's bits are set."""
     is_finite = True
     for axis in range(cloud.shape[1]):

@@ -34,7 +34,7 @@ def voxel_filter(cloud: np.ndarray, side: ArrayLike, origin: ArrayLike = (0, 0, 
     """
     sides = np.full(3, side, np.float64)
     if not (np.isfinite(sides) & (sides > 0)).all():
-        raise UsageError(f"a voxel's side must be positive and finite, not {side}")
+        raise UsageError(f"a voxel's side must be positive and finite, not {side!r}")
     if not len(cloud):
         return np.empty(0, np.int64)
     # A survey's points often lie exactly on cells' borders, where float32 would move them.

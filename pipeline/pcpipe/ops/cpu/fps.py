@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from pcpipe.errors import UsageError
+from pcpipe.ops.cpu import exhaustive
 from pcpipe.ops.cpu.gaps import Gaps, catch_up, leaf_blocks_for, measure, note_row, open_gaps
 from pcpipe.ops.cpu.lanes import WIDTH, highest, load, maximum, overlap, splat
 from pcpipe.ops.cpu.morton import UNSORTED
 from pcpipe.ops.cpu.shortlist import Shortlist, draw_up, open_shortlist, pick_from
 from pcpipe.ops.cpu.tree import Tree, build_tree
-from pcpipe.ops.jit import as_kernel_input, helper, inlined, kernel
+from pcpipe.ops.jit import as_kernel_input, helper, inlined, is_compiled, kernel
 
 # A small job measures every point for every pick. That wins while the cloud fits the cache, and
 # the passes cost less than sorting it and drawing up the first shortlists.
@@ -20,6 +21,11 @@ SHORTLIST_COST = 200_000  # In points measured.
 
 FEW_PICKS = 256
 SHORTLIST_AIM = 100
+
+# The tuned kernel takes ten seconds or more to compile. Until it has, a process may measure this
+# many pairs of a point and a pick without it, which takes about half a second.
+COLD_PAIRS = 500_000_000
+_pairs_measured = 0
 
 _NO_ROWS = as_kernel_input(np.empty((1, 0)), np.int64)
 _NO_STOPS = np.empty(0, np.int64)
@@ -36,7 +42,7 @@ def farthest_points(
     """Pick `count` distinct rows of each cloud: first those `given`, then the farthest points.
 
     Args:
-        clouds: [B, N, 3]. Non-finite rows are skipped; each cloud needs `count` finite ones.
+        clouds: [B, N, D], D >= 3. Non-finite rows are skipped; each needs `count` finite ones.
         given: [B, K] finite rows to start from, less their repeats. Default: the first finite row.
         stops: ascending prefix lengths at which to measure the sample.
         weights: [B, N], finite and not negative. Each multiplies its point's squared distance.
@@ -46,9 +52,19 @@ def farthest_points(
         the cloud to that prefix, [B, len(stops), 2].
     """
     picks, errors = np.empty((len(clouds), count), np.int64), np.empty((len(clouds), len(stops), 2))
+    clouds = as_kernel_input(clouds, np.float32)
+    weights = None if weights is None else scaled_weights(weights, clouds.shape[:2])
+    if clouds.shape[2] > 3 or (len(stops) and _can_wait_to_compile(picks.size * clouds.shape[1])):
+        are_exact = np.empty(len(clouds), bool)
+        for b, cloud in enumerate(clouds):
+            own = None if weights is None else weights[b]
+            first = [] if given is None or not given.size else given[b].tolist()
+            errors[b], are_exact[b] = exhaustive.sample(cloud, own, first, stops, picks[b])
+        if are_exact.all() or clouds.shape[2] > 3:
+            return picks, errors
     _sample_batch(
-        as_kernel_input(clouds, np.float32),
-        None if weights is None else scaled_weights(weights, clouds.shape[:2]).ravel(),
+        clouds,
+        None if weights is None else weights.ravel(),
         _NO_ROWS if given is None else as_kernel_input(given, np.int64),
         np.array(stops, np.int64) if len(stops) else _NO_STOPS,
         _NO_SPACINGS,
@@ -56,6 +72,16 @@ def farthest_points(
         errors,
     )
     return picks, errors
+
+
+def _can_wait_to_compile(pairs: int) -> bool:
+    """Whether a job that measures its samples is still too small to be worth the tuned kernel.
+
+    Callers that want only rows always get the tuned one, as they are often a loop's hot path.
+    """
+    global _pairs_measured
+    _pairs_measured += pairs
+    return _pairs_measured <= COLD_PAIRS and not is_compiled(_sample_batch)
 
 
 def spaced_points(

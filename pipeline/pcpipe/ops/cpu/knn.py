@@ -102,31 +102,49 @@ def nearest_rows(queries: np.ndarray, clouds: np.ndarray, k: int, mark: bool = F
     return neighbours
 
 
+def index(cloud: np.ndarray) -> Tree:
+    """A tree of the finite rows of `cloud` [N, 3], for many calls of `nearest_in`."""
+    tree = build_tree(as_kernel_input(cloud, np.float32), 1, LEAF_BLOCKS, LEAF_BLOCKS * WIDTH)
+    return tree._replace(scale=np.float32(tree.scale))  # Numba hands back a plain float.
+
+
+def nearest_in(tree: Tree, queries: np.ndarray) -> np.ndarray:
+    """The nearest row to each of `queries` [Q, 3]. One that is not finite gets row 0."""
+    found = np.zeros((len(queries), 1), np.int64)
+    _answer_packets(tree, as_kernel_input(queries, np.float32), WIDTH, np.int32(0), found)
+    return found[:, 0]
+
+
 @kernel
 def _search_in_packets(
     queries: np.ndarray, clouds: np.ndarray, spare: np.int32, neighbours: np.ndarray
 ) -> None:
-    k = neighbours.shape[2]
+    needed = 1 if spare == MISSING else neighbours.shape[2]
     leaf_blocks, grain, query_grain = UNSORTED_LEAF_BLOCKS, UNSORTED, UNSORTED
     if min(queries.shape[1], clouds.shape[1]) > SORT_ABOVE:
         leaf_blocks, grain, query_grain = LEAF_BLOCKS, LEAF_BLOCKS * WIDTH, WIDTH
+    for b in range(len(clouds)):
+        neighbours[b] = spare
+        if spare != MISSING or not is_empty(clouds[b]):
+            tree = build_tree(clouds[b], needed, leaf_blocks, grain)
+            _answer_packets(tree, queries[b], query_grain, spare, neighbours[b])
+
+
+@kernel
+def _answer_packets(
+    tree: Tree, queries: np.ndarray, grain: int, spare: np.int32, found: np.ndarray
+) -> None:
+    k, walk = found.shape[1], _open_walk(tree)
     distances = aligned_floats(k * WIDTH).reshape(k, WIDTH)
     rows = aligned_floats(k * WIDTH).view(np.int32).reshape(k, WIDTH)
-    for b in range(len(clouds)):
-        found = neighbours[b]
-        found[:] = spare
-        if spare == MISSING and is_empty(clouds[b]):
-            continue
-        tree = build_tree(clouds[b], 1 if spare == MISSING else k, leaf_blocks, grain)
-        xyz, query_rows, finite, _ = arrange(queries[b], WIDTH, query_grain)
-        walk = _open_walk(tree)
-        for packet in range(len(xyz) // WIDTH):
-            _clear(distances, rows, spare)
-            _search_packet(tree, xyz, packet, walk, distances, rows)
-            for lane in range(min(WIDTH, finite - packet * WIDTH)):
-                query = np.uint32(query_rows[packet * WIDTH + lane])
-                for i in range(k):
-                    found[query, i] = rows[i, lane]
+    xyz, query_rows, finite, _ = arrange(queries, WIDTH, grain)
+    for packet in range(len(xyz) // WIDTH):
+        _clear(distances, rows, spare)
+        _search_packet(tree, xyz, packet, walk, distances, rows)
+        for lane in range(min(WIDTH, finite - packet * WIDTH)):
+            query = np.uint32(query_rows[packet * WIDTH + lane])
+            for i in range(k):
+                found[query, i] = rows[i, lane]
 
 
 @kernel

@@ -44,7 +44,7 @@ def _to_nearest_probes(points: np.ndarray, size: int, scale: np.float32) -> np.n
         first = max(min((block * WIDTH + WIDTH // 2) // RUN - WINDOW // 2, probes - WINDOW), 0)
         a = b = c = d = far
         for probe in range(first, min(first + WINDOW, probes)):
-            new = between(here, spread(points, np.uint64(probe * RUN), scale))
+            new = between(here, spread(points, probe * RUN, scale))
             new = where(new == zero, far, new)
             d = minimum(d, maximum(c, new))
             c = minimum(c, maximum(b, new))
