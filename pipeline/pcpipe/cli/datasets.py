@@ -10,6 +10,7 @@ from pcpipe.cli.options import example, passed
 from pcpipe.cli.output import counts, exit_code, say, say_json, table
 
 SHOWN = 10  # A longer list is cut to this many.
+SHOWN_CLASSES = 64
 
 
 @click.command(epilog=example("inspect raw/ --res 32,256"))
@@ -77,13 +78,26 @@ def distill(as_json: bool, **flags: Any) -> int:
 
     Run the same command again to finish an interrupted job, or to add new and repaired files.
     """
+    from pcpipe.workflows.dataset_report import class_table
+
     result = pcpipe.distill(**passed(flags))
     if as_json:
         say_json(result)
         return exit_code(result.rejected)
     full = [{"res": "full", **result.full}] if result.full else []
     say(f"{result.out}: {result.clouds:,} clouds, sampled by {result.sampler}.", "")
-    say(table(result.resolutions + full), "")
+    rows = [
+        row | {"kept": f"{row['kept']:,.0f}"} if "kept" in row else row
+        for row in result.resolutions
+    ]
+    say(table(rows + full), "")
+    if result.labels:
+        by_class = class_table(result.labels)
+        say(by_class.title, "", table(by_class.rows[:SHOWN_CLASSES], verbatim=True), "")
+        if len(by_class.rows) > SHOWN_CLASSES:
+            say(f"labels.parquet has all {len(by_class.rows):,} classes.")
+    for note in result.label_notes:
+        say(note)
     if result.scored_on:
         say(result.scored_on)
     if result.own_network and result.full:
@@ -95,6 +109,8 @@ def distill(as_json: bool, **flags: Any) -> int:
         say(f"Took {pace['seconds']:.1f} s, at {pace['clouds_per_second']:,.1f} clouds a second.")
     if result.passed_over:
         say(f"Passed over: {counts(result.passed_over)}.")
+    if result.skipped:
+        say(f"Left out {result.skipped:,} clouds with too few points, listed in skipped.parquet.")
     if result.rejected:
         say(f"Rejected {result.rejected:,}, listed in rejects.parquet. A rerun tries them again.")
     say(f"MLflow run {result.run_id}, with a report: see `pcpipe ui`.")

@@ -59,6 +59,8 @@ class Manifest(BaseModel, frozen=True):
     mlflow_run: str | None = None
     clouds: int = 0
     rejects: int = 0
+    skipped: int = 0
+    """How many clouds were left out for having too few points."""
     part_rows: int
     """The clouds in a shard of work, and in a part of the padded levels."""
     part_points: int = Field(default_factory=lambda: PART_POINTS)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple, Self
@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
+from pcpipe.cloud import OVERLAP, Cloud
 from pcpipe.colours import full_scale, is_colour, rescaled
 from pcpipe.config.level import Level
 
@@ -17,12 +18,17 @@ CLOUDS = "clouds.parquet"
 REJECTS = "rejects.parquet"
 SOURCES = "sources.parquet"
 CHECKSUMS = "checksums.parquet"
+LABELS = "labels.parquet"
+SKIPPED = "skipped.parquet"
 
 _VECTOR = pa.list_(pa.float64(), 3)
 _REPEATED_TEXT = pa.dictionary(pa.int32(), pa.string())
 _REPEATED_BYTES = pa.dictionary(pa.int32(), pa.binary())
 
 REJECTS_SCHEMA = pa.schema({"source": pa.string(), "reason": pa.string()})
+SKIPPED_SCHEMA = pa.schema({"source": pa.string(), "id": pa.string(), "points": pa.int64()})
+JOINED_COLUMNS = {"sources": pa.list_(pa.string()), "source_starts": pa.list_(pa.int64())}
+"""What the clouds table adds if a tile joins several files."""
 SOURCES_SCHEMA = pa.schema(
     {
         "source": pa.string(),
@@ -49,7 +55,7 @@ def count_column(level: Level) -> str:
 
 
 def clouds_schema(levels: Sequence[Level], scores: Sequence[str]) -> pa.Schema:
-    """All columns but `row`, which publishing adds. `scores` names the task's measures."""
+    """The columns of every shard. `scores` names those of the task's measures that are numbers."""
     columns = {
         "id": pa.string(),
         "source": pa.string(),
@@ -100,6 +106,13 @@ XYZ64 = Attribute("", "xyz64", "float64", (3,))
 
 Only some clouds have them, so they are merged and packed as an attribute is.
 """
+
+
+def kept_attributes(cloud: Cloud, names: Collection[str] | None) -> dict[str, np.ndarray]:
+    """The attributes that `--attributes` asks for. A tile always keeps the mark of its overlap."""
+    if names is None:
+        return cloud.attributes
+    return {name: v for name, v in cloud.attributes.items() if name in names or name == OVERLAP}
 
 
 def merged(attributes: Iterable[Attribute]) -> Schema:

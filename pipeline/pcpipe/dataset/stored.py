@@ -91,6 +91,9 @@ class StoredDataset:
             clouds = clouds.select(columns or clouds.column_names)
         return clouds.slice(0, self.manifest.clouds)
 
+    def has_table(self, name: str) -> bool:
+        return any(file.path == name for file in self.manifest.tables)
+
     def columns(self, name: str) -> list[str]:
         return self._parquet(name).schema_arrow.names
 
@@ -260,7 +263,7 @@ class StoredDataset:
 
     @cached_property
     def clouds_table(self) -> pa.Table:
-        """The whole of `clouds.parquet`, read once."""
+        """`clouds.parquet`, read once."""
         return self.table(CLOUDS)
 
     def clouds(
@@ -297,6 +300,9 @@ class StoredDataset:
             georeference=georeference_of(described),
             rows=arrays[level_field(level, "index")][own].copy(),
             fingerprint=described["fingerprint"] or UNKNOWN_CONTENT,
+            labelling=self.manifest.settings.labelling,
+            sources=tuple(described.get("sources") or ()),
+            source_starts=tuple(described.get("source_starts") or ()),
         )
 
 
@@ -319,7 +325,8 @@ def rows_of(clouds: pa.Table) -> Iterator[dict]:
     for batch in clouds.to_batches():
         headers = batch["header"]
         header_at = cache(lambda i, values=headers.dictionary: values[i].as_py())
-        rows = batch.drop_columns("header").to_pylist()
+        counts = [name for name in batch.column_names if "confusion_" in name]  # Slow to convert.
+        rows = batch.drop_columns(["header", *counts]).to_pylist()
         for row, i in zip(rows, headers.indices.to_pylist(), strict=True):
             row["header"] = None if i is None else header_at(i)
             yield row

@@ -20,7 +20,7 @@ from pcpipe.corpus import batches
 from pcpipe.dataset import manifest
 from pcpipe.dataset.manifest import Manifest, load_manifest
 from pcpipe.dataset.parts import Part
-from pcpipe.dataset.schema import CLOUDS, REJECTS, SOURCES
+from pcpipe.dataset.schema import CLOUDS, REJECTS, SKIPPED, SKIPPED_SCHEMA, SOURCES
 from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import UsageError
 from pcpipe.fs import Location
@@ -57,7 +57,10 @@ class Output:
 
     def own_files(self) -> dict[str, int]:
         """The size of each file that is laid out as part of a dataset. A user's own are not."""
-        return {e.path: e.size for e in self.root.walk() if _DATASET_FILE.fullmatch(e.path)}
+        # Not every dataset has a labels.parquet, so a file of that name may be the user's.
+        tables = [file.path for file in self.finished.manifest.tables] if self.finished else []
+        own = (e for e in self.root.walk() if _DATASET_FILE.fullmatch(e.path) or e.path in tables)
+        return {entry.path: entry.size for entry in own}
 
     def discard_staged(self) -> None:
         (self.root / RECEIPTS).remove()  # First, so that none outlives the files that it names.
@@ -110,11 +113,13 @@ class Receipt:
     sources: pa.Table
     """The sources that gave clouds. Only the shard that starts a source records its digest."""
     rejects: pa.Table
+    skipped: pa.Table
+    """The clouds that had too few points."""
     parts: list[Part]
 
     def save(self, root: Location, name: str) -> None:
         sink = pa.BufferOutputStream()
-        for table in (self.clouds, self.sources, self.rejects):
+        for table in (self.clouds, self.sources, self.rejects, self.skipped):
             with pa.ipc.new_stream(sink, table.schema) as writer:
                 writer.write_table(table)
         (root / RECEIPTS / name).write(sink.getvalue(), _PARTS.dump_json(self.parts))
@@ -122,8 +127,10 @@ class Receipt:
     @classmethod
     def load(cls, root: Location, name: str) -> "Receipt":
         stream = pa.BufferReader((root / RECEIPTS / name).read())
-        clouds, sources, rejects = (pa.ipc.open_stream(stream).read_all() for _ in range(3))
-        return cls(clouds, sources, rejects, _PARTS.validate_json(stream.read()))
+        clouds, sources, rejects, skipped = (
+            pa.ipc.open_stream(stream).read_all() for _ in range(4)
+        )
+        return cls(clouds, sources, rejects, skipped, _PARTS.validate_json(stream.read()))
 
     @classmethod
     def of_dataset(cls, dataset: StoredDataset) -> "Receipt":
@@ -131,7 +138,10 @@ class Receipt:
         sources, rejects = dataset.table(SOURCES), dataset.table(REJECTS)
         kept = rejects.filter(pc.is_in(rejects["source"], sources["source"]))
         sources = sources.append_column("accepted", pa.repeat(True, len(sources)))
-        return cls(dataset.table(CLOUDS).drop_columns("row"), sources, kept, dataset.parts)
+        skipped = (
+            dataset.table(SKIPPED) if dataset.manifest.skipped else SKIPPED_SCHEMA.empty_table()
+        )
+        return cls(dataset.table(CLOUDS).drop_columns("row"), sources, kept, skipped, dataset.parts)
 
 
 def key_of(name: str) -> str:

@@ -36,6 +36,7 @@ OUTPUT_POINTS = 1 << 21  # It holds at most this many points before it writes th
 MOST_ROWS = 1024
 MOST_ROWS_WITH_NETWORK = 256
 MOST_PARTS = 8192  # Past this many, parts grow rather than multiply.
+REPACK_GAIN = 2  # An append packs the old rows again if its parts would be this much longer.
 POINT_BYTES = 12
 HASHED_AT_ONCE = 64
 SHOWN_CHANGES = 3
@@ -111,7 +112,7 @@ def _tile_runs(source: Source) -> Iterator[tuple[range, int]]:
 
 _INDEX = f"{WORK}/tiles"
 _ATTEMPTS = f"{WORK}/attempts"
-_RECEIPT_VERSION = 2  # Raised when a shard's result changes, so that older ones are made again.
+_RECEIPT_VERSION = 3  # Raised when a shard's result changes, so that older ones are made again.
 
 
 class Shard(NamedTuple):
@@ -279,7 +280,9 @@ def find_work(
         _check_present(output)
         # Rows that exist keep their labels, so new classes go last.
         classes = tuple(dict.fromkeys(earlier.classes + request.classes))
-        kept = {"classes": classes, "part_rows": earlier.part_rows, "sampler": earlier.sampler}
+        kept = {"classes": classes, "sampler": earlier.sampler, "part_points": earlier.part_points}
+        if request.part_rows < REPACK_GAIN * earlier.part_rows:
+            kept["part_rows"] = earlier.part_rows
         kept["appended_to"] = (*earlier.appended_to, earlier.revision)
         request = request.model_copy(update=kept)
         paths = pa.array([s.path if s.fault is None else None for s in sources], pa.string())

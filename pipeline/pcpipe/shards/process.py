@@ -10,15 +10,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from pcpipe.cloud import OVERLAP, Reject
+from pcpipe.cloud import Reject
 from pcpipe.config.level import Level
-from pcpipe.corpus import CorpusReader, Piece
+from pcpipe.corpus import CorpusReader, Piece, Skipped
 from pcpipe.corpus.batches import batched
+from pcpipe.dataset.label_counts import counts_column, to_column
 from pcpipe.dataset.parts import PADDED, Layout, Part
 from pcpipe.dataset.schema import (
+    JOINED_COLUMNS,
     NO_GRID,
     NO_LABEL,
     REJECTS_SCHEMA,
+    SKIPPED_SCHEMA,
     SOURCES_SCHEMA,
     XYZ64,
     Attribute,
@@ -28,6 +31,7 @@ from pcpipe.dataset.schema import (
     count_column,
     from_float32,
     joined,
+    kept_attributes,
     level_field,
     merged,
     point_fields,
@@ -36,12 +40,15 @@ from pcpipe.dataset.schema import (
 from pcpipe.errors import InputError, memory_for
 from pcpipe.fs import Location
 from pcpipe.fs.remote import HeldLocation, RemoteLocation
+from pcpipe.labels import POINT_LABEL_NAMES
 from pcpipe.models.scoring import score_samples
+from pcpipe.ops.confusion import Confusion, confusion
 from pcpipe.readers import format_of
 from pcpipe.samplers.base import CloudBatch, Sample, take_rows
 from pcpipe.samplers.run import grouped, run_sampler
 from pcpipe.shards.commit import STAGED, Receipt
 from pcpipe.shards.plan import DistillJob, Shard, unique_name
+from pcpipe.tasks.metrics import SCENE_MIOU
 
 if TYPE_CHECKING:
     from pcpipe.tasks.task import Task
@@ -109,6 +116,7 @@ class Sampled(NamedTuple):
     writers: list["_PartWriter"]
     clouds: pa.Table
     sources: pa.Table
+    skipped: pa.Table
     outcome: "Outcome"
 
 
@@ -144,7 +152,8 @@ def _sample(job: DistillJob, fetched: Fetched) -> Sampled:
     writers = [_PartWriter(job, layout, receipt) for layout in job.manifest.layouts.values()]
     columns: dict[str, list[Any]] = defaultdict(list)
     rejects: list[Reject] = []
-    clouds = job.job_models.readable(reader.read(shard.pieces))
+    skipped: list[Skipped] = []
+    clouds = job.job_models.readable(reader.read(shard.pieces, skipped))
     # A batch has at most one part's rows, as padding can make small tiles far larger.
     batches = batched(clouds, rejects, most=job.manifest.part_rows)
     for group in grouped(batches, sampler.together):
@@ -152,7 +161,7 @@ def _sample(job: DistillJob, fetched: Fetched) -> Sampled:
             sampler, group, levels, settings.seed, generate=is_generated, most=settings.max_points
         )
         for batch, samples in zip(group, found, strict=True):
-            described = describe(batch, levels, samples)
+            described = describe(batch, levels, samples) | count_labels(batch, levels, samples)
             if task:
                 described |= score(batch, levels, samples, task)
                 described["seen"] = job.job_models.seen(batch.clouds).tolist()
@@ -164,25 +173,29 @@ def _sample(job: DistillJob, fetched: Fetched) -> Sampled:
             for writer in writers:
                 writer.add(rows, described["id"])
 
-    schema = clouds_schema(levels, task.measures if task else [])
+    accepted = {*columns["source"], *(cloud.source for cloud in skipped)}
+    # All of a file's points may lie in tiles that other files own.
+    failed = {reject.source for reject in rejects}
+    accepted |= {source.path for source, _ in shard.pieces if source.tiles} - failed
     reasons = [{"source": _as_unicode(r.source), "reason": _as_unicode(r.cause)} for r in rejects]
     sizes = columns["points"]
     return Sampled(
         writers,
-        pa.Table.from_pydict({name: columns[name] for name in schema.names}, schema),
-        _sources_table(reader, shard.pieces, set(columns["source"]), digests),
+        _clouds_table(columns, levels, task.measures if task else []),
+        _sources_table(reader, shard.pieces, accepted, digests),
+        pa.Table.from_pylist([cloud._asdict() for cloud in skipped], SKIPPED_SCHEMA),
         Outcome(receipt, shard.inputs, len(sizes), sum(sizes), reasons),
     )
 
 
 def commit_shard(job: DistillJob, sampled: Sampled) -> Outcome:
-    writers, clouds, sources, outcome = sampled
+    writers, clouds, sources, skipped, outcome = sampled
     for writer in writers:
         writer.flush()
     parts = [part for writer in writers for part in writer.parts]
     job.check_current()
     rejects = pa.Table.from_pylist(outcome.rejects, REJECTS_SCHEMA)
-    Receipt(clouds, sources, rejects, parts).save(job.out, outcome.receipt)
+    Receipt(clouds, sources, rejects, skipped, parts).save(job.out, outcome.receipt)
     return outcome
 
 
@@ -224,6 +237,20 @@ class _PartWriter:
             self._ids, self._length, self._points = [], 0, 0
 
 
+def _clouds_table(
+    columns: dict[str, list[Any]], levels: tuple[Level, ...], scores: Sequence[str]
+) -> pa.Table:
+    """The columns of `clouds_schema`, and those of the others that hold anything."""
+    schema = clouds_schema(levels, [name for name in scores if name != SCENE_MIOU.statistic])
+    table = pa.Table.from_pydict({name: columns[name] for name in schema.names}, schema)
+    for name, values in columns.items():
+        if name not in schema.names and any(values):
+            joined_type = JOINED_COLUMNS.get(name)
+            column = pa.array(values, joined_type) if joined_type else to_column(values)
+            table = table.append_column(name, column)
+    return table
+
+
 def _sources_table(
     reader: CorpusReader, pieces: list[Piece], accepted: set[str], digests: dict[str, str]
 ) -> pa.Table:
@@ -258,8 +285,7 @@ def _to_rows(
     clouds = batch.clouds
     schema = merged(
         Attribute(name, name, values.dtype.name, values.shape[1:])
-        for name, values in clouds[0].attributes.items()
-        if kept is None or name in kept or name == OVERLAP
+        for name, values in kept_attributes(clouds[0], kept).items()
     )
     labels = [NO_LABEL if cloud.label is None else cloud.label for cloud in clouds]
     arrays = {"origin": batch.origins, "label": np.array(labels)}
@@ -328,6 +354,8 @@ def describe(
     }
     for name in ("crs", "geographic", "z_metres", "header", "scale", "offset"):
         columns[name] = [getattr(clouds[0].georeference, name)] * len(clouds)
+    for name in JOINED_COLUMNS:
+        columns[name] = [getattr(cloud, name) or None for cloud in clouds]
     columns["points"] = [batch.points.shape[1]] * len(clouds)
     columns["points_dropped"] = [cloud.dropped for cloud in clouds]
     columns["fingerprint"] = [cloud.content_hash() for cloud in clouds]
@@ -341,13 +369,32 @@ def describe(
     return columns
 
 
+def count_labels(
+    batch: CloudBatch, levels: tuple[Level, ...], samples: Sequence[Sample]
+) -> dict[str, list[Confusion | None]]:
+    """What each level's own labels get right of the clouds', or None where there are none."""
+    first = batch.clouds[0]  # The clouds of a batch have the same attributes.
+    names = [first.labelling.attribute] if first.labelling.attribute else POINT_LABEL_NAMES
+    has_labels = any(name in first.attributes for name in names)
+    return {
+        counts_column(level): [
+            confusion(cloud, sample.rows_of(i)) if has_labels else None
+            for i, cloud in enumerate(batch.clouds)
+        ]
+        for level, sample in zip(levels, samples, strict=True)
+    }
+
+
 def score(
     batch: CloudBatch, levels: tuple[Level, ...], samples: Sequence[Sample], task: "Task"
 ) -> dict[str, list[Any]]:
     """The task's columns of the clouds table: null where the right answer is unknown."""
     measured = score_samples(task, batch, samples)
     return {
-        f"{name}_{key}": [None if math.isnan(value) else value for value in values.tolist()]
+        f"{name}_{key}": [
+            None if isinstance(value, float) and math.isnan(value) else value
+            for value in values.tolist()
+        ]
         for key, measures in zip(("full", *(level.key for level in levels)), measured, strict=True)
         for name, values in measures.items()
     }

@@ -4,7 +4,7 @@ The receipts are read twice, a few at a time, so the driver never holds all of t
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from itertools import accumulate, pairwise
@@ -19,13 +19,17 @@ import xxhash
 from pcpipe.cloud import distinct_id
 from pcpipe.config.level import Level
 from pcpipe.dataset.first_release import as_bytes, with_bytes
+from pcpipe.dataset.label_counts import counts_column, labels_table, total_of
 from pcpipe.dataset.parts import Layout, Part, StoredFile, overlapping
 from pcpipe.dataset.schema import (
     CHECKSUMS,
     CHECKSUMS_SCHEMA,
     CLOUDS,
+    LABELS,
     REJECTS,
     REJECTS_SCHEMA,
+    SKIPPED,
+    SKIPPED_SCHEMA,
     SOURCES,
     XYZ64,
     Schema,
@@ -34,6 +38,8 @@ from pcpipe.dataset.schema import (
     merged,
     offsets_of,
 )
+from pcpipe.labels import LAS_LABELS, Labelling
+from pcpipe.ops.confusion import Confusion
 from pcpipe.shards.commit import STAGED, Receipt, Swap
 from pcpipe.shards.plan import DistillJob, unique_name
 
@@ -127,27 +133,52 @@ class Outline:
     ids: pa.ChunkedArray
     parts: list[Part]
     rejects: pa.Table
+    skipped: pa.Table
     accepted_late: list[str]
     """Sources that gave clouds in a shard other than their first."""
     offsets: dict[str, np.ndarray]
     """By the key of each unpadded level, where each cloud's points begin."""
+    columns: pa.Schema
+    """Those of the clouds table that any receipt has."""
+    labels: dict[Level, Confusion]
+    """The sum of each level's label counts, if any cloud has labels."""
+    has_las: bool
 
     @classmethod
-    def of(cls, receipts: Iterable[Receipt], levels: Iterable[Level]) -> "Outline":
-        ids, parts, rejects, late = [], [], [], []
+    def of(cls, receipts: Iterable[Receipt], levels: Sequence[Level]) -> "Outline":
+        ids, parts, rejects, skipped, late = [], [], [], [], []
+        columns, has_las = pa.schema([]), False
+        labels: dict[Level, Confusion] = {}
         counts: dict[Level, list[int]] = {level: [] for level in levels if not level.is_count}
         for receipt in receipts:
             # Copies, as a slice would keep the whole receipt in memory.
             ids.append(pa.array(receipt.clouds["id"].to_pylist(), pa.string()))
             rejects += receipt.rejects.to_pylist()
+            skipped += receipt.skipped.to_pylist()
             parts += receipt.parts
+            columns = pa.unify_schemas([columns, receipt.clouds.schema])
+            has_las |= receipt.clouds["header"].null_count < len(receipt.clouds)
+            for level in levels:
+                if counts_column(level) in receipt.clouds.column_names:
+                    total = total_of(receipt.clouds[counts_column(level)])
+                    labels[level] = (
+                        Confusion.total([labels[level], total]) if level in labels else total
+                    )
             for level, own in counts.items():
                 own += receipt.clouds[count_column(level)].to_pylist()
             is_late = pc.field("digest").is_null() & pc.field("accepted")
             late += receipt.sources.filter(is_late)["source"].to_pylist()
-        rejected = pa.Table.from_pylist(rejects, REJECTS_SCHEMA)
-        offsets = {level.key: offsets_of(own) for level, own in counts.items()}
-        return cls(pa.chunked_array(ids, pa.string()), parts, rejected, late, offsets)
+        return cls(
+            pa.chunked_array(ids, pa.string()),
+            parts,
+            pa.Table.from_pylist(rejects, REJECTS_SCHEMA),
+            pa.Table.from_pylist(skipped, SKIPPED_SCHEMA),
+            late,
+            {level.key: offsets_of(own) for level, own in counts.items()},
+            columns,
+            labels,
+            has_las,
+        )
 
 
 def stage_dataset(
@@ -181,17 +212,22 @@ def stage_dataset(
         metadata |= layout.metadata(schema, len(ids), offsets)
     checksums += map(asdict, job.out.each(stage, sorted(metadata.items())))
 
-    clouds, sources, fingerprint = _describe(receipts, ids, outline.accepted_late)
+    clouds, sources, fingerprint = _describe(receipts, ids, outline)
     contents = {
         CLOUDS: clouds,
         REJECTS: _to_parquet(outline.rejects),
         SOURCES: sources,
         CHECKSUMS: _to_parquet(pa.Table.from_pylist(checksums, CHECKSUMS_SCHEMA)),
     }
+    if len(outline.skipped):
+        contents[SKIPPED] = _to_parquet(outline.skipped)
+    if len(labels := _labels(outline, schema, job.manifest.settings.labelling)):
+        contents[LABELS] = _to_parquet(labels)
     totals = {
         "complete": True,
         "clouds": len(ids),
         "rejects": len(outline.rejects),
+        "skipped": len(outline.skipped),
         "attributes": tuple(attribute for attribute in schema if attribute != XYZ64),
         "has_xyz64": XYZ64 in schema,
         "input_fingerprint": fingerprint,
@@ -204,17 +240,29 @@ def stage_dataset(
     )
 
 
+def _labels(outline: Outline, schema: Schema, labelling: Labelling) -> pa.Table:
+    """The scores by class. Only all of its tiles together show that a LAS corpus has no classes."""
+    names = [attribute.name for attribute in schema]
+    if outline.has_las:  # Its classes are scored even if they are not stored.
+        names.append(LAS_LABELS)
+    highest = max((total.classes.max(initial=0) for total in outline.labels.values()), default=0)
+    is_unclassified = labelling.is_tiled and labelling.is_unclassified(names, highest)
+    return labels_table({} if is_unclassified else outline.labels, labelling)
+
+
 def _describe(
-    receipts: Iterator[Receipt], ids: pa.ChunkedArray, accepted_late: list[str]
+    receipts: Iterator[Receipt], ids: pa.ChunkedArray, outline: Outline
 ) -> tuple[pa.Buffer, pa.Buffer, str]:
     """The clouds and sources tables, and a fingerprint that ignores the sources' order."""
     clouds, sources = TableWriter(), TableWriter()
-    is_late = pc.field("source").isin(pa.array(accepted_late, pa.string()))
+    is_late = pc.field("source").isin(pa.array(outline.accepted_late, pa.string()))
     is_kept = pc.field("digest").is_valid() & (pc.field("accepted") | is_late)
     start = fingerprint = 0
     for receipt in receipts:
         stop = start + len(receipt.clouds)
-        described = receipt.clouds.set_column(0, "id", ids[start:stop])
+        described = _with_columns(receipt.clouds, outline.columns).set_column(
+            0, "id", ids[start:stop]
+        )
         clouds.add(described.add_column(0, "row", pa.array(np.arange(start, stop))))
         kept = receipt.sources.filter(is_kept).drop_columns("accepted")
         sources.add(kept)
@@ -222,6 +270,14 @@ def _describe(
             fingerprint ^= xxhash.xxh3_128_intdigest(f"{row['source']}\0{row['digest']}".encode())
         start = stop
     return clouds.finish(), sources.finish(), f"{fingerprint:032x}"
+
+
+def _with_columns(clouds: pa.Table, schema: pa.Schema) -> pa.Table:
+    present = clouds.column_names
+    columns = [
+        clouds[f.name] if f.name in present else pa.nulls(len(clouds), f.type) for f in schema
+    ]
+    return pa.Table.from_arrays(columns, schema=schema)
 
 
 def _distinct(ids: pa.ChunkedArray) -> pa.ChunkedArray:

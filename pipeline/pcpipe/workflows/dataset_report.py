@@ -14,7 +14,8 @@ import pyarrow.compute as pc
 from pcpipe.cloud import Cloud, Reject
 from pcpipe.config.level import Level, Unit, parse_levels
 from pcpipe.corpus import Corpus, CorpusReader, Piece, Workers, each
-from pcpipe.dataset.schema import CLOUDS, REJECTS, level_field
+from pcpipe.dataset.label_counts import counts_column, total_of
+from pcpipe.dataset.schema import CLOUDS, LABELS, REJECTS, level_field
 from pcpipe.dataset.stored import StoredDataset, normalised
 from pcpipe.errors import PcpipeError, memory_for
 from pcpipe.fs import Location
@@ -28,14 +29,24 @@ from pcpipe.report.content import (
     Table,
     View,
 )
-from pcpipe.tasks.metrics import Metric, metric_of
-from pcpipe.tracking import Run
+from pcpipe.tasks.metrics import LABEL_MIOU, SCENE_MIOU, Metric, metric_of
+from pcpipe.tracking import Run, metric_name
 from pcpipe.workflows.progress import SHOWN_REJECTS, log, report_rejects
 
 WORST = 6
+MOST_CLASS_METRICS = 256  # More are probably instances. The attached table still has them all.
 REREAD_BYTES = 32 << 20  # A larger source is not read again just to be drawn.
 GEOMETRIC = ("chamfer", "hausdorff")
-_TITLES = {"chamfer": "Mean error", "hausdorff": "Worst gap of a cloud, on average"}
+KEPT = "kept"
+_TITLES = {
+    "chamfer": "Mean error",
+    "hausdorff": "Worst gap of a cloud, on average",
+    LABEL_MIOU.name: "Label mIoU",
+}
+REVEALS_LABELS = (
+    "These points were chosen by their classes, so they give the answers away: no network may be "
+    "trained or scored on them."
+)
 # MLflow's steps are whole numbers, so each kind of level has a curve in a small enough unit.
 _CURVES = {
     Unit.POINTS: ("by_resolution", 1),
@@ -50,37 +61,68 @@ Means = tuple[list[dict[str, Any]], dict[str, float]]
 
 
 def mean_measures(dataset: StoredDataset) -> Means:
-    names = dataset.columns(CLOUDS)
-    measures = dataset.table(CLOUDS, ["split", "seen", *names[names.index("offset") + 1 :]])
-    levels = dataset.manifest.settings.levels
-    sampled = [{"res": level.value, **_means(measures, level.key)} for level in levels]
-    return sampled, _means(measures, "full")
+    names, settings = dataset.columns(CLOUDS), dataset.manifest.settings
+    names = [
+        n for n in names[names.index("offset") + 1 :] if not n.startswith(LABEL_MIOU.statistic)
+    ]
+    measures = dataset.table(CLOUDS, ["split", "seen", "points", *names])
+    # Tiles count by their points, or the slivers at a scan's edge would flatter the errors.
+    weights = measures["points"].to_numpy() if settings.tile else None
+    by_class, sampled = class_scores(dataset), []
+    for level in settings.levels:
+        row: dict[str, Any] = {"res": level.value, **_means(measures, level.key, weights)}
+        if scores := [each["iou"] for each in by_class if each["res"] == level.key]:
+            row[LABEL_MIOU.name] = float(np.mean(scores))
+        sampled.append(row)
+    return sampled, _means(measures, "full", weights)
 
 
-def _means(measures: pa.Table, suffix: str) -> dict[str, float]:
+def class_scores(dataset: StoredDataset) -> list[dict[str, Any]]:
+    """The rows of `labels.parquet`, if the points have labels."""
+    return dataset.table(LABELS).to_pylist() if dataset.has_table(LABELS) else []
+
+
+def class_table(by_class: list[dict[str, Any]]) -> Table:
+    """A line for each class, with its IoU and its points kept at each level."""
+    lines: dict[int, dict[str, str]] = {}
+    for row in by_class:
+        line = lines.setdefault(
+            row["label"], {"class": row["name"], "points": f"{row['points']:,}"}
+        )
+        line[str(Level.parse(row["res"]))] = f"{row['iou']:.1%} ({row['kept']:,})"
+    return Table.of("Label IoU by class (and points kept)", lines.values())
+
+
+def _means(measures: pa.Table, suffix: str, weights: np.ndarray | None) -> dict[str, float]:
     """A task's score leaves out clouds that a model saw, and is also given on the test split."""
     means = {}
     for column in measures.column_names:
         name = column.removesuffix(f"_{suffix}")
-        if name in (column, "count"):
+        if name == column:
+            continue
+        if name == "count":
+            means[KEPT] = pc.mean(measures[column]).as_py()
             continue
         if name in GEOMETRIC:
-            means[name] = pc.mean(measures[column]).as_py()
+            values = measures[column].to_numpy()
+            means[name] = float(np.average(values, weights=weights))
             continue
         scored = measures.select([column, "split", "seen"]).filter(pc.field(column).is_valid())
         unseen = scored.filter(pc.invert(scored["seen"].fill_null(False)))
         chosen = {
-            name: unseen if len(unseen) else scored,
-            f"test_{name}": unseen.filter(pc.field("split") == "test"),
+            "": unseen if len(unseen) else scored,
+            "test_": unseen.filter(pc.field("split") == "test"),
         }
-        for key, clouds in chosen.items():
-            if len(clouds):
-                means[key] = _metric(key).value(clouds[column].to_numpy())
+        for prefix, clouds in chosen.items():
+            if len(clouds) and name != SCENE_MIOU.statistic:
+                means[prefix + name] = _metric(name).value(clouds[column].to_numpy())
+            elif len(clouds) and not np.isnan(miou := total_of(clouds[column]).miou):
+                means[prefix + SCENE_MIOU.name] = miou
     return means
 
 
 def _metric(name: str) -> Metric:
-    return metric_of(name.removeprefix("test_"))
+    return LABEL_MIOU if name == LABEL_MIOU.name else metric_of(name.removeprefix("test_"))
 
 
 class Scored(NamedTuple):
@@ -123,16 +165,30 @@ class Scored(NamedTuple):
         return " ".join(notes) or None
 
 
+def label_notes(dataset: StoredDataset) -> list[str]:
+    """What a reader of label mIoU must know."""
+    manifest = dataset.manifest
+    notes = [REVEALS_LABELS] if manifest.reveals_labels else []
+    if dataset.has_table(LABELS):
+        column = counts_column(manifest.settings.levels[0])
+        if left_out := dataset.table(CLOUDS, [column])[column].null_count:
+            notes.append(
+                f"Label mIoU leaves out {left_out:,} of the {manifest.clouds:,} clouds, which have "
+                "no point labels or were stored by an earlier pcpipe."
+            )
+    return notes
+
+
 def dataset_report(
     dataset: StoredDataset, means: Means, views: Sequence[View], views_title: str
 ) -> Report:
     manifest, (sampled, full) = dataset.manifest, means
-    metrics = [name for name in sampled[0] if name != "res"]
+    metrics = [name for name in sampled[0] if name not in ("res", KEPT)]
     is_own = manifest.is_scored_by_own_network and bool(full)
 
     def chart(metric: str) -> Chart:
         name = manifest.sampler.name
-        if is_own and metric not in GEOMETRIC:
+        if is_own and metric not in _TITLES:
             name += "*"
         curve = Curve(name, list(manifest.settings.res), [row[metric] for row in sampled], [])
         title = _TITLES.get(metric, f"Frozen {metric}")
@@ -146,7 +202,8 @@ def dataset_report(
     facts = {"Dataset": str(dataset.root), "Sampler": manifest.sampler.name}
     facts |= {"Task": manifest.task.name} if manifest.task else {}
     facts |= {"Clouds": f"{manifest.clouds:,}", "Rejected": f"{manifest.rejects:,}"}
-    notes = [Scored.of(dataset).note, OWN_NETWORK if is_own else None]
+    notes = [Scored.of(dataset).note, OWN_NETWORK if is_own else None, *label_notes(dataset)]
+    by_class = class_scores(dataset)
     return Report(
         f"{dataset.root.name}, sampled by {manifest.sampler.name}",
         facts,
@@ -154,7 +211,7 @@ def dataset_report(
         charts=[chart(metric) for metric in metrics if f"test_{metric}" not in metrics],
         views_title=views_title,
         views=views,
-        tables=[Table.of("Means", lines)],
+        tables=[Table.of("Means", lines), *([class_table(by_class)] if by_class else [])],
     )
 
 
@@ -267,10 +324,18 @@ class Distilled:
     out: str
     clouds: int
     rejected: int
+    skipped: int
+    """Clouds that had too few points, which `skipped.parquet` lists."""
     passed_over: dict[str, int]
     """Files of unknown type, by suffix."""
     resolutions: list[dict[str, Any]]
-    """For each `res`, the mean `chamfer`, `hausdorff` and any task scores."""
+    """For each `res`, the mean `chamfer`, `hausdorff`, `label_miou` and any task scores.
+
+    A share or spacing also has the mean number of points `kept`.
+    """
+    labels: list[dict[str, Any]]
+    """The rows of `labels.parquet`: for each level and class, its `points`, `kept` and `iou`."""
+    label_notes: list[str]
     full: dict[str, float]
     """The task's scores on the full clouds."""
     scored: dict[str, int]
@@ -301,8 +366,11 @@ def summarise(dataset: StoredDataset, corpus: Corpus, pace: Pace | None = None) 
         out=str(dataset.root),
         clouds=manifest.clouds,
         rejected=manifest.rejects,
+        skipped=manifest.skipped,
         passed_over=dict(sorted(corpus.passed_over.items())),
         resolutions=resolutions,
+        labels=class_scores(dataset),
+        label_notes=label_notes(dataset),
         full=full,
         scored=scored._asdict(),
         scored_on=scored.note,
@@ -326,6 +394,11 @@ def record(run: Run, result: Distilled, source: str) -> None:
         curve, steps_per_unit = _CURVES[level.unit]
         step = round(level.amount * steps_per_unit)
         run.log({f"{curve}/{name}": value for name, value in means.items()}, step)
+    if result.skipped:
+        metrics["skipped"] = result.skipped
+    if len({row["label"] for row in result.labels}) <= MOST_CLASS_METRICS:
+        for row in result.labels:
+            metrics[f"label_iou_{row['res']}/{metric_name(row['name'])}"] = row["iou"]
     run.log(metrics)
     run.tag({"pcpipe.own_network": "true" if result.own_network else None})
     run.tag({"pcpipe.scored_on": result.scored_on})
@@ -342,6 +415,8 @@ def attach_report(
     (views,) = each(workers, _worst_views, reader, [dataset.root])
     report = dataset_report(dataset, (result.resolutions, result.full), views, "The worst clouds")
     run.attach(page.FILE, page.to_html(report))
+    if dataset.has_table(LABELS):
+        run.attach(LABELS, (dataset.root / LABELS).read())
 
 
 def _worst_views(reader: CorpusReader, root: Location) -> list[View]:

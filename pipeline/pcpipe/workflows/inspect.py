@@ -23,6 +23,7 @@ from pcpipe.shards.plan import DistillJob, cloud_bytes
 from pcpipe.shards.process import process_shard
 from pcpipe.tracking import Tracker
 from pcpipe.workflows.arguments import Names, PathLike, Resolutions, sampling_config
+from pcpipe.workflows.distill.padding import warn_of_padding
 from pcpipe.workflows.distill.request import choose_models, prepare, unsuitability
 from pcpipe.workflows.progress import log
 
@@ -103,6 +104,7 @@ def inspect(
     by_bytes = _work(map(Piece.whole, sources)) / max(_work(probe), 1)
     rows = round(len(clouds) * (by_bytes if config.tile else corpus.size / max(outcome.inputs, 1)))
     sizes = clouds["points"].to_numpy()
+    warn_of_padding(config, sizes)
     unreadable = {s.path: s.fault for s in sources if s.fault}
     unreadable |= {row["source"]: row["reason"] for row in receipt.rejects.to_pylist()}
     splits = Counter[str]()

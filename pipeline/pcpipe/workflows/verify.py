@@ -1,7 +1,7 @@
 """`verify`: is a dataset whole, and is it still a sample of its sources?"""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, zip_longest
 
 import numpy as np
@@ -9,17 +9,17 @@ import numpy as np
 from pcpipe.cloud import UNKNOWN_CONTENT, Cloud
 from pcpipe.colours import is_colour, rescaled
 from pcpipe.corpus import Corpus, Piece
-from pcpipe.corpus.batches import usable
+from pcpipe.corpus.batches import mapped, usable
 from pcpipe.dataset.first_release import widened_bytes
 from pcpipe.dataset.parts import StoredFile
-from pcpipe.dataset.schema import REJECTS, SOURCES
+from pcpipe.dataset.schema import REJECTS, SOURCES, kept_attributes
 from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import DatasetError, memory_for
 from pcpipe.fs import Location, locate
 from pcpipe.ops.frames import metres_per_unit
 from pcpipe.runtime import available_cpus
 from pcpipe.runtime.threads import map_on_threads
-from pcpipe.shards.plan import changed_inputs, find_source
+from pcpipe.shards.plan import changed_inputs, find_source, tiled_as
 from pcpipe.workflows.arguments import PathLike
 from pcpipe.workflows.progress import bar
 
@@ -41,7 +41,7 @@ class Verified:
 def verify(dataset: PathLike, source: PathLike | None = None) -> Verified:
     """Check every file against its checksum and, given `source`, every point against its row."""
     stored = StoredDataset(locate(dataset))
-    corpus = None if source is None else Corpus.open(source, stored.manifest.settings)
+    corpus = None if source is None else Corpus.open(source, stored.manifest.settings, join=False)
     problems = [
         problem for file in stored.manifest.tables for problem in _damage(stored.root, file)
     ]
@@ -61,7 +61,7 @@ def verify(dataset: PathLike, source: PathLike | None = None) -> Verified:
     problems = list(changed_inputs(sources, classes, corpus, trust_stamps=False))
     rounded = 0
     if not problems:
-        problems, rounded = _compare(stored, corpus)
+        problems, rounded = _compare(stored, tiled_as(corpus, sources))
         problems += _missing(stored, corpus)
     return Verified(len(files), stored.manifest.clouds, True, problems, rounded)
 
@@ -91,6 +91,7 @@ def _compare(dataset: StoredDataset, corpus: Corpus) -> tuple[list[str], int]:
                         f"{path} does not give as many clouds as the dataset has from it"
                     )
                     break
+                cloud = replace(cloud, attributes=kept_attributes(cloud, settings.attributes))
                 shift = _largest_shift(samples, cloud, settings.points == "real", byte_colours)
                 if problem := _problem(samples[0], cloud, shift):
                     problems.append(problem)
@@ -109,7 +110,7 @@ def _clouds_of(corpus: Corpus, path: str, keep_withheld: bool) -> Iterator[Cloud
     source = find_source(corpus, path)
     assert source is not None
     with memory_for(path, "allow as much memory as `distill` had"):
-        items = usable(corpus.reader.read([Piece.whole(source)]), keep_withheld)
+        items = mapped(usable(corpus.reader.read([Piece.whole(source)]), keep_withheld))
         yield from (item for item in items if isinstance(item, Cloud))
 
 

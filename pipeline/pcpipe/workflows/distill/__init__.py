@@ -11,11 +11,12 @@ from typing import Unpack
 import pyarrow as pa
 
 from pcpipe.config.data import ReadFlags
+from pcpipe.corpus import spaced
 from pcpipe.dataset.first_release import widened_bytes
 from pcpipe.dataset.parts import PADDED
 from pcpipe.dataset.schema import REJECTS
 from pcpipe.dataset.stored import StoredDataset
-from pcpipe.errors import InputError, UsageError
+from pcpipe.errors import DatasetError, InputError, UsageError
 from pcpipe.fs import SharedPath, locate
 from pcpipe.models.card import GUIDED
 from pcpipe.report import page
@@ -42,6 +43,7 @@ from pcpipe.workflows.arguments import (
     sampling_config,
 )
 from pcpipe.workflows.dataset_report import Distilled, Pace, attach_report, record, summarise
+from pcpipe.workflows.distill.padding import TRIED_PIECES, foresee_padding
 from pcpipe.workflows.distill.request import choose_models, prepare, unsuitability
 from pcpipe.workflows.progress import bar, log
 
@@ -113,11 +115,16 @@ def distill(
         if cluster is None:
             held.enter_context(runtime)
         output = held.enter_context(claim(root))
-        work = find_work(output, corpus, models.job_models_for(corpus), request, overwrite, cluster)
-        most_rejects = max_rejected * corpus.size
+        work = find_work(
+            output, corpus, models.job_models_for(corpus), request, overwrite, cluster, runtime
+        )
+        most_rejects = max_rejected * max(corpus.size, work.inputs)
         corpus = replace(corpus, sources=[])  # A million are a third of the driver's memory.
         if work.keys:
             work = _begin_attempt(work, runtime)
+            shards = spaced(list(work.missing), TRIED_PIECES)
+            pieces = [piece for shard in shards for piece in shard.pieces]
+            foresee_padding(work.job.reader, pieces, config, cluster)
         # A job goes on in the run that it began, until that run has its results.
         begun = output.unfinished
         if begun is None and work.base and output.finished:
@@ -202,8 +209,14 @@ def _publish(work: Work, names: list[str], output: Output, runtime: Runtime, exa
     job.check_current()  # A driver that stood still may have lost its lease on an object store.
     if not outline.parts:
         output.discard_staged()
+        if len(outline.skipped):
+            most = max(outline.skipped["points"].to_pylist())
+            raise InputError(
+                f"every cloud is left out by --min-points or --drop; the largest has {most:,} points"
+            )
         raise InputError(f"every input was rejected, such as {example}")
-    has_grown = before is None or len(outline.ids) > before.manifest.clouds
+    known = len(outline.ids) + len(outline.skipped)
+    has_grown = before is None or known > before.manifest.clouds + before.manifest.skipped
     if before and not has_grown and _same_rows(outline.rejects, before.table(REJECTS)):
         output.discard_staged()
         return
@@ -214,7 +227,14 @@ def _publish(work: Work, names: list[str], output: Output, runtime: Runtime, exa
         outline = replace(outline, parts=parts + outline.parts[len(parts) :])
         # An open reader would rescale these columns, so it must not follow this append.
         job = replace(job, manifest=job.manifest.model_copy(update={"appended_to": ()}))
-    swap = stage_dataset(job, outline, receipts(), output.own_files(), repack_all)
+    own_files = output.own_files()
+    swap = stage_dataset(job, outline, receipts(), own_files, repack_all)
+    for file in swap.manifest.tables:
+        if file.path not in own_files and (job.out / file.path).exists():
+            raise DatasetError(
+                f"{job.out / file.path} is not the dataset's own, which now needs that name; move "
+                "it, and run this again"
+            )
     job.check_current()
     swap_in(job.out, swap)
 

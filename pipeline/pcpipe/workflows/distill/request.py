@@ -4,14 +4,17 @@ import os
 from dataclasses import dataclass, replace
 
 import pcpipe
+from pcpipe.cloud import Cloud
 from pcpipe.config import DistillConfig
 from pcpipe.corpus import Corpus, Workers, each, spaced
-from pcpipe.corpus.batches import kind_of
+from pcpipe.corpus.batches import check_labels, kind_of
 from pcpipe.dataset.manifest import Manifest, Pin, format_version
+from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import UsageError
 from pcpipe.fs import locate
-from pcpipe.models.card import GUIDED, ModelFile
+from pcpipe.models.card import GUIDED, Guidance, ModelFile
 from pcpipe.models.job import JobModels
+from pcpipe.samplers.builtin import BUILT_IN
 from pcpipe.shards.plan import choose_part_rows
 from pcpipe.tracking import Model, Tracker, newest_version
 from pcpipe.workflows.arguments import (
@@ -26,6 +29,8 @@ from pcpipe.workflows.arguments import (
 from pcpipe.workflows.progress import log
 
 PROBED_SOURCES = 3000  # Enough that each third of them has one that can be read.
+PROBED_BEFORE_REFUSAL = 16
+_NEED_LABELS = {name for name, sampler in BUILT_IN.items() if sampler.needs_labels}
 
 
 def _choose_sampler(
@@ -78,13 +83,16 @@ def choose_models(
 def prepare(
     source: PathLike, config: DistillConfig, models: Models, workers: Workers | None = None
 ) -> tuple[Corpus, Manifest]:
-    corpus = Corpus.open(source, config, workers)
+    corpus = Corpus.open(source, config, workers, join=False)
     if config.split is not None:
         corpus = corpus.only(config.split)
     log.info("Sampler: %s, %s.", models.sampler.name, models.reason)
+    some = replace(corpus, sources=spaced(corpus.sources, PROBED_SOURCES))
     if any(file.card.parts for file in models.job_models.task_files):
-        some = replace(corpus, sources=spaced(corpus.sources, PROBED_SOURCES))
         list(each(workers, _check_point_labels, some, [models]))
+    needed_by = f"--sampler {models.sampler.name}" if models.sampler.name in _NEED_LABELS else None
+    if needed_by or config.labels or config.label_map or config.drop or config.attributes:
+        list(each(workers, _check_names, some, [(config.attributes or (), needed_by)]))
     manifest = Manifest(
         format_version=format_version(config),
         pcpipe_version=pcpipe.__version__,
@@ -95,6 +103,7 @@ def prepare(
         part_rows=choose_part_rows(
             corpus.sources, config.levels, models.job_models.needs_torch, bool(config.tile)
         ),
+        reveals_labels=_reveals_labels(corpus, models),
         classes=corpus.reader.classes,
     )
     return corpus, manifest
@@ -114,6 +123,38 @@ def unsuitability(corpus: Corpus, models: Models, workers: Workers | None = None
         f"{sampler.name} was trained on {trained_on}, and these look like {found}; pass "
         f"--sampler fps, or --sampler {sampler.name} to use it anyway"
     )
+
+
+def _check_names(corpus: Corpus, wanted: tuple[tuple[str, ...], str | None]) -> None:
+    """Refuse attributes and label settings that the corpus does not bear out.
+
+    Reading a scan is slow, so more are read only before a refusal.
+    """
+    attributes, needed_by = wanted
+
+    def check(clouds: list[Cloud]) -> None:
+        check_labels(clouds, needed_by)
+        present = dict.fromkeys(name for cloud in clouds for name in cloud.attributes)
+        if missing := [name for name in attributes if name not in present]:
+            raise UsageError(
+                f"--attributes names {missing[0]!r}, which no cloud that was tried has; they have: "
+                f"{', '.join(present) or 'none'}"
+            )
+
+    try:
+        check(corpus.probe(3 if corpus.reader.options.label_map else 1))
+    except UsageError:
+        check(corpus.probe(PROBED_BEFORE_REFUSAL))
+
+
+def _reveals_labels(corpus: Corpus, models: Models) -> bool:
+    """Thinning such a dataset again does not hide what its points give away."""
+    if corpus.sources[0].is_dataset and StoredDataset(corpus.reader.root).manifest.reveals_labels:
+        return True
+    (file,) = models.job_models.sampler_files
+    if isinstance(file, Guidance):
+        return any(getattr(task.card, "segments_scenes", False) for task in file.tasks)
+    return isinstance(file, str) and BUILT_IN[file].gives_answers
 
 
 def _check_point_labels(corpus: Corpus, models: Models) -> None:
