@@ -201,9 +201,11 @@ class StoredDataset:
             raise UsageError(f"{self.root} has no resolution {level}; it has {listed}")
         return level
 
-    def read(self, part: int, level: Level, rows: slice = slice(None)) -> Rows:
-        most = self.manifest.part_rows
-        return self.rows(level, range(self.manifest.clouds)[part * most : (part + 1) * most][rows])
+    def points(self, level: Level) -> int:
+        """How many points all clouds have at a level, with any padding."""
+        if level.is_count:
+            return self.manifest.clouds * level.count
+        return int(self.offsets[level.key][-1])
 
     def rows(self, level: Level, rows: range) -> Rows:
         """Some clouds at one level. The arrays may be read-only."""

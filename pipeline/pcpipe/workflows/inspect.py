@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Unpack
 
 import numpy as np
@@ -74,7 +75,8 @@ def inspect(
     **reading: Unpack[ReadFlags],
 ) -> Inspection:
     """List a corpus, distill a small part of it into a temporary folder, and scale up."""
-    config = sampling_config(
+    configure = partial(
+        sampling_config,
         res=res,
         format=format,
         split=split,
@@ -83,10 +85,11 @@ def inspect(
         attributes=attributes,
         compress=compress,
         effort=effort,
-        **reading,
     )
+    config = configure(**reading)
     models = choose_models(sampler, task, "auto", Tracker(tracking_uri), None, config.effort)
-    corpus, manifest = prepare(source, config, models)
+    config = configure(**models.read_flags(reading))
+    corpus, models, manifest = prepare(source, config, models)
     if objection := unsuitability(corpus, models):
         log.warning("`distill` would stop: %s.", objection)
     probe = list(_probe_pieces(corpus))

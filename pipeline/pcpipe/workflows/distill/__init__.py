@@ -80,7 +80,8 @@ def distill(
     `task`, each sample is also scored by that network. The sampler `guided` is guided by it, or
     by several, of which the first scores.
     """
-    config = sampling_config(
+    configure = partial(
+        sampling_config,
         res=res,
         format=format,
         split=split,
@@ -91,8 +92,8 @@ def distill(
         max_points=max_points,
         attributes=attributes,
         compress=compress,
-        **reading,
     )
+    config = configure(**reading)
     if not 0 <= max_rejected <= 1:
         raise UsageError(f"--max-rejected is a share from 0 to 1, not {max_rejected}")
     check_lasting("--out", str(out))
@@ -100,6 +101,7 @@ def distill(
     check_place(root, locate(source))
     earlier = recorded_job(root, overwrite)
     models = choose_models(sampler, task, device, tracker, earlier, config.effort)
+    config = configure(**models.read_flags(reading))
     runtime = Runtime(address, workers, device if models.job_models.needs_torch else None)
 
     with ExitStack() as held:
@@ -107,7 +109,7 @@ def distill(
         cluster = runtime.cluster
         if cluster:
             held.enter_context(runtime)
-        corpus, request = prepare(source, config, models, cluster)
+        corpus, models, request = prepare(source, config, models, cluster)
         if earlier is None and (objection := unsuitability(corpus, models, cluster)):
             raise UsageError(objection)
         if not runtime.has_address:
@@ -134,6 +136,8 @@ def distill(
             log.info("Nothing to do: every input is in the dataset.")
             return summarise(StoredDataset(root), corpus)
         params = asdict(config) | {"sampler": request.sampler.name, "out": str(root)}
+        if config.label_map:  # The manifest has all of it.
+            params["label_map"] = f"{len(config.label_map.classes)} classes"
         params["task"] = request.task.name if request.task else None
         if run is None or run.is_finished or run.changed_params(params):
             run = Run.start(tracker, "distill", root.name, params)
@@ -212,7 +216,8 @@ def _publish(work: Work, names: list[str], output: Output, runtime: Runtime, exa
         if len(outline.skipped):
             most = max(outline.skipped["points"].to_pylist())
             raise InputError(
-                f"every cloud is left out by --min-points or --drop; the largest has {most:,} points"
+                f"every cloud is left out by --min-points or --drop; the largest has {most:,} "
+                "points"
             )
         raise InputError(f"every input was rejected, such as {example}")
     known = len(outline.ids) + len(outline.skipped)

@@ -1,7 +1,10 @@
 """From `distill`'s arguments to a job, with every check that needs no long work."""
 
 import os
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import pcpipe
 from pcpipe.cloud import Cloud
@@ -54,6 +57,20 @@ class Models:
     reason: str
     """Why it is that sampler."""
 
+    def read_flags(self, given: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Where the user is silent, labels are read as they were for the task's training."""
+        tasks = self.job_models.task_files
+        return tasks[0].card.read_flags(given) if tasks else given
+
+    def for_clouds(self, clouds: Sequence[Cloud]) -> "Models":
+        """A user's segmenter serves scenes in one way, and objects in another."""
+        tasks = tuple(file.for_corpus(clouds) for file in self.job_models.task_files)
+        (sampler,) = self.job_models.sampler_files
+        if isinstance(sampler, Guidance):
+            sampler = replace(sampler, tasks=tasks)
+        job_models = replace(self.job_models, sampler_files=(sampler,), task_files=tasks)
+        return replace(self, job_models=job_models)
+
     def job_models_for(self, corpus: Corpus) -> JobModels:
         tasks = (file.for_classes(corpus.reader.classes) for file in self.job_models.task_files)
         return replace(self.job_models, task_files=tuple(tasks))
@@ -82,14 +99,15 @@ def choose_models(
 
 def prepare(
     source: PathLike, config: DistillConfig, models: Models, workers: Workers | None = None
-) -> tuple[Corpus, Manifest]:
+) -> tuple[Corpus, Models, Manifest]:
+    """List the corpus, and fit the models to it."""
     corpus = Corpus.open(source, config, workers, join=False)
     if config.split is not None:
         corpus = corpus.only(config.split)
     log.info("Sampler: %s, %s.", models.sampler.name, models.reason)
     some = replace(corpus, sources=spaced(corpus.sources, PROBED_SOURCES))
     if any(file.card.parts for file in models.job_models.task_files):
-        list(each(workers, _check_point_labels, some, [models]))
+        (models,) = each(workers, _fit_segmenters, some, [models])
     needed_by = f"--sampler {models.sampler.name}" if models.sampler.name in _NEED_LABELS else None
     if needed_by or config.labels or config.label_map or config.drop or config.attributes:
         list(each(workers, _check_names, some, [(config.attributes or (), needed_by)]))
@@ -97,7 +115,7 @@ def prepare(
         format_version=format_version(config),
         pcpipe_version=pcpipe.__version__,
         settings=config,
-        corpus=locate(source).url,
+        corpus=_without_credentials(locate(source).url),
         sampler=models.sampler,
         task=models.task,
         part_rows=choose_part_rows(
@@ -106,7 +124,7 @@ def prepare(
         reveals_labels=_reveals_labels(corpus, models),
         classes=corpus.reader.classes,
     )
-    return corpus, manifest
+    return corpus, models, manifest
 
 
 def unsuitability(corpus: Corpus, models: Models, workers: Workers | None = None) -> str | None:
@@ -147,18 +165,25 @@ def _check_names(corpus: Corpus, wanted: tuple[tuple[str, ...], str | None]) -> 
         check(corpus.probe(PROBED_BEFORE_REFUSAL))
 
 
+def _without_credentials(url: str) -> str:
+    return re.sub(r"(?<=://)[^/]*:[^/]*@", "", url)
+
+
 def _reveals_labels(corpus: Corpus, models: Models) -> bool:
     """Thinning such a dataset again does not hide what its points give away."""
     if corpus.sources[0].is_dataset and StoredDataset(corpus.reader.root).manifest.reveals_labels:
         return True
     (file,) = models.job_models.sampler_files
     if isinstance(file, Guidance):
-        return any(getattr(task.card, "segments_scenes", False) for task in file.tasks)
+        return any(task.card.segments_scenes for task in file.tasks)
     return isinstance(file, str) and BUILT_IN[file].gives_answers
 
 
-def _check_point_labels(corpus: Corpus, models: Models) -> None:
-    models.job_models.check_point_labels(corpus.probe(), must_score=models.sampler.name != GUIDED)
+def _fit_segmenters(corpus: Corpus, models: Models) -> Models:
+    clouds = corpus.probe()
+    models = models.for_clouds(clouds)
+    models.job_models.check_point_labels(clouds, must_score=models.sampler.name != GUIDED)
+    return models
 
 
 def _kind(corpus: Corpus, clouds: int) -> str:
