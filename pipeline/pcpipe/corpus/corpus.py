@@ -324,7 +324,7 @@ def _list_dataset(dataset: StoredDataset) -> tuple[Listing, tuple[str, ...]]:
     """A dataset is one source, whose clouds are its samples at its largest resolution."""
     entry = (dataset.root / manifest.FILE).entry()
     source = Source(*entry, clouds=dataset.manifest.clouds, is_dataset=True)
-    source.points = source.clouds * dataset.level().count
+    source.points = dataset.points(dataset.level())
     source.row_splits = tuple(dataset.table(CLOUDS, ["split"])["split"].unique().to_pylist())
     return Listing([source]), dataset.manifest.classes
 
