@@ -4,7 +4,10 @@ import datetime
 import io
 import multiprocessing
 import re
+from collections.abc import Iterable
 from functools import lru_cache
+from itertools import chain
+from typing import BinaryIO
 
 import lazrs
 import numpy as np
@@ -39,6 +42,9 @@ GRID_STEPS = 4e9
 COARSEST_ROUNDING = 0.001
 """The largest step of a new grid on which float64 coordinates may be rounded."""
 
+FIRST_WAVEFORM_FORMAT = 9
+"""From here on, lazrs changes the waveform fields of points from several scanner channels."""
+
 _SECONDS_PER_WEEK = 604_800
 _POINTS_PER_CHUNK = 50_000
 _LAST_LEGACY_CLASS = 31
@@ -57,7 +63,7 @@ _FIELDS = {
 }
 
 
-def encode(cloud: Cloud) -> bytes:
+def encode(cloud: Cloud, compress: bool = True) -> bytes:
     """Encode a cloud in its own order. Points compress best in the order of their source."""
     if cloud.georeference.header:
         header, attributes = _carried(cloud, cloud.georeference.header)
@@ -65,11 +71,11 @@ def encode(cloud: Cloud) -> bytes:
         header, attributes = _made(cloud)
     header, points = _pack(header, attributes, len(cloud.xyz))
     _place(cloud, header, points)
-    _count(header, points)
-    # lazrs changes the waveform fields of points that come from several scanner channels.
-    if header.block.format >= 9 and np.ptp(attributes.get("scanner_channel", 0)):
-        return header.before_points(points.nbytes) + points.tobytes() + header.after_points()
-    return _compress(header, points)
+    if header.block.format >= FIRST_WAVEFORM_FORMAT:
+        compress = compress and not np.ptp(attributes.get("scanner_channel", 0))
+    stream = io.BytesIO()
+    write(stream, header, [points], compress)
+    return stream.getvalue()
 
 
 def _carried(cloud: Cloud, stored: bytes) -> tuple[Header, Attributes]:
@@ -162,11 +168,17 @@ def _pack(header: Header, attributes: Attributes, count: int) -> tuple[Header, n
     taken = {name.lower() for name in (*dimensions, *(layout.dtype.names or ()))}
     for name, values in attributes.items():
         if name not in held:
-            extra |= _extra_dimensions(name, values, taken)
+            extra |= extra_dimensions(name, values, taken)
+    return widened(header, points, extra)
+
+
+def widened(header: Header, points: np.ndarray, extra: Attributes) -> tuple[Header, np.ndarray]:
+    """The header and the records, with more extra dimensions."""
     added = b"".join(describe(name, values) for name, values in extra.items())
-    header = with_descriptors(header, layout.descriptors + added)
+    header = with_descriptors(header, PointLayout.of(header).descriptors + added)
     if not extra:
         return header, points
+    count = len(points)
     wider = np.empty(count, PointLayout.of(header).dtype)
     wider.view(np.uint8).reshape(count, -1)[:, : points.itemsize] = points[:, None].view(np.uint8)
     for name, values in extra.items():
@@ -174,7 +186,8 @@ def _pack(header: Header, attributes: Attributes, count: int) -> tuple[Header, n
     return header, wider
 
 
-def _extra_dimensions(name: str, values: np.ndarray, taken: set[str]) -> Attributes:
+def extra_dimensions(name: str, values: np.ndarray, taken: set[str]) -> Attributes:
+    """An attribute as dimensions that LAS can hold, under names that are then `taken`."""
     values = values.astype(
         {"bool": "uint8", "float16": "float32"}.get(values.dtype.name, values.dtype), copy=False
     )
@@ -196,7 +209,7 @@ def _extra_dimensions(name: str, values: np.ndarray, taken: set[str]) -> Attribu
 
 
 def _place(cloud: Cloud, header: Header, points: np.ndarray) -> None:
-    """Set the coordinates and their bounds, on the header's grid wherever that holds them."""
+    """Set the coordinates, on the header's grid wherever that holds them."""
     block, stored = header.block, PointLayout.of(header).coordinates(points)
     for axis, values in enumerate(np.ascontiguousarray(cloud.xyz.T)):
         scale, offset = block.scale[axis], block.offset[axis]
@@ -205,8 +218,6 @@ def _place(cloud: Cloud, header: Header, points: np.ndarray) -> None:
             scale, offset = block.scale[axis], block.offset[axis] = _new_grid(values, cloud.id)
             steps = _steps(values, scale, offset)
         stored[:, axis] = steps
-        ends = steps.min() * scale + offset, steps.max() * scale + offset
-        block.bounds[2 * axis : 2 * axis + 2] = max(ends), min(ends)
 
 
 def _steps(values: np.ndarray, scale: float | np.ndarray, offset: float) -> np.ndarray:
@@ -243,33 +254,49 @@ def _new_grid(values: np.ndarray, id: str) -> tuple[float, float]:
     return float(f"1e{-decimals}"), round((low + high) / 2, decimals - 6)
 
 
-def _count(header: Header, points: np.ndarray) -> None:
-    block, dimensions = header.block, PointLayout.of(header).dimensions
-    by_return = np.bincount(dimensions["return_number"].read(points), minlength=16)[1:].tolist()
-    block.count, block.by_return[:] = len(points), by_return
-    if block.minor < 4 or block.format in _LEGACY_FORMATS:
-        block.legacy_count, block.legacy_by_return[:] = len(points), by_return[:5]
-    if block.minor >= 5:
-        block.gps_time_bounds[:] = points["gps_time"].max(), points["gps_time"].min()
-
-
-def _compress(header: Header, points: np.ndarray) -> bytes:
-    block = header.block.copy()
-    extra_bytes = block.point_bytes - standard_layout(block.format).dtype.itemsize
-    laszip = lazrs.LazVlr.new_for_compression(block.format, extra_bytes)
-    block.point_format |= COMPRESSED
-    header = Header(block, (*header.records, Record(LASZIP, laszip.record_data(), b"lazrs")))
-
-    stream = io.BytesIO()
+def write(stream: BinaryIO, header: Header, chunks: Iterable[np.ndarray], compress: bool) -> None:
+    """Write a file of point records. `header` must be without counts, which are filled in."""
+    chunks = (points for points in chunks if len(points))
+    block, records, first = header.block.copy(), header.records, next(chunks)
+    if compress:
+        extra_bytes = block.point_bytes - standard_layout(block.format).dtype.itemsize
+        laszip = lazrs.LazVlr.new_for_compression(block.format, extra_bytes)
+        block.point_format |= COMPRESSED
+        records += (Record(LASZIP, laszip.record_data(), b"lazrs"),)
+    header = Header(block, records)
     start = stream.write(header.before_points(0))
-    # The parallel compressor's threads do not survive a fork.
-    is_parallel = len(points) > _POINTS_PER_CHUNK and multiprocessing.parent_process() is None
-    kind = lazrs.ParLasZipCompressor if is_parallel else lazrs.LasZipCompressor
-    compressor = kind(stream, laszip)
-    compressor.compress_many(points.view(np.uint8))
-    compressor.done()
+    put = stream.write
+    if compress:
+        # The parallel compressor's threads do not survive a fork.
+        is_parallel = len(first) > _POINTS_PER_CHUNK and multiprocessing.parent_process() is None
+        kind = lazrs.ParLasZipCompressor if is_parallel else lazrs.LasZipCompressor
+        compressor = kind(stream, laszip)
+        put = compressor.compress_many
+    for points in chain([first], chunks):
+        _count(header, points)
+        put(points.view(np.uint8))  # type: ignore[call-overload]
+    if compress:
+        compressor.done()
     end = stream.seek(0, io.SEEK_END)
     stream.write(header.after_points())
     stream.seek(0)
     stream.write(header.before_points(end - start))
-    return stream.getvalue()
+
+
+def _count(header: Header, points: np.ndarray) -> None:
+    """Add some points to the header's counts and bounds."""
+    block, layout = header.block, PointLayout.of(header)
+    for axis, steps in enumerate(layout.coordinates(points).T):
+        scale, offset = block.scale[axis], block.offset[axis]
+        ends = [int(steps.min()) * scale + offset, int(steps.max()) * scale + offset]
+        ends += block.bounds[2 * axis : 2 * axis + 2] if block.count else []
+        block.bounds[2 * axis : 2 * axis + 2] = max(ends), min(ends)
+    if block.minor >= 5:
+        times = [points["gps_time"].max(), points["gps_time"].min()]
+        times += block.gps_time_bounds[:] if block.count else []
+        block.gps_time_bounds[:] = max(times), min(times)
+    returns = np.bincount(layout.dimensions["return_number"].read(points), minlength=16)[1:]
+    block.by_return[:] = by_return = (returns + block.by_return[:]).tolist()
+    block.count += len(points)
+    if block.minor < 4 or block.format in _LEGACY_FORMATS:
+        block.legacy_count, block.legacy_by_return[:] = block.count, by_return[:5]

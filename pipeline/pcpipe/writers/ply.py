@@ -8,7 +8,7 @@ from pcpipe.cloud import Cloud
 from pcpipe.colours import with_standard_colours
 from pcpipe.errors import PcpipeError
 
-_TYPES = {
+TYPES = {
     np.dtype("int8"): "char",
     np.dtype("uint8"): "uchar",
     np.dtype("int16"): "short",
@@ -29,18 +29,18 @@ def encode(cloud: Cloud) -> bytes:
             label = stem if values.ndim == 1 else f"{stem}_{i}"
             while label in columns:
                 label += "_"
-            columns[label] = _storable(column, f"{name} of {cloud.id}")
+            columns[label] = storable(column, f"{name} of {cloud.id}")
     records = np.empty(len(cloud.xyz), [(n, v.dtype.newbyteorder("<")) for n, v in columns.items()])
     header = ["ply", "format binary_little_endian 1.0", f"element vertex {len(records)}"]
     for name, values in columns.items():
         records[name] = values
-        header.append(f"property {_TYPES[values.dtype]} {name}")
+        header.append(f"property {TYPES[values.dtype]} {name}")
     return "\n".join([*header, "end_header\n"]).encode() + records.tobytes()
 
 
-def _storable(values: np.ndarray, what: str) -> np.ndarray:
+def storable(values: np.ndarray, what: str) -> np.ndarray:
     """Convert to one of PLY's types, which have no booleans, half floats or 64-bit integers."""
-    if values.dtype in _TYPES:
+    if values.dtype in TYPES:
         return values
     for dtype in {"b": ["uint8"], "f": ["float32"]}.get(values.dtype.kind, ["int32", "float64"]):
         with np.errstate(invalid="ignore"):
