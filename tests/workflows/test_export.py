@@ -1,5 +1,6 @@
 """`export`: where its files go, what they keep, and how it goes on after an interruption."""
 
+import os
 from itertools import count
 
 import h5py
@@ -10,7 +11,6 @@ import pytest
 import pcpipe
 from las_files import geotiff_records, make_las, saved
 from pcpipe.errors import UsageError
-from pcpipe.fs.local import LocalLocation
 from support import blob, save, save_blobs, table
 
 
@@ -19,15 +19,15 @@ def contents(folder):
 
 
 def interrupt(monkeypatch, writes, *arguments):
-    write, calls = LocalLocation.write, count()
+    replace, calls = os.replace, count()
 
-    def limited(self, *pieces):
+    def limited(*paths):
         if next(calls) >= writes:
             raise KeyboardInterrupt
-        write(self, *pieces)
+        replace(*paths)
 
     with monkeypatch.context() as patch:
-        patch.setattr(LocalLocation, "write", limited)
+        patch.setattr(os, "replace", limited)
         with pytest.raises(KeyboardInterrupt):
             pcpipe.export(*arguments)
 
@@ -42,6 +42,15 @@ def test_an_interrupted_export_goes_on(raw, out, tmp_path, monkeypatch, writes):
     assert pcpipe.export(out, folder, "ply").files == 5
     assert contents(folder) == contents(tmp_path / "whole")
     assert {path: path.stat().st_ino for path in done} == done
+
+
+def test_a_file_that_a_power_cut_emptied_is_written_again(raw, out, tmp_path, monkeypatch):
+    pcpipe.distill(save_blobs(raw, 5), out, 4)
+    pcpipe.export(out, tmp_path / "whole", "ply")
+    interrupt(monkeypatch, 3, out, folder := tmp_path / "ply", "ply")
+    next(folder.glob("*.ply")).write_bytes(b"")
+    pcpipe.export(out, folder, "ply")
+    assert contents(folder) == contents(tmp_path / "whole")
 
 
 def test_two_exports_are_never_mixed(raw, out, tmp_path, monkeypatch):

@@ -119,7 +119,9 @@ def exactly(values: np.ndarray, dtype: np.dtype | str, name: str) -> np.ndarray:
         is_same = (cast == values) & (cast.astype(values.dtype) == values)
     is_same |= np.isnan(cast) & np.isnan(values)
     if not is_same.all():
-        raise CannotHold(f"its {name} is {cast.dtype.name}, which cannot hold {values[~is_same][0]}")
+        raise CannotHold(
+            f"its {name} is {cast.dtype.name}, which cannot hold {values[~is_same][0]}"
+        )
     return cast
 
 

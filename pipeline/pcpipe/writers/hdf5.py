@@ -8,7 +8,6 @@ import numpy as np
 
 from pcpipe.cloud import Cloud, normals_in
 
-CLOUDS_PER_FILE = 2048
 _OWN_NAMES = {"data", "name", "count", "origin"}
 
 

@@ -12,9 +12,10 @@ from typing import BinaryIO
 import lazrs
 import numpy as np
 
-from pcpipe.cloud import POINT_LABEL_NAMES, Cloud
+from pcpipe.cloud import Cloud
 from pcpipe.colours import COLOURS, with_standard_colours
 from pcpipe.errors import PcpipeError
+from pcpipe.labels import POINT_LABEL_NAMES
 from pcpipe.las.header import (
     BYTE_COLOURS,
     COMPRESSED,

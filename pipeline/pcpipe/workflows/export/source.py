@@ -1,0 +1,188 @@
+"""`export --to source`: each source again, under its own path and in its own form.
+
+A dataset holds all that a LAS file needs, unless it was made with `--attributes`. The other forms
+have more to them than their values, so their kept rows are copied from the corpus.
+"""
+
+import posixpath
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pcpipe.cloud import OVERLAP, Cloud
+from pcpipe.config.level import Level
+from pcpipe.dataset import manifest
+from pcpipe.dataset.schema import SOURCES
+from pcpipe.dataset.stored import StoredDataset
+from pcpipe.errors import DatasetError, InputError, UsageError
+from pcpipe.fs import Location, locate
+from pcpipe.las.header import Header
+from pcpipe.las.points import PointLayout
+from pcpipe.runtime import Runtime
+from pcpipe.workflows.folders import check_apart, in_tasks, run_tasks
+from pcpipe.workflows.kept import Share, kept_points, shares_of
+from pcpipe.workflows.progress import bar, log
+from pcpipe.writers import laz
+
+if TYPE_CHECKING:
+    from pcpipe.corpus import Corpus, Source
+    from pcpipe.rewriting.sources import Rewriter
+
+
+class Item(NamedTuple):
+    share: Share
+    source: "Source | None"
+    """None for a file that is written from the dataset alone."""
+
+
+@dataclass(frozen=True)
+class Job:
+    dataset: StoredDataset
+    level: Level
+    out: Location
+    rewriter: "Rewriter | None"
+
+
+@dataclass(frozen=True)
+class SourceExport:
+    """An export whose sources have all been found, and can all be written."""
+
+    job: Job
+    items: list[Item]
+    corpus: "Corpus | None" = None
+    is_folder: bool = False
+    """Whether the corpus is a folder, rather than one file or a table of paths."""
+
+    @classmethod
+    def plan(
+        cls, dataset: StoredDataset, level: Level, split: str | None, out: Location, at: str | None
+    ) -> "SourceExport":
+        """`at` is the corpus, if it has moved."""
+        if dataset.manifest.settings.points != "real":
+            raise UsageError(
+                f"{dataset.root} holds generated points, which are not rows of their sources; "
+                "export to ply, laz, hdf5, kitti or pointcept"
+            )
+        at = at or dataset.manifest.corpus
+        if at:
+            check_apart(out, locate(at))
+        shares = shares_of(dataset, split)
+        lacking = _lacking(dataset, shares)
+        if not lacking:
+            return cls(Job(dataset, level, out, None), [Item(s, None) for s in shares])
+
+        from pcpipe.rewriting.sources import Rewriter  # This loads every reader.
+
+        corpus = _open_corpus(dataset, lacking, at)
+        sources = {source.path: source for source in corpus.sources if source.path in lacking}
+        rewriter = Rewriter.of(corpus, list(sources.values()), out)
+        items = [Item(share, sources.get(share.source)) for share in shares]
+        is_folder = corpus.reader.root == locate(str(at))
+        return cls(Job(dataset, level, out, rewriter), items, corpus, is_folder)
+
+    def run(self, present: set[str], runtime: Runtime) -> tuple[int, int]:
+        """Write the files, and return the numbers of clouds and of sources."""
+        dataset, rewriter = self.job.dataset, self.job.rewriter
+        inputs = {dataset.root: dataset.root / manifest.FILE}
+        if rewriter:
+            first = next(item.source for item in self.items if item.source)
+            inputs[rewriter.reader.root] = rewriter.reader.stored(first.path)
+        left = [item for item in self.items if not self._is_written(item, present)]
+        tasks = in_tasks(left, (item.share.points for item in left))
+        empty: list[str] = []
+        with bar("export", len(self.items), "files", len(self.items) - len(left)) as progress:
+            for done, skipped in run_tasks(runtime, _write, self.job, tasks, self.job.out, inputs):
+                progress.update(done)
+                empty += skipped
+        if rewriter and self.corpus:
+            rewriter.copy_notes(self.corpus, self.is_folder)
+        for source in sorted(empty):
+            log.warning("%s is not written, as the sample has none of its points.", source)
+        clouds = len({row for item in self.items for row in item.share.rows})
+        return clouds, len(self.items) - len(empty)
+
+    def _is_written(self, item: Item, present: set[str]) -> bool:
+        if self.job.rewriter and item.source:
+            return self.job.rewriter.is_written(item.source, present)
+        return _place(self.job, item.share.source) in present
+
+
+def _lacking(dataset: StoredDataset, shares: list[Share]) -> set[str]:
+    """The sources that the dataset alone cannot give back."""
+    alone = {
+        share.source: share.header
+        for share in shares
+        if share.header and _is_plain_las(share.source)
+    }
+    stored = {attribute.name for attribute in dataset.manifest.attributes} - {OVERLAP}
+    if dataset.manifest.settings.attributes is not None:
+        # A companion's attribute may have been left out too, and nothing shows that.
+        alone = {}
+    elif stored - {name for header in set(alone.values()) for name in _dimensions(header)}:
+        alone = {}  # Some source has companions, or is not LAS.
+    return {share.source for share in shares} - alone.keys()
+
+
+def _is_plain_las(path: str) -> bool:
+    is_inside = not (posixpath.isabs(path) or "://" in path or ".." in path.split("/"))
+    return is_inside and path.lower().endswith((".las", ".laz")) and ".zip/" not in path.lower()
+
+
+@lru_cache
+def _dimensions(header: bytes) -> frozenset[str]:
+    return frozenset(PointLayout.of(Header.from_bytes(header)).dimensions)
+
+
+def _open_corpus(dataset: StoredDataset, needed: set[str], at: str | None) -> "Corpus":
+    """Open the corpus, and check that the `needed` sources are those that were sampled."""
+    from pcpipe.corpus import Corpus
+    from pcpipe.fs import through_zip
+    from pcpipe.rewriting.sources import OTHER_TARGETS, cannot_write, obstacle_in_name
+    from pcpipe.shards.plan import changed_inputs
+
+    for path in sorted(needed):
+        if obstacle := obstacle_in_name(path):
+            raise cannot_write(path, obstacle)
+    if not at or not (locate(at).exists() or through_zip(locate(at)) != locate(at)):
+        where = f"is not at {at}" if at else "is not recorded"
+        raise UsageError(
+            f"the dataset does not hold all of {min(needed)}, and its corpus {where}; say where it "
+            f"is with --in, or else {OTHER_TARGETS}"
+        )
+    settings = replace(dataset.manifest.settings, tile=None, overlap=0.0, min_points=0)
+    corpus, recorded = Corpus.open(at, settings), dataset.table(SOURCES)
+    recorded = recorded.filter(pc.is_in(recorded["source"], pa.array(needed)))
+    if change := next(changed_inputs(recorded, dataset.manifest.classes, corpus), None):
+        raise DatasetError(f"{at} is not the corpus that {dataset.root} was made from: {change}")
+    return corpus
+
+
+def _place(job: Job, path: str) -> str:
+    return job.rewriter.place(path) if job.rewriter else path
+
+
+def _write(job: Job, items: list[Item]) -> tuple[int, list[str]]:
+    """Return how many sources are done, and those of them that kept no point."""
+    kept = kept_points(job.dataset, job.level, [item.share for item in items])
+
+    def write(item: Item) -> None:
+        path = item.share.source
+        if job.rewriter is None or item.source is None:
+            (job.out / _place(job, path)).write(_as_las(kept[path], item.share))
+            return
+        try:
+            job.rewriter.write(item.source, kept[path].rows)
+        except InputError as error:
+            raise InputError(f"cannot read {path}: {error}") from error
+
+    job.out.each(write, [item for item in items if item.share.source in kept])
+    return len(items), [item.share.source for item in items if item.share.source not in kept]
+
+
+def _as_las(cloud: Cloud, share: Share) -> bytes:
+    # A tile that joins several files has the header of only one.
+    cloud = replace(cloud, georeference=replace(cloud.georeference, header=share.header))
+    return laz.encode(cloud, compress=share.source.lower().endswith(".laz"))
