@@ -70,7 +70,7 @@ def test_las_comes_back_without_its_corpus(raw, out, tmp_path, options):
 
 
 def test_tiles_that_span_files_go_back_to_each(raw, out, tmp_path):
-    scans = {f"{n}.laz": survey(raw / f"{n}.laz", at=UTM + [20 * n, 0, 0]) for n in range(3)}
+    scans = {f"{n}.laz": survey(raw / f"{n}.laz", at=np.add(UTM, [20 * n, 0, 0])) for n in range(3)}
     pcpipe.distill(raw, out, "100%", tile=15, overlap=2)
     pcpipe.export(out, tmp_path / "thin", "source")
     for name, scan in scans.items():

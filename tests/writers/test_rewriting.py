@@ -21,7 +21,7 @@ from support import blob, save, snapshot
 COUNT = 48
 XYZ = (blob(0, COUNT) * 640).round() / 64
 LABELS = np.arange(COUNT) % 5 + 2
-RECORDS = np.rec.fromarrays([*XYZ.T, LABELS], "<f4,<f4,<f4,u1", names="x,y,z,label")
+RECORDS = np.rec.fromarrays([*XYZ.T, LABELS], formats="<f4,<f4,<f4,u1", names="x,y,z,label")
 ROWS = np.flatnonzero(np.arange(COUNT) % 4 != 1)
 
 
@@ -94,7 +94,7 @@ def test_only_the_kept_rows_stay(raw, out, form):
 
 
 @pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize(("name", "values"), [("label", LABELS + 100), ("score", XYZ[:, 0] / 4)])
+@pytest.mark.parametrize(("name", "values"), [("label", LABELS + 100), ("score", XYZ[:, 0] % 1)])
 def test_an_attribute_is_set_or_added(raw, out, form, name, values):
     cloud = rewritten(raw, out, FORMS[form], new=NewValues(name, lambda part: values[part.rows]))
     np.testing.assert_array_equal(cloud.xyz, XYZ)

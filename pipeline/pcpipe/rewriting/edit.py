@@ -28,7 +28,7 @@ class NewValues(NamedTuple):
 
 @dataclass(frozen=True)
 class Edit:
-    """The change to one file of `count` points: either only `rows` stay, or `name` gets `values`."""
+    """A change to a file of `count` points: only `rows` stay, or else `name` gets `values`."""
 
     count: int
     rows: np.ndarray | None = None

@@ -1,7 +1,6 @@
 """Writing a source again, with its companions, under its own path in another folder."""
 
 import gzip
-import os
 import posixpath
 import re
 import shutil
@@ -9,6 +8,7 @@ import tempfile
 from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import BinaryIO, Self
 
 import numpy as np
@@ -39,15 +39,16 @@ class Places:
 
     root: str
     base: str
-    """The corpus's folder or, if some of its files lie outside that, the one that holds them all."""
+    """The corpus's folder or, if some files lie outside that, the one that holds them all."""
 
     @classmethod
     def of(cls, corpus: Corpus) -> Self:
         root = corpus.reader.root.url
         paths = (path for source in corpus.sources for path in source.paths)
         outside = [_absolute(root, p) for p in paths if p[0] == "/" or ".." in p or "://" in p]
-        steps = os.path.commonprefix([path.split("/") for path in (root, *outside)])
-        return cls(root, "/".join(steps))
+        steps = zip(*(path.split("/") for path in (root, *outside)), strict=False)
+        shared = takewhile(lambda names: len(set(names)) == 1, steps)
+        return cls(root, "/".join(names[0] for names in shared))
 
     def __call__(self, path: str) -> str:
         inside = _absolute(self.root, path).removeprefix(self.base)
@@ -175,7 +176,7 @@ class Rewriter:
             elif companion not in objects:
                 yield companion.path, companions.rewrite(companion, data, plain)
         if objects and plain.rows is not None:
-            # An S3DIS object is a copy of some of its room's lines. One that keeps none is left out.
+            # An S3DIS object is a copy of lines of its room. One that keeps none is left out.
             lines = self.reader.file(source.path).read()
             room = self._rewritten(source, cloud, lines, plain).splitlines(keepends=True)
             kept, owners = room[-len(plain.rows) :], cloud.attributes["instance"][plain.rows]

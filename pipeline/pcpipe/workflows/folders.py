@@ -28,7 +28,7 @@ _PARTIAL = re.compile(r"(.*/)?\.[0-9a-f]{32}\.partial")  # What a killed write l
 
 @contextmanager
 def claimed(root: Location, request: Mapping[str, object]) -> Iterator[set[str]]:
-    """Hold `root` for the job that `request` describes, and give the paths it has already written."""
+    """Hold `root` for the job that `request` describes, and give the paths already written."""
     request = json.loads(json.dumps({**request, "version of pcpipe": __version__}))
     _check_folder(root, request)  # Not even a lock is left in a folder that is refused.
     with locked(root):

@@ -52,6 +52,8 @@ class SourceExport:
 
     job: Job
     items: list[Item]
+    absent: set[str]
+    """Sources that were read, but whose every tile was left out."""
     corpus: "Corpus | None" = None
     is_folder: bool = False
     """Whether the corpus is a folder, rather than one file or a table of paths."""
@@ -70,9 +72,10 @@ class SourceExport:
         if at:
             check_apart(out, locate(at))
         shares = shares_of(dataset, split)
-        lacking = _lacking(dataset, shares)
+        read = [] if split else dataset.table(SOURCES, ["source"])["source"].to_pylist()
+        absent, lacking = set(read) - {s.source for s in shares}, _lacking(dataset, shares)
         if not lacking:
-            return cls(Job(dataset, level, out, None), [Item(s, None) for s in shares])
+            return cls(Job(dataset, level, out, None), [Item(s, None) for s in shares], absent)
 
         from pcpipe.rewriting.sources import Rewriter  # This loads every reader.
 
@@ -81,7 +84,7 @@ class SourceExport:
         rewriter = Rewriter.of(corpus, list(sources.values()), out)
         items = [Item(share, sources.get(share.source)) for share in shares]
         is_folder = corpus.reader.root == locate(str(at))
-        return cls(Job(dataset, level, out, rewriter), items, corpus, is_folder)
+        return cls(Job(dataset, level, out, rewriter), items, absent, corpus, is_folder)
 
     def run(self, present: set[str], runtime: Runtime) -> tuple[int, int]:
         """Write the files, and return the numbers of clouds and of sources."""
@@ -99,7 +102,7 @@ class SourceExport:
                 empty += skipped
         if rewriter and self.corpus:
             rewriter.copy_notes(self.corpus, self.is_folder)
-        for source in sorted(empty):
+        for source in sorted([*empty, *self.absent]):
             log.warning("%s is not written, as the sample has none of its points.", source)
         clouds = len({row for item in self.items for row in item.share.rows})
         return clouds, len(self.items) - len(empty)
