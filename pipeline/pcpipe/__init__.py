@@ -12,11 +12,13 @@ if TYPE_CHECKING:
     from pcpipe.corpus import read
     from pcpipe.dataset.loader import collate, open_dataset
     from pcpipe.errors import PcpipeError
+    from pcpipe.rewriting.nearest import propagate
     from pcpipe.workflows.add_task import add_task
     from pcpipe.workflows.distill import distill
     from pcpipe.workflows.evaluate import evaluate
     from pcpipe.workflows.export import export
     from pcpipe.workflows.inspect import inspect
+    from pcpipe.workflows.propagate import propagate_files
     from pcpipe.workflows.show import show
     from pcpipe.workflows.sweep import sweep
     from pcpipe.workflows.train import train_sampler, train_task
@@ -36,6 +38,8 @@ __all__ = [
     "nn",
     "open_dataset",
     "ops",
+    "propagate",
+    "propagate_files",
     "read",
     "sample",
     "show",
@@ -52,6 +56,8 @@ _HOMES = {
     "collate": "dataset.loader",
     "load_sampler": "api",
     "open_dataset": "dataset.loader",
+    "propagate": "rewriting.nearest",
+    "propagate_files": "workflows.propagate",
     "read": "corpus",
     "sample": "api",
     "train_sampler": "workflows.train",

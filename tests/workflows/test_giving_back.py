@@ -10,10 +10,10 @@ from scipy.spatial import cKDTree
 
 import pcpipe
 from las_files import UTM, geotiff_records, make_las, needs_pdal, pdal_points, saved
+from pcpipe import propagate, propagate_files
 from pcpipe.errors import DatasetError, PcpipeError, UsageError
 from pcpipe.readers.formats import las as las_reader
-from pcpipe.rewriting.nearest import propagate
-from pcpipe.workflows.propagate import propagate_files
+from pcpipe.rewriting import nearest
 from support import blob, items, save, snapshot
 
 POINTS = 400
@@ -107,9 +107,9 @@ def test_kitti_keeps_its_tree(raw, out, tmp_path, below):
 
     propagate_files(raw / below, tmp_path / "thin", "label", tmp_path / "back")
     table, words = sweep(tmp_path / "back" / thin.relative_to(tmp_path / "thin"))
-    nearest = cKDTree(sweep(thin)[0][:, :3]).query(table[:, :3])[1]
+    places = cKDTree(sweep(thin)[0][:, :3]).query(table[:, :3])[1]
     np.testing.assert_array_equal(table, sweep(sequence)[0])
-    np.testing.assert_array_equal(words & 0xFFFF, sweep(thin)[1][nearest] & 0xFFFF)
+    np.testing.assert_array_equal(words & 0xFFFF, sweep(thin)[1][places] & 0xFFFF)
     np.testing.assert_array_equal(words >> 16, np.arange(POINTS))
 
 
@@ -171,7 +171,7 @@ def test_every_row_gets_its_nearest_value(raw, out, tmp_path, monkeypatch, from_
 
 @needs_pdal
 def test_an_attribute_that_las_lacks_is_added(raw, tmp_path):
-    scan, scores = survey(raw / "a.laz"), np.linspace(0, 1, POINTS, dtype="f4")
+    scan, scores = survey(raw / "a.laz", 6), np.linspace(0, 1, POINTS, dtype="f4")
     save(tmp_path / "thin/a.npz", {"points": scan.xyz, "score": scores})
     propagate_files(raw, tmp_path / "thin", "score", tmp_path / "back")
     points = pdal_points(tmp_path / "back/a.laz")
@@ -223,7 +223,9 @@ def test_an_interrupted_job_goes_on(raw, tmp_path, monkeypatch, renames):
     assert snapshot(tmp_path / "back") == snapshot(tmp_path / "whole") == snapshot(raw)
 
 
-def test_arrays_far_from_zero():
+@pytest.mark.parametrize("large", [10, 1000])
+def test_arrays_far_from_zero(monkeypatch, large):
+    monkeypatch.setattr(nearest, "LARGE_SAMPLE", large)
     xyz = blob(0, 500, "float64") / 100 + UTM
     sample, values = xyz[:50].copy(), np.arange(100.0).reshape(50, 2)
     expected = values[cKDTree(sample).query(xyz)[1]]

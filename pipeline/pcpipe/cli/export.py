@@ -71,10 +71,8 @@ def export(as_json: bool, **flags: Any) -> None:
 @_running
 def propagate(as_json: bool, columns: str | None, **flags: Any) -> None:
     """Carry an attribute from a sample to every source point."""
-    from pcpipe.workflows.propagate import propagate_files
-
     names = [name.strip() for name in columns.split(",")] if columns else None
-    result = propagate_files(**passed(flags), columns=names)
+    result = pcpipe.propagate_files(**passed(flags), columns=names)
     if as_json:
         say_json(result)
     else:

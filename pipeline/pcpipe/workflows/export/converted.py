@@ -67,6 +67,9 @@ def convert(
     table = dataset.described(
         ["row", "id", "source", "split", "label", "class_name", *counted], split
     )
+    if counted and (empty := table[counted[0]].to_pylist().count(0)):
+        log.warning("Left out, as this level keeps none of their points: %s tiles.", f"{empty:,}")
+        table = table.filter(table[counted[0]].to_numpy() > 0)
     sizes = table[counted[0]].to_pylist() if counted else [level.count] * len(table)
     clouds, rows, size = _named(table), table["row"].to_pylist(), max(sizes, default=1)
     is_flushed_later = can_flush_at_once(out) and not runtime.is_cluster

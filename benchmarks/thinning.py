@@ -1,0 +1,101 @@
+"""LAZ to LAZ at a spacing of 0.5 m: `distill` and `export` together, against PDAL.
+
+The corpus is 40 shifted copies of the tiles that are named, or 4 with --quick. Times are the CPU
+time of whole commands, with their start-up. PDAL runs once for each file, as it has to.
+"""
+
+import os
+import resource
+import shutil
+import subprocess
+import sys
+import tempfile
+from contextlib import chdir
+from itertools import cycle
+from pathlib import Path
+
+import laspy
+import numpy as np
+
+from timing import arguments, print_table
+
+SPACING = 0.5
+FILES, QUICK_FILES = 40, 4
+SHIFT = 2000  # Metres, so that no two copies touch.
+SAMPLERS = ("sphere", "fps")
+"""`sphere` follows the same rule as PDAL's `filters.sample`. `fps` is the default."""
+PCPIPE = [sys.executable, "-m", "pcpipe", "--quiet"]
+
+
+def write_corpus(tiles: list[Path], files: int) -> None:
+    os.mkdir("raw")
+    for number, path in zip(range(files), cycle(tiles)):
+        scan = laspy.read(path)
+        shift = np.array([number % 8, number // 8, 0]) * SHIFT
+        scan.header.offsets = scan.points.offsets = scan.header.offsets + shift
+        scan.write(f"raw/{number:02d}.laz")
+
+
+def cpu_seconds_of(*commands: list[str]) -> float:
+    def used() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    started = used()
+    for command in commands:
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    return used() - started
+
+
+def contents(folder: str) -> dict:
+    points = size = 0
+    for file in Path(folder).glob("*.laz"):
+        with laspy.open(file) as reader:
+            points, size = points + reader.header.point_count, size + file.stat().st_size
+    return {"Points": f"{points:,}", "MB": size / 1e6, "Bytes a point": size / points}
+
+
+def with_pdal() -> float:
+    os.mkdir("pdal")
+    options = [
+        f"--filters.sample.radius={SPACING}",
+        "--writers.las.forward=all",
+        "--writers.las.extra_dims=all",
+    ]
+    names = sorted(os.listdir("raw"))
+    return cpu_seconds_of(
+        *(["pdal", "translate", f"raw/{n}", f"pdal/{n}", "sample", *options] for n in names)
+    )
+
+
+def with_pcpipe(sampler: str, source: str, out: str) -> tuple[float, float]:
+    distill = f"distill --in {source} --out {out}-dataset --res {SPACING}m --sampler {sampler}"
+    export = f"export {out}-dataset --to source --out {out}"
+    return cpu_seconds_of(PCPIPE + distill.split()), cpu_seconds_of(PCPIPE + export.split())
+
+
+def main(tiles: list[Path], quick: bool) -> None:
+    os.environ.pop("RAY_ADDRESS", None)
+    os.environ["MLFLOW_TRACKING_URI"] = f"sqlite:///{Path.cwd()}/mlflow.db"
+    write_corpus(tiles, QUICK_FILES if quick else FILES)
+    theirs = with_pdal()
+    rows = [
+        {"Tool": "The corpus", **contents("raw")},
+        {"Tool": "PDAL", **contents("pdal"), "CPU, s": theirs},
+    ]
+    for sampler in SAMPLERS:
+        with_pcpipe(sampler, "raw/00.laz", f"warm-{sampler}")  # Compiles, and makes the store.
+        distill, export = with_pcpipe(sampler, "raw", sampler)
+        times = {"CPU, s": distill + export, "distill": distill, "export": export}
+        speed = {"Speed-up": theirs / (distill + export)}
+        rows.append({"Tool": f"pcpipe, {sampler}", **contents(sampler), **times, **speed})
+    print_table(rows)
+
+
+if __name__ == "__main__":
+    given = arguments(__doc__, "TILE.laz")
+    if not given.inputs or not shutil.which("pdal"):
+        sys.exit("Name one or more LAZ tiles in metres, and put `pdal` on the PATH.")
+    paths = [Path(path).resolve() for path in given.inputs]
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+        main(paths, given.quick)
