@@ -84,7 +84,8 @@ def feature_row(batch: int, size: int, k: int) -> dict:
 
 
 def cases(quick: bool, files: list[str]) -> Iterator[tuple[str, list[np.ndarray]]]:
-    yield from ((path.rpartition("/")[2], clouds.load(path)) for path in files)
+    for path in files:
+        yield path.rpartition("/")[2], [each for each in clouds.load(path) if len(each) >= IN_BALL]
     if not files:
         random = np.random.default_rng(0)
         yield "objects", [clouds.an_object(n, random) for n in random.integers(500, 4000, 16)]
