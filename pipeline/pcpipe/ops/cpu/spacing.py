@@ -25,13 +25,18 @@ def local_spacing(cloud: np.ndarray) -> np.ndarray:
     points, rows, size, largest = arrange(as_kernel_input(cloud, np.float32), WIDTH, 2 * WIDTH)
     spacings = np.ones(len(cloud), np.float32)
     if size:
-        # As in a tree, a power of two keeps the squares from overflowing or vanishing.
-        scale = np.ldexp(np.float32(1), min(32 - np.frexp(largest)[1], 120))
-        found = np.sqrt(_to_nearest_probes(points, size, scale)[:size]) / scale
-        if not found.all():
-            found[found == 0] = found[found > 0].min() if found.any() else 1
-        spacings[rows[:size]] = found
+        spacings[rows[:size]] = arranged_spacing(points, size, largest)
     return spacings
+
+
+def arranged_spacing(points: np.ndarray, size: int, largest: float) -> np.ndarray:
+    """`local_spacing` [size] of what `morton.arrange(cloud, WIDTH, 2 * WIDTH)` gave, in order."""
+    # As in a tree, a power of two keeps the squares from overflowing or vanishing.
+    scale = np.ldexp(np.float32(1), min(32 - np.frexp(largest)[1], 120))
+    found = np.sqrt(_to_nearest_probes(points, size, scale)[:size]) / scale
+    if not found.all():
+        found[found == 0] = found[found > 0].min() if found.any() else 1
+    return found
 
 
 @kernel
