@@ -48,12 +48,13 @@ class Cells(NamedTuple):
     blocks: np.ndarray
     """Working memory: the blocks that it found."""
     candidates: np.ndarray
+    """Working memory: the places that a pick may move to."""
     sums: np.ndarray
     """Working memory: two vectors to add up."""
 
     @classmethod
     def of(cls, xyz: np.ndarray, classes: np.ndarray, weights: np.ndarray) -> "Cells":
-        """Index a finite cloud, of which nothing is picked yet."""
+        """Index a finite cloud, of which nothing is picked yet. `classes` [N] index `weights`."""
         tree = build_tree(as_kernel_input(xyz, np.float32), 1, 1, WIDTH)
         size, rows = len(tree.rows), tree.rows[: tree.size]
         cells = cls(
@@ -71,9 +72,21 @@ class Cells(NamedTuple):
             sums=np.empty(2 * WIDTH, np.float32),
         )
         cells.classes[: tree.size] = classes.take(rows)
-        cells.weights[: tree.size] = weights.take(rows)
+        cells.weights[: tree.size] = weights.take(cells.classes[: tree.size])
         cells.clear()
         return cells
+
+    @property
+    def picks(self) -> np.ndarray:
+        return np.flatnonzero(self.is_picked)
+
+    @property
+    def size(self) -> int:
+        return int(np.count_nonzero(self.is_picked))
+
+    @property
+    def cost(self) -> float:
+        return float(self.costs.sum(dtype=np.float64))
 
     def clear(self) -> None:
         """Forget every pick."""
@@ -98,8 +111,8 @@ def mend(
     groups: np.ndarray,
     misled: np.ndarray,
     bar: float,
-    tries: int,
     caution: float,
+    tries: int,
     room: int,
     seed: int,
 ) -> None:
@@ -108,18 +121,20 @@ def mend(
     Args:
         groups: [G, 2] the start and stop of each in `misled`.
         caution: how much a newly misled point counts against a candidate, from 0 to 1.
+        room: the most picks to make.
     """
     state = np.uint64(seed)
     for group in range(len(groups)):
         start, stop = groups[group, 0], groups[group, 1]
         best, best_gain = -1, bar
         for attempt in range(min(tries, 4 * (stop - start))):
-            state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-            point = misled[start + np.int64(state >> np.uint64(40)) % (stop - start)]
+            state, drawn = _draw(state, stop - start)
+            point = misled[start + drawn]
             if cells.costs[point] == 0:  # A pick for another group has mended it.
                 continue
             # The best pick is often a point that is right, farther from the other class.
-            place = point + np.int64(state >> np.uint64(32)) % (2 * NEARBY + 1) - NEARBY
+            state, step = _draw(state, 2 * NEARBY + 1)
+            place = point + step - NEARBY
             if attempt % 2 == 0 or not 0 <= place < cells.tree.size:
                 place = point
             if cells.classes[place] != cells.classes[point] or cells.is_picked[place]:
@@ -151,14 +166,21 @@ def refit(cells: Cells, picks: np.ndarray, bar: float, tries: int, seed: int) ->
             is_alike = bits(load(cells.classes, block) == splat(cells.classes[pick]))
             size = append_set(cells.candidates, size, block * WIDTH, is_taken & is_alike)
         for attempt in range(min(tries, size)):
-            state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-            drawn = attempt + np.int64(state >> np.uint64(40)) % (size - attempt)
-            place, cells.candidates[drawn] = cells.candidates[drawn], cells.candidates[attempt]
+            state, drawn = _draw(state, size - attempt)
+            place = cells.candidates[drawn]
+            cells.candidates[drawn] = cells.candidates[size - attempt - 1]
             mended, harmed = _effect(cells, place, _find_blocks(cells, place))
             if mended - harmed >= best_gain:
                 best, best_gain = place, mended - harmed
         if best_gain > bar:
             _pick(cells, best, _find_blocks(cells, best))
+
+
+@inlined
+def _draw(state: np.uint64, below: int) -> tuple[np.uint64, Any]:
+    """One step of a linear congruential generator, and a whole number from its high bits."""
+    state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return state, np.int64(state >> np.uint64(33)) % below
 
 
 @inlined
@@ -210,6 +232,7 @@ def _effect(cells: Cells, place: int, found: int) -> tuple[float, float]:
 
 @inlined
 def _pick(cells: Cells, place: int, found: int) -> None:
+    """Give `place` the points that are nearer to it, and narrow the reach of their boxes."""
     tree = cells.tree
     query, nodes = point_at(tree.points, place), len(tree.first_child)
     cells.is_picked[place] = True
@@ -231,10 +254,10 @@ def _pick(cells: Cells, place: int, found: int) -> None:
 
 
 @kernel
-def removal_costs(cells: Cells, runners_up: np.ndarray) -> np.ndarray:
-    """By place, what losing each pick would cost, given each point's second nearest pick."""
-    losses = np.zeros(len(runners_up))
-    for point, heir in enumerate(runners_up):
+def removal_costs(cells: Cells, heirs: np.ndarray) -> np.ndarray:
+    """By place, what losing each pick would cost, given each point's *heir*, its next nearest."""
+    losses = np.zeros(len(heirs))
+    for point, heir in enumerate(heirs):
         is_misled = cells.weights[point] > 0 and cells.classes[heir] != cells.classes[point]
         cost = cells.weights[point] + cells.weights[heir] if is_misled else np.float32(0)
         losses[cells.owners[point]] += cost - cells.costs[point]
@@ -242,8 +265,8 @@ def removal_costs(cells: Cells, runners_up: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def independent(order: np.ndarray, owners: np.ndarray, heirs: np.ndarray, most: int) -> np.ndarray:
-    """The first `most` picks of `order` of which none would inherit another's points."""
+def independent(order: np.ndarray, owners: np.ndarray, heirs: np.ndarray) -> np.ndarray:
+    """A mask of picks, taken greedily in `order`, of which none is heir to another's points."""
     # The points of each cell are chained, so that its heirs can be listed.
     heads, links = np.full(len(heirs), -1, np.int32), np.empty(len(heirs), np.int32)
     for point in range(len(heirs)):
@@ -253,8 +276,8 @@ def independent(order: np.ndarray, owners: np.ndarray, heirs: np.ndarray, most: 
         point = heads[pick]
         while point >= 0 and not is_gone[heirs[point]]:
             point = links[point]
-        if most and point < 0 and not is_needed[pick]:
-            is_gone[pick], point, most = True, heads[pick], most - 1
+        if point < 0 and not is_needed[pick]:
+            is_gone[pick], point = True, heads[pick]
             while point >= 0:
                 is_needed[heirs[point]], point = True, links[point]
     return is_gone
