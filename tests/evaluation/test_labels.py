@@ -245,3 +245,36 @@ def test_label_miou_needs_no_torch(streets):
         "sys.exit('torch' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, streets], check=True)
+
+
+def test_val_is_scored_where_the_labels_of_test_are_withheld(raw):
+    xyz, codes = street(0)
+    for split, arrays in {"val": {"label": codes}, "test": {}}.items():
+        (raw / split).mkdir(parents=True)
+        np.savez(raw / split / "a.npz", xyz=xyz, **arrays)
+    rows = pcpipe.evaluate(raw, sampler="fps", res="5%", report=False)
+    assert "Scored the val split" in rows.notes[0]
+
+
+def test_a_segmenter_is_scored_by_scene_miou_and_never_on_points_that_leak(raw, out):
+    for seed, split in enumerate(["train", "val", "test"]):
+        xyz, codes = street(seed)
+        (raw / split).mkdir(parents=True)
+        np.savez(raw / split / "a.npz", xyz=xyz, label=codes, intensity=xyz[:, 2])
+    tiny = {"preset": "scenenet-narrow", "epochs": 1, "settings": {"points": 256, "windows": 4}}
+    pcpipe.train_task(raw, "scenenet", name="street", ignore=0, **tiny)
+
+    full, sampled = pcpipe.evaluate(raw, "street", "fps", "100%", report=False)
+    assert (full["metric"], list(full["by_class"])) == ("miou", ["2", "6", "65535"])
+    assert sum(each["points"] for each in sampled["classes"]) == (codes != 0).sum()
+    assert full["value"] == pytest.approx(np.mean(list(full["by_class"].values())))
+
+    pcpipe.distill(raw, out, "10%", "labels", ignore=0)
+    for data, sampler in ((raw, [out]), (raw, "labels"), (out, "fps")):
+        with pytest.raises(UsageError, match=r"give the answers away.*--allow-leak"):
+            pcpipe.evaluate(data, "street", sampler, "10%")
+    insisted = pcpipe.evaluate(raw, "street", [out], allow_leak=True, report=False)
+    assert insisted[1]["reads_labels"]
+    assert "give the answers away" in insisted.notes[0]
+    with pytest.raises(UsageError, match="not offered on scenes"):
+        pcpipe.evaluate(raw, "street", protocol="retrain")

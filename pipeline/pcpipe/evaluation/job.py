@@ -17,12 +17,12 @@ from pcpipe.evaluation.scores import COSTS, EXAMPLES, Example, Scores
 from pcpipe.evaluation.stored_samples import StoredSamples
 from pcpipe.fs import Location
 from pcpipe.models.card import Use, cloud_keys, uses_of
-from pcpipe.models.scoring import score_samples, unit_points
+from pcpipe.models.scoring import count_answers, score_samples, unit_points
 from pcpipe.ops.confusion import confusion
 from pcpipe.report.content import View
 from pcpipe.samplers.base import BATCH_POINTS, CloudBatch, Sample, Sampler
 from pcpipe.samplers.run import grouped, run_sampler
-from pcpipe.tasks.metrics import LABEL_MIOU, confusions
+from pcpipe.tasks.metrics import LABEL_MIOU, SCENE_MIOU, confusions
 
 Samples = dict[Case, Sample]
 UnitPoints = dict[Case, np.ndarray]
@@ -52,7 +52,7 @@ class EvaluationJob:
     def groups(self, pieces: list[Piece], scores: Scores) -> Iterator[list[CloudBatch]]:
         """The clouds to work on. `scores` is told of rejects, and of what the models saw."""
         together = max((sampler.together for sampler in self.samplers().values()), default=1)
-        items = usable(self.reader.read(pieces))
+        items = usable(self.reader.read(pieces, scores.skipped))
         stored = (item for item in items if isinstance(item, Reject) or self._is_stored(item))
         clouds = map(self._drawn, self.screened(stored, scores))
         return grouped(batched(clouds, scores.rejects), together)
@@ -136,10 +136,12 @@ def _score(job: EvaluationJob, batches: list[CloudBatch], scores: Scores) -> Non
             scores.add(COSTS, case, {"chamfer": sample.chamfer, "hausdorff": sample.hausdorff})
             scores.add_sizes(case, batch, sample)
             points[case] = unit_points(batch, sample)
-        if job.plan.scorers:
-            _run_scorers(job, batch, samples, points, scores)
-        else:
+        if not job.plan.scorers:
             _score_true_labels(batch, samples, scores)
+        elif job.plan.scorers[0].file.card.segments_scenes:
+            _run_segmenters(job, batch, samples, scores)
+        else:
+            _run_scorers(job, batch, samples, points, scores)
         if samples:
             _keep_worst(job.plan, batch, samples, points, scores)
 
@@ -149,6 +151,23 @@ def _score_true_labels(batch: CloudBatch, samples: Samples, scores: Scores) -> N
     for case, sample in samples.items():
         counts = (confusion(cloud, sample.rows_of(i)) for i, cloud in enumerate(batch.clouds))
         scores.add(0, case, {LABEL_MIOU.statistic: confusions(counts)})
+
+
+def _run_segmenters(
+    job: EvaluationJob, batch: CloudBatch, samples: Samples, scores: Scores
+) -> None:
+    """The first network is timed at every level, since that is what a smaller scene buys."""
+    for number, task in enumerate(job.plan.job_models.load()[1]):
+        for case in (FULL, *samples):
+            started = time.thread_time()
+            counts = count_answers(task, batch, samples.get(case))
+            seconds = time.thread_time() - started
+            scores.add(number, case, {SCENE_MIOU.statistic: counts})
+            if number == 0:
+                each = np.full(len(counts), 1000 * seconds / len(counts))
+                scores.add(COSTS, case, {"network_ms": each})
+                if case == FULL:
+                    scores.seconds[FULL] += seconds
 
 
 def _run_scorers(

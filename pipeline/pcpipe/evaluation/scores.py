@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pcpipe.cloud import Reject
+from pcpipe.corpus.reader import Skipped
 from pcpipe.evaluation.plan import Case
 from pcpipe.report.content import View
 from pcpipe.samplers.base import CloudBatch, Sample
@@ -43,6 +44,8 @@ class Scores:
     attributes: set[str] = field(default_factory=set)
     worst: list[Example] = field(default_factory=list)
     rejects: list[Reject] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    """The clouds that had too few points."""
 
     def describe(self, batch: CloudBatch) -> None:
         self.categories += [cloud.category or "" for cloud in batch.clouds]
@@ -85,6 +88,7 @@ class Scores:
             whole.sizes += shard.sizes
             whole.uses += shard.uses
             whole.left_out += shard.left_out
+            whole.skipped += shard.skipped
             whole.rejects += shard.rejects
             for case, seconds in shard.seconds.items():
                 whole.seconds[case] += seconds

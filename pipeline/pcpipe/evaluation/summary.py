@@ -144,6 +144,7 @@ class Summary:
         return details | {
             "by_class": {each["name"]: each["iou"] for each in classes},
             "classes": classes,
+            "network_ms_per_cloud": self._cost(case, "network_ms") if number == 0 else None,
             "groups": len(set(self.groups.sources)),
         }
 

@@ -121,11 +121,13 @@ def cost_table(rows: Sequence[Row]) -> Table:
         shown = {"points_per_cloud": ("points a cloud", ",.0f")} | shown
     if _is_by_labels(rows[0]):
         del shown["forward_passes"]
+    elif "classes" in rows[0]:
+        shown["network_ms_per_cloud"] = "network's ms", ",.0f"
     lines = {
         (row["sampler"], row["res"]): {"sampler": row["sampler"], level: short(row["res"])}
         | {name: "" if row[k] is None else format(row[k], f) for k, (name, f) in shown.items()}
         for row in main_rows(rows)
-        if row["placement"] == "before"
+        if row["placement"] == "before" and row["network"] == rows[0]["network"]
     }
     return Table.of("Cost and geometric error", lines.values())
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Unpack
 
+from pcpipe.cloud import Cloud
 from pcpipe.config.data import ReadFlags
 from pcpipe.config.networks import BackboneConfig
 from pcpipe.corpus import Corpus
@@ -24,7 +25,7 @@ from pcpipe.workflows.arguments import (
 )
 from pcpipe.workflows.evaluate.report import Evaluation, record
 from pcpipe.workflows.evaluate.request import Comparison, chosen_protocols
-from pcpipe.workflows.evaluate.run import Runner, check_classes, unseen, unsure
+from pcpipe.workflows.evaluate.run import Runner, check_classes, unseen, unsure, with_labels
 from pcpipe.workflows.progress import log, report_rejects
 
 FEW_GROUPS = 5  # With fewer, an interval says more about their number than about the samplers.
@@ -80,9 +81,16 @@ def evaluate(
 
     with Runtime(address, workers, device if comparison.needs_torch else None) as runtime:
         corpus = Corpus.open(data, comparison.config, runtime.cluster)
-        plan, runner = comparison.plan(corpus, device), Runner(runtime, points)
         scored = unseen(corpus, split)
-        _check_labels(scored.corpus, plan)
+        if comparison.uses_labels:
+            scored, probe = with_labels(corpus, scored, split)
+            comparison = comparison.for_corpus(probe)
+        plan, runner = comparison.plan(corpus, device), Runner(runtime, points)
+        notes = _check_networks(comparison, plan, "retrain" in protocols, allow_leak)
+        if comparison.uses_labels:
+            _check_labels(probe, plan)
+        if plan.scorers:
+            check_classes(scored.corpus, plan)
         if not runtime.has_address:
             plan.job_models.load()
         if "retrain" in protocols and plan.sampled:
@@ -95,6 +103,9 @@ def evaluate(
         scores = Scores.joined(runner.over_shards(function, plan, scored, "evaluate"))
 
     rows = _summarise(plan, scores, tolerance, data, comparison.config.labelling)
+    if split is None and (splits := scored.corpus.reader.splits) and "classes" in rows[0]:
+        notes.append(f"Scored the {next(iter(splits))} split. --split names another, or `all`.")
+    rows.notes = [*notes, *rows.notes]
     if comparison.is_alone:
         rows.verdict = [f"To compare with FPS and the full clouds: --data CORPUS --sampler {data}"]
     params = {"protocols": protocols, "split": split or "unseen", "points": points, "seed": seed}
@@ -120,17 +131,27 @@ def _check(
         raise UsageError(f"--tolerance is a share, as in 0.01 for one point, not {tolerance}")
 
 
-def _check_labels(corpus: Corpus, plan: Plan) -> None:
+def _check_networks(
+    comparison: Comparison, plan: Plan, retrains: bool, allow_leak: bool
+) -> list[str]:
+    """Refuse scores that cannot be had, or would mislead. Return a note on each leak allowed."""
+    if retrains and plan.scorers[0].file.card.segments_scenes:
+        raise UsageError(
+            "the protocol retrain is not offered on scenes; run `train-task` on a dataset of the "
+            "samples, and evaluate that network"
+        )
+    leaks = list(comparison.leaks(retrains))
+    if leaks and not allow_leak:
+        raise UsageError(f"{leaks[0]}; use another sampler, or insist with --allow-leak")
+    return [f"Mind that {leak}." for leak in leaks]
+
+
+def _check_labels(probe: Sequence[Cloud], plan: Plan) -> None:
     """Refuse labels that cannot be scored, by a few clouds and before any long work."""
-    readers = [f"the sampler {each.name}" for each in plan.candidates if each.reads_labels]
-    needed_by = next(iter(readers), None) if plan.scorers else "evaluate without --task"
-    segments = any(scorer.file.card.parts for scorer in plan.scorers)
-    if needed_by or segments or corpus.reader.options.labelling != Labelling():
-        probe = corpus.probe()
-        check_labels(probe, needed_by)
-        plan.job_models.check_point_labels(probe)
-    if plan.scorers:
-        check_classes(corpus, plan)
+    needs = [f"the sampler {each.name}" for each in plan.candidates if each.reads_labels]
+    needs += [each.name for each in plan.scorers if each.file.card.segments_scenes]
+    check_labels(probe, next(iter(needs), None) if plan.scorers else "evaluate without --task")
+    plan.job_models.check_point_labels(probe)
 
 
 def _summarise(
@@ -146,6 +167,8 @@ def _summarise(
             f"{data}; use other clouds, or pass --split all for scores that are marked as flattered"
         )
     classes = [each["label"] for each in rows[0].get("classes", ())] if rows else []
+    if scores.skipped and not scores.categories:
+        raise InputError(f"every cloud to score in {data} has too few points; lower --min-points")
     if not rows or (classes and labelling.is_unclassified(scores.attributes, max(classes))):
         raise InputError(f"no cloud in {data} has the labels to be scored; try another --split")
     if unknown := len(scores.categories) - rows[0]["clouds"]:
@@ -153,7 +176,7 @@ def _summarise(
             "that have no labels to score" if classes else "whose labels a network does not know"
         )
         log.warning(f"Left out {unknown:,} clouds {cause}.")
-    rows.rejected, rows.notes = len(scores.rejects), list(_notes(plan, rows, scores.left_out))
+    rows.rejected, rows.notes = len(scores.rejects), list(_notes(plan, rows, scores))
     refusals = _withhold(plan, rows)
     for warning in (*rows.notes, *refusals.values()):
         log.warning(warning)
@@ -187,13 +210,15 @@ def _withhold(plan: Plan, rows: Evaluation) -> dict[str, str]:
     return refusals
 
 
-def _notes(plan: Plan, rows: Evaluation, left_out: int) -> Iterator[str]:
+def _notes(plan: Plan, rows: Evaluation, scores: Scores) -> Iterator[str]:
     """What a reader must know about the clouds that were scored."""
     clouds, trained, selected = (
         rows[0][k] for k in ("clouds", "trained_clouds", "selected_clouds")
     )
-    if left_out:
-        yield f"Left out {left_out:,} clouds that a model was trained or selected on."
+    if scores.left_out:
+        yield f"Left out {scores.left_out:,} clouds that a model was trained or selected on."
+    if scores.skipped:
+        yield f"Left out {len(scores.skipped):,} clouds that have too few points."
     if trained:
         yield f"A model was trained on {trained:,} of the {clouds:,} clouds, which flatters it."
     if selected:
@@ -205,14 +230,19 @@ def _notes(plan: Plan, rows: Evaluation, left_out: int) -> Iterator[str]:
         found = "a single scan or sequence" if groups == 1 else f"only {groups} scans or sequences"
         yield (
             f"The figures are exact for these clouds. They come from {found}, so the intervals, "
-            "which speak for other scans, are wide. --split all may add more."
+            "which speak for other scans, are wide."
         )
     if any(each["label"] == 0 and each["name"] == "0" for each in rows[0].get("classes", ())):
         yield "Code 0 is scored as a class. If it means unlabelled, pass --ignore 0."
     yield from unsure(plan)
     for scorer, row in _full_rows(plan, rows):
         config = scorer.file.card.task_config()
-        if isinstance(config, BackboneConfig) and row["res"] > 1.5 * config.points:
+        is_windowed = scorer.file.card.segments_scenes
+        if (
+            isinstance(config, BackboneConfig)
+            and not is_windowed
+            and row["res"] > 1.5 * config.points
+        ):
             yield (
                 f"{scorer.name} was trained on {config.points:,} points, and its neighbourhoods "
                 f"are smaller in denser clouds. --points {config.points} scores it as trained."

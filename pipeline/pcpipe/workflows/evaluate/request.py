@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+from pcpipe.cloud import Cloud
 from pcpipe.config import DistillConfig
 from pcpipe.config.loading import suggest
 from pcpipe.corpus import Corpus
@@ -63,6 +64,9 @@ class Comparison:
     """Whether a dataset is scored as it is, without its corpus."""
     makers: dict[str, tuple[ModelFile, ...]]
     """The models that sampled each dataset, where they can still be found."""
+    has_default_levels: bool
+    original: StoredDataset | None
+    """The data itself, if it is a dataset."""
 
     @classmethod
     def find(
@@ -77,16 +81,20 @@ class Comparison:
         guides, others = find_tasks(tracker, task), find_tasks(tracker, transfer)
         if others and not guides:
             raise UsageError("--transfer names other networks than those of --task, so give both")
-        for_scenes = not guides
-        alone = _dataset_at(data) if sampler is None else None
+        for_scenes = not guides or guides[0].file.card.segments_scenes
+        original = _dataset_at(data)
+        alone = original if sampler is None else None
         names = [data] if alone else _sampler_names(sampler, tracker, for_scenes)
         datasets = {data: alone} if alone else _datasets_among(names, tracker)
         usual: dict[str, Any] = {"res": SCENE_LEVELS if for_scenes else RESOLUTIONS}
         if datasets:
             made = next(iter(datasets.values())).manifest.settings
             usual = {name: getattr(made, name) for name in ("res", "max_points", *_LABELLING)}
-        config = sampling_config(**usual | given(**settings))
-        config = config if alone else _read_as(config, datasets.values(), given(**settings))
+        asked = given(**settings)
+        config = sampling_config(
+            **usual | (guides[0].file.card.read_flags(asked) if guides else asked)
+        )
+        config = config if alone else _read_as(config, datasets.values(), asked)
         samplers = {
             str(name): datasets.get(name) or find_sampler(tracker, name, guides, config.effort)
             for name in names
@@ -95,7 +103,51 @@ class Comparison:
         makers = {
             str(name): tuple(_makers(tracker, each, networks)) for name, each in datasets.items()
         }
-        return cls(guides, others, samplers, config, alone is not None, makers)
+        has_default_levels = "res" not in asked and not datasets
+        return cls(
+            guides,
+            others,
+            samplers,
+            config,
+            alone is not None,
+            makers,
+            has_default_levels,
+            original,
+        )
+
+    def for_corpus(self, clouds: Sequence[Cloud]) -> "Comparison":
+        """Only a corpus's clouds show whether a user's segmenter is one of scenes."""
+        guides, others = (
+            [model._replace(file=model.file.for_corpus(clouds)) for model in models]
+            for models in (self.guides, self.others)
+        )
+        samplers, config = dict(self.samplers), self.config
+        for name, found in samplers.items():
+            if isinstance(found, Named) and isinstance(found.file, Guidance):
+                guidance = replace(found.file, tasks=tuple(guide.file for guide in guides))
+                samplers[name] = found._replace(file=guidance)
+        if self.has_default_levels and any(guide.file.card.segments_scenes for guide in guides):
+            config = replace(config, res=SCENE_LEVELS)
+        return replace(self, guides=guides, others=others, samplers=samplers, config=config)
+
+    def leaks(self, retrains: bool) -> Iterator[str]:
+        """Each way in which a network would be given points that were chosen by their answers.
+
+        A segmenter learns nothing from its own answers, so it may be scored on what it guided.
+        """
+        data = [self.original] if self.original and not self.is_alone else []
+        for found in (*data, *self.samplers.values()):
+            if isinstance(found, StoredDataset):
+                name, guides = str(found.root), found.manifest.sampler.networks
+                reveals = found.manifest.reveals_labels
+            else:
+                name, guides = f"the sampler {found.name}", found.made_for
+                tasks = found.file.tasks if isinstance(found.file, Guidance) else ()
+                reveals = _reads_labels(found.file) or any(t.card.segments_scenes for t in tasks)
+            misled = [m.name for m in (*self.guides, *self.others) if m.file.identity not in guides]
+            if reveals and (misled or retrains):
+                network = misled[0] if misled else "a retrained network"
+                yield f"the points of {name} give the answers away, which flatters {network}"
 
     @property
     def has_datasets(self) -> bool:
@@ -105,6 +157,15 @@ class Comparison:
     def needs_torch(self) -> bool:
         named = (each.file for each in self.samplers.values() if isinstance(each, Named))
         return bool(self.guides) or any(not isinstance(file, str) for file in named)
+
+    @property
+    def uses_labels(self) -> bool:
+        """Whether point labels decide a score or a sample, or the user has said how to read them."""
+        if not self.guides or any(m.file.card.parts for m in (*self.guides, *self.others)):
+            return True
+        named = (each.file for each in self.samplers.values() if isinstance(each, Named))
+        settings = self.config.labels, self.config.label_map, self.config.drop
+        return any(settings) or any(map(_reads_labels, named))
 
     @property
     def classifies(self) -> bool:

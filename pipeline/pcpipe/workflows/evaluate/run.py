@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from pcpipe.cloud import Cloud
 from pcpipe.config.level import Level
 from pcpipe.corpus import Corpus, Piece
 from pcpipe.errors import UsageError
@@ -32,6 +33,16 @@ def unseen(corpus: Corpus, split: str | None) -> Subset:
     allowed = {"all": Use.TRAINED, "train": Use.TRAINED, "val": Use.SELECTED}
     chosen = corpus if split in (None, "all") else corpus.only(split)
     return Subset(chosen, allowed.get(split or "", Use.UNSEEN))
+
+
+def with_labels(corpus: Corpus, scored: Subset, split: str | None) -> tuple[Subset, list[Cloud]]:
+    """The clouds to score, and a few of them. Benchmarks withhold the labels of `test`."""
+    probe = scored.corpus.probe()
+    has_labels = any(cloud.labelling.find(cloud.attributes) for cloud in probe)
+    if has_labels or split is not None or not {"test", "val"} <= corpus.splits:
+        return scored, probe
+    scored = unseen(corpus, "val")
+    return scored, scored.corpus.probe()
 
 
 def unsure(plan: Plan) -> Iterator[str]:
