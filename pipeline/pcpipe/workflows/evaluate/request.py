@@ -160,7 +160,7 @@ class Comparison:
 
     @property
     def uses_labels(self) -> bool:
-        """Whether point labels decide a score or a sample, or the user has said how to read them."""
+        """Whether point labels decide a score or a sample, or the user says how to read them."""
         if not self.guides or any(m.file.card.parts for m in (*self.guides, *self.others)):
             return True
         named = (each.file for each in self.samplers.values() if isinstance(each, Named))
