@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from pcpipe.workflows.evaluate import evaluate
     from pcpipe.workflows.export import export
     from pcpipe.workflows.inspect import inspect
+    from pcpipe.workflows.predict import predict
     from pcpipe.workflows.propagate import propagate_files
     from pcpipe.workflows.show import show
     from pcpipe.workflows.sweep import sweep
@@ -38,6 +39,7 @@ __all__ = [
     "nn",
     "open_dataset",
     "ops",
+    "predict",
     "propagate",
     "propagate_files",
     "read",

@@ -6,11 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from pcpipe.cloud import Cloud
 from pcpipe.errors import UsageError
 from pcpipe.models import loading
 from pcpipe.models.card import ModelFile
+from pcpipe.models.job import JobModels
+from pcpipe.models.prediction import Predictor, usual_sampling
 from pcpipe.ops.frames import localise
 from pcpipe.samplers.arrays import as_batch, sample_array
+from pcpipe.samplers.builtin import BUILT_IN
 from pcpipe.tasks.channels import attribute_names
 from pcpipe.tasks.task import Task
 
@@ -23,6 +27,7 @@ class _Model:
         """For clouds [B, N, 3], a task network's output or a sampler's `params["res"]` rows.
 
         A segmenter takes each object's class too, as `{"points": clouds, "category": names}`.
+        A segmenter of scenes takes raw points in metres, and gives the label code of each.
         """
         inputs = data if isinstance(data, Mapping) else {"points": data}
         if "points" not in inputs:
@@ -30,7 +35,30 @@ class _Model:
         points = np.asarray(inputs["points"])
         if self._file.card.role == "sampler":
             return sample_array(points, (params or {})["res"], loading.load_sampler(self._file))
+        if self._file.card.segments_scenes:
+            return _scene_codes(self._file, points, inputs)
         return _task_output(loading.load_task(self._file, "cpu"), points, inputs.get("category"))
+
+
+def _scene_codes(file: ModelFile, points: np.ndarray, named: Mapping[str, Any]) -> np.ndarray:
+    """The attributes that it reads come as further columns, or by name beside the points."""
+    names = attribute_names(file.card.task_config())
+    if points.shape[-1:] == (3,) and all(name in named for name in names):
+        points = np.concatenate([points, *(np.asarray(named[n])[..., None] for n in names)], -1)
+    if points.shape[-1:] != (3 + len(names),):
+        raise UsageError(f"this model takes the columns {', '.join(['x', 'y', 'z', *names])}")
+    sampler, level = usual_sampling(file.card)
+    if sampler not in BUILT_IN:
+        raise UsageError(f"this model needs the sampler {sampler}; use pcpipe.predict")
+    predictor = Predictor(JobModels((sampler,), (file,), "cpu"), level, file.card.label_map)
+    points = points if points.dtype == np.float32 else points.astype(np.float64)
+    scenes = as_batch(points[..., :3])
+    columns = points.reshape(*scenes.shape[:2], 3 + len(names))[..., 3:]
+    codes = [
+        predictor.codes(Cloud(xyz, dict(zip(names, own.T, strict=True))))
+        for xyz, own in zip(scenes, columns, strict=True)
+    ]
+    return np.reshape(codes, points.shape[:-1])
 
 
 def _task_output(task: Task, points: np.ndarray, category: Any) -> np.ndarray:

@@ -136,6 +136,30 @@ def add_task(assignments: list[str], as_json: bool, **flags: Any) -> None:
         say(f"Registered {result.model}.", *result.findings)
 
 
+@click.command(epilog=example("predict --task seg --in raw/ --out labelled/"))
+@click.option("--task", required=True, metavar="MODEL", help="A segmenter of scenes.")
+@click.option("--in", "source", required=True, metavar="PATH", help="Folder, file, CSV or URI.")
+@click.option(
+    "--out", required=True, metavar="PATH", help="New or empty folder, or an interrupted job's."
+)
+@click.option("--sampler", metavar="MODEL", help="[default: the one that it was trained on]")
+@click.option("--res", metavar="LEVEL", help="[default: the densest that it was trained on]")
+@options.reading
+@options.workers
+@options.running
+def predict(as_json: bool, **flags: Any) -> int:
+    """Label every point of raw scenes, in their own form."""
+    from pcpipe.workflows.predict import Predicted
+
+    result = pcpipe.predict(**passed(flags))
+    assert isinstance(result, Predicted)
+    if as_json:
+        say_json(result)
+    else:
+        say(f"Wrote {result.files:,} labelled files in {result.out}.")
+    return exit_code(len(result.rejects))
+
+
 @click.command(epilog=example("ui --port 5001"))
 @click.option("--port", type=click.IntRange(1, 65535), default=5000, show_default=True)
 @options.tracking
@@ -150,4 +174,4 @@ def ui(port: int, tracking_uri: str | None) -> None:
     serve(tracker, port, log)
 
 
-COMMANDS = [demo, train_task, add_task, train_sampler, ui]
+COMMANDS = [demo, train_task, add_task, train_sampler, predict, ui]

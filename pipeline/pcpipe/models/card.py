@@ -46,10 +46,19 @@ class Use(IntEnum):
 
 def cloud_keys(clouds: Iterable[Cloud]) -> np.ndarray:
     """[B, 2] short hashes of each finite cloud's content and of its id."""
+    return _keys((cloud.content_hash(), cloud.id) for cloud in clouds)
+
+
+def scan_keys(clouds: Iterable[Cloud]) -> np.ndarray:
+    """[B, 2] keys that know a tile by its file's path, as its content changes with the tiling."""
+    return _keys((UNKNOWN_CONTENT, cloud.source) for cloud in clouds)
+
+
+def _keys(described: Iterable[tuple[int, str]]) -> np.ndarray:
     hashes = []
-    for cloud in clouds:
-        name = hashlib.sha256(cloud.id.encode(errors="surrogateescape"))
-        hashes.append((cloud.content_hash(), int.from_bytes(name.digest()[:8])))
+    for content, name in described:
+        digest = hashlib.sha256(name.encode(errors="surrogateescape")).digest()
+        hashes.append((content, int.from_bytes(digest[:8])))
     return np.array(hashes, np.uint64).reshape(-1, 2) % np.uint64(256**_KEY_BYTES)
 
 
@@ -122,6 +131,9 @@ class TrainingData:
         if self.trained is None or self.selected is None:
             return np.array([self._presumed_use(cloud) for cloud in clouds], int)
         found = [self.trained.holds(keys), self.selected.holds(keys)]
+        if any(cloud.labelling.is_tiled for cloud in clouds):
+            scans = scan_keys(clouds)
+            found = [found[0] | self.trained.holds(scans), found[1] | self.selected.holds(scans)]
         return np.select(found, [Use.TRAINED, Use.SELECTED], Use.UNSEEN)
 
     def _presumed_use(self, cloud: Cloud) -> Use:
@@ -256,17 +268,19 @@ class ModelFile:
         return ModelFile(replace(self.card, classes=list(names)), self.weights, self.code)
 
     def for_corpus(self, clouds: Sequence[Cloud]) -> "ModelFile":
-        """A user's segmenter as it serves a corpus with clouds like these.
+        """The model as it serves a corpus with clouds like these: see `for_scenes`."""
+        if self.card.is_users and (self.card.segments_scenes or are_scenes(clouds)):
+            return self.for_scenes(clouds[0].labelling.map)
+        return self
 
-        On scenes it is a segmenter of scenes, unless it was told of classes of objects.
-        """
+    def for_scenes(self, label_map: LabelMap | None) -> "ModelFile":
+        """A user's segmenter as one of scenes, unless it was told of classes of objects."""
         card = self.card
         if not (card.is_users and card.parts):
             return self
-        is_for_objects = card.settings["categories"] or len(set(map(tuple, card.parts))) > 1
-        if not card.segments_scenes and (is_for_objects or not are_scenes(clouds)):
+        if card.settings.get("categories") or len(set(map(tuple, card.parts))) > 1:
             return self
-        classes = output_classes(card.classes, len(card.parts[-1]), clouds[0].labelling.map)
+        classes = output_classes(card.classes, len(card.parts[-1]), label_map)
         # The setting gives it a hash of its own, by which loaded models are told apart.
         settings = {"grid": 0.0} | card.settings
         card = replace(card, architecture="user-scene", settings=settings, parts=[classes])

@@ -9,12 +9,12 @@ from itertools import chain
 
 import numpy as np
 
-from pcpipe.cloud import NORMAL_NAMES
+from pcpipe.cloud import NORMAL_NAMES, Cloud
 from pcpipe.colours import COLOURS, colours_in, white_by_value
 from pcpipe.config import TaskConfig
 from pcpipe.config.training import SceneConfig
 from pcpipe.config.user import UserConfig
-from pcpipe.errors import InputError
+from pcpipe.errors import InputError, UsageError
 
 Attributes = Mapping[str, np.ndarray]
 Balls = tuple[np.ndarray, np.ndarray]
@@ -70,6 +70,17 @@ def frame_channels(config: TaskConfig, unit: np.ndarray, balls: Balls) -> np.nda
 def wanted_attributes(config: TaskConfig, attributes: Attributes) -> list[np.ndarray]:
     """The columns that the model reads. Raises `InputError` for a cloud that lacks one."""
     return [_attribute(name, attributes) for name in _wanted(config)]
+
+
+def require_attributes(config: TaskConfig, clouds: Sequence[Cloud]) -> None:
+    """Raise `UsageError` if all of these clouds lack something that the model reads."""
+    for cloud in clouds:
+        try:
+            wanted_attributes(config, cloud.attributes)
+            return
+        except InputError as error:
+            cause = f"{cloud.source}: {error}"
+    raise UsageError(cause)
 
 
 def _wanted(config: TaskConfig) -> tuple[str, ...]:

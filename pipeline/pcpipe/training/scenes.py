@@ -16,7 +16,7 @@ from pcpipe.config.networks import SceneNetConfig
 from pcpipe.corpus.batches import batched
 from pcpipe.errors import InputError, UsageError
 from pcpipe.labels import IGNORED
-from pcpipe.models.card import CloudSet, cloud_keys
+from pcpipe.models.card import CloudSet, cloud_keys, scan_keys
 from pcpipe.ops.cpu.filters import voxel_filter
 from pcpipe.samplers.base import CloudBatch
 from pcpipe.samplers.builtin import BUILT_IN
@@ -164,7 +164,8 @@ def load_scenes(
                 unlabelled += 1
                 continue
             blocks += own
-            keys.append(cloud_keys([cloud])[0])
+            scan = scan_keys([cloud] if cloud.labelling.is_tiled else [])
+            keys.append(np.concatenate([cloud_keys([cloud]), scan]))
             draws.append(draw_of(cloud))
             is_validation.append(cloud.split == "val")
         if not blocks:
@@ -173,7 +174,7 @@ def load_scenes(
         store = np.asarray(np.memmap(file, np.uint8, "r"))
 
     known, uses = np.array(keys), np.zeros(len(keys), int)
-    described = uses, np.array(draws), np.array(is_validation), known[:, 0]
+    described = uses, np.array(draws), np.array(is_validation), known[:, 0, 0]
     subsets = divide(*described, config.validation_share, hold_out_test, fewest=1)
     training, validation = (
         SceneWindows(store, [b for b in blocks if b.scene in scenes], config, device, group)
@@ -187,7 +188,7 @@ def load_scenes(
         )
     count = max(1, round(VALIDATION_WINDOWS * config.windows))
     fixed = validation.draw(count, np.random.default_rng(0))
-    trained, selected = (CloudSet.of(known[subset]) for subset in subsets)
+    trained, selected = (CloudSet.of(known[subset].reshape(-1, 2)) for subset in subsets)
     sizes = len(training), len(validation)
     return LoadedExamples(
         training, fixed, [], [classes], trained, selected, rejects, unlabelled, sizes

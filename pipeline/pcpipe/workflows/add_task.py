@@ -89,7 +89,7 @@ def add_task(
         output=None if output is None else str(output),
         part_labels=part_labels,
         categories=len(class_names) if category_input else 0,
-        is_differentiable=gradients,
+        is_differentiable=gradients and kind != "scene",  # Nothing is trained through those.
     )
     config = validate(USER_MODELS[f"user-{kind}"], settings | given(points=points, grid=grid))
     with torch.inference_mode(False), cpu_by_default():

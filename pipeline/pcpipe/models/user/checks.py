@@ -246,7 +246,8 @@ def _check_gradients(probe: Probe, config: UserConfig) -> None:
     try:
         with torch.enable_grad():
             output = probe.predict(config, points)
-            (gradient,) = torch.autograd.grad(output.sin().sum(), points)
+            # The shift keeps two scores that are each other's negative from cancelling.
+            (gradient,) = torch.autograd.grad((output + 1).sin().sum(), points)
         is_sound = gradient[..., :3].any() and gradient.isfinite().all()
         cause = None if is_sound else "they are zero or NaN"
     except (RuntimeError, UsageError) as error:

@@ -9,11 +9,11 @@ from pcpipe.cloud import Cloud
 from pcpipe.colours import colours_in
 from pcpipe.config.loading import suggest
 from pcpipe.config.networks import SceneNetConfig
-from pcpipe.errors import InputError, UsageError
+from pcpipe.errors import UsageError
 from pcpipe.ops.cpu.filters import voxel_filter
 from pcpipe.samplers.base import CloudBatch
 from pcpipe.samplers.builtin import BUILT_IN
-from pcpipe.tasks.channels import wanted_attributes
+from pcpipe.tasks.channels import require_attributes
 
 # What a scanner measures. Other attributes may have been derived from the labels.
 MEASURED = (
@@ -46,7 +46,7 @@ def fitted(
         raise UsageError("name the labels of scenes with --labels, not with part_labels")
     if "channels" not in chosen:
         config = replace(config, channels=_measured_channels(probe))
-    _check_channels(config, probe)
+    require_attributes(config, probe)
     if is_sampled:
         return config if "levels" in chosen else replace(config, levels=("100%",))
     if "grid" in chosen:
@@ -73,17 +73,6 @@ def _measured_channels(clouds: Sequence[Cloud]) -> tuple[str, ...]:
         any(varies(cloud, own[0]) for own in colours_in(cloud.attributes)) for cloud in clouds
     )
     return (*sorted(names), "colours") if has_colours else tuple(sorted(names))
-
-
-def _check_channels(config: SceneNetConfig, clouds: Sequence[Cloud]) -> None:
-    """Refuse channels that no cloud has. Single clouds without them are rejected later."""
-    for cloud in clouds:
-        try:
-            wanted_attributes(config, cloud.attributes)
-            return
-        except InputError as error:
-            cause = f"{cloud.source}: {error}"
-    raise UsageError(cause)
 
 
 def _grid(cloud: Cloud, window: int) -> float:

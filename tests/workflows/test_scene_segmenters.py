@@ -1,0 +1,239 @@
+"""Segmenters of scenes: windows, training, users' own, guiding and prediction."""
+
+from dataclasses import replace
+
+import laspy
+import numpy as np
+import pytest
+import torch
+
+import pcpipe
+from pcpipe.cloud import Cloud, id_fraction
+from pcpipe.config import NETWORKS, ReadOptions
+from pcpipe.config.loading import resolve
+from pcpipe.corpus import Corpus
+from pcpipe.errors import UsageError
+from pcpipe.models import loading
+from pcpipe.models.card import ModelFile, Use, uses_of
+from pcpipe.tasks.windows import windows
+from pcpipe.tracking import Tracker, find_model
+from pcpipe.training.data import divide
+from pcpipe.training.distributed import SINGLE_PROCESS
+from pcpipe.training.scenes import load_scenes
+
+GROUND, PAINT, POLE = 2, 11, 15
+TINY = {
+    "points": 256,
+    "windows": 48,
+    "widths": [16, 24],
+    "strides": [1, 4],
+    "neighbours": [8, 8],
+    "levels": "25%,100%",
+}
+BY_HEIGHT = """
+import torch
+
+class ByHeight(torch.nn.Module):
+    def forward(self, points):
+        above = points[..., 2:3] - 100.5
+        return torch.cat([-above, above], dim=2)
+"""
+
+
+def street(seed, size=1200):
+    """Far from zero: ground, paint that only intensity shows, poles, and some unlabelled points."""
+    random = np.random.default_rng(seed)
+    xyz = random.uniform(0, (30, 12, 0.05), (size, 3))
+    codes = np.where(xyz[:, 1] < 4, PAINT, GROUND)
+    pole = np.arange(size) % 6 == 0
+    xyz[pole, :2] = random.uniform(0, (30, 12), (8, 2))[random.integers(8, size=pole.sum())]
+    xyz[pole, 2], codes[pole] = random.uniform(1, 5, pole.sum()), POLE
+    intensity = np.where(codes == PAINT, 900, 100) + random.integers(50, size=size)
+    codes[1::25] = 0
+    return xyz + np.array([500_000, 4_000_000, 100]), intensity, codes
+
+
+def write_street(file, seed, labelled=True):
+    xyz, intensity, codes = street(seed)
+    header = laspy.LasHeader(point_format=6, version="1.4")
+    header.offsets, header.scales = xyz.min(axis=0).round(), [0.001] * 3
+    las = laspy.LasData(header)
+    las.xyz, las.intensity, las.classification = xyz, intensity, codes * labelled
+    file.parent.mkdir(parents=True, exist_ok=True)
+    las.write(file)
+
+
+def miou(truth, answers):
+    truth, answers = truth[truth != 0], answers[truth != 0]
+    pairs = [(truth == code, answers == code) for code in np.unique(truth)]
+    return np.mean([(true & said).sum() / (true | said).sum() for true, said in pairs])
+
+
+@pytest.fixture(scope="module")
+def streets(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("streets")
+    for seed, split in enumerate(["train", "train", "val", "test"]):
+        write_street(folder / split / f"street-{'abcd'[seed]}.las", seed)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def seg(streets):
+    return pcpipe.train_task(streets, name="seg", ignore=0, epochs=4, settings=TINY).model
+
+
+@pytest.fixture(scope="module")
+def by_height(tmp_path_factory):
+    file = tmp_path_factory.mktemp("own") / "by_height.py"
+    file.write_text(BY_HEIGHT)
+    options = {"normalise": "none", "points": 256}
+    return pcpipe.add_task(f"{file}:ByHeight", "by-height", "segment", **options).model
+
+
+@pytest.mark.parametrize("count", [1, 64, 65, 1000])
+@pytest.mark.parametrize("spread", [0, 50])
+def test_windows_are_full_and_answer_for_each_point_once(count, spread):
+    points = np.random.default_rng(count).normal(0, spread, (count, 3))
+    found = list(windows(points, 64, 0.5))
+    assert sorted(np.concatenate([rows[is_core] for rows, is_core in found])) == list(range(count))
+    assert {len(set(rows)) for rows, _ in found} == {min(count, 64)}
+    assert count <= 64 or max(is_core.sum() for _, is_core in found) <= 32
+
+
+def test_a_window_shows_what_lies_around_its_core():
+    points = np.random.default_rng(0).uniform(0, 100, (4000, 3))
+    nearest = torch.cdist(*[torch.tensor(points[:, :2])] * 2).topk(4, largest=False).indices.numpy()
+    for rows, is_core in windows(points, 500, 0.5):
+        assert np.isin(nearest[rows[is_core]], rows).mean() > 0.99
+
+
+@pytest.mark.parametrize(("groups", "tested"), [(1, 0), (2, 0), (3, 1), (12, 2)])
+def test_a_group_stays_in_one_split(groups, tested):
+    group_of = np.arange(5 * groups) % groups
+    draws = np.array([id_fraction(str(group)) for group in group_of])
+    uses, contents = np.arange(len(draws)) % 2, 1 + np.arange(len(draws))
+    training, validation = divide(uses, draws, np.zeros(len(draws), bool), contents, 0.1, True)
+    used = set(group_of[training]), set(group_of[validation])
+    assert [len(training), len(validation)] == [5 * len(each) for each in used]
+    assert used[0].isdisjoint(used[1]) or groups == 1
+    assert groups - len(used[0] | used[1]) == tested
+
+
+def test_windows_are_fresh_follow_the_seed_and_come_at_each_density():
+    clouds = [
+        Cloud(xyz, {"label": codes}, id=str(seed))
+        for seed, (xyz, _, codes) in enumerate(map(street, range(3)))
+    ]
+    config = resolve(NETWORKS, "scenenet", None, None, TINY | {"levels": "5%,100%"})
+    training = load_scenes(clouds, config, torch.device("cpu"), False, SINGLE_PROCESS).training
+    first, again, other = (training.draw(16, np.random.default_rng(seed)) for seed in (1, 1, 2))
+    assert np.array_equal(first.points, again.points)
+    assert not np.array_equal(first.points, other.points)
+    # A 5% sample has 60 points, so a window holds four whole copies of it, and part of a fifth.
+    assert set((first.parts >= 0).sum(axis=1)) == {240, 256}
+    weights = training.class_weights
+    assert weights[0] > weights[POLE] > weights[GROUND]
+
+
+def test_it_learns_from_shape_and_intensity_and_evaluate_counts_every_point(seg, streets):
+    card = find_model(Tracker(), seg, "task").file.card
+    assert (card.parts, card.settings["channels"]) == ([[GROUND, PAINT, POLE]], ["intensity"])
+    (cloud,) = pcpipe.read(streets / "test")
+    truth = cloud.attributes["classification"]
+    rows = pcpipe.evaluate(streets, seg, "density", res="25%", report=False)
+    scores = {row["sampler"]: row["value"] for row in rows if row["metric"] == "miou"}
+    assert scores["full"] == pytest.approx(miou(truth, pcpipe.predict(cloud, seg)))
+    assert scores["density"] == pytest.approx(miou(truth, pcpipe.predict(cloud, seg, res="25%")))
+    assert scores["full"] > 0.9
+
+
+def test_python_pyfunc_and_files_give_the_same_answers(seg, tmp_path):
+    import mlflow.pyfunc
+
+    write_street(tmp_path / "raw" / "new.las", 9, labelled=False)
+    (tmp_path / "raw" / "broken.las").write_bytes(b"LASF")
+    result = pcpipe.predict(tmp_path / "raw", seg, tmp_path / "out", address="inline")
+    assert (result.files, [reject.source for reject in result.rejects]) == (1, ["broken.las"])
+    source, written = (laspy.read(tmp_path / folder / "new.las") for folder in ("raw", "out"))
+    assert np.array_equal(source.xyz, written.xyz)
+    assert miou(street(9)[2], np.array(written.classification)) > 0.9
+
+    xyz = np.vstack([source.xyz, [np.nan] * 3])
+    intensity = np.append(source.intensity, 0)
+    expected = [*written.classification, -1]
+    assert pcpipe.predict(xyz, seg, attributes={"intensity": intensity}).tolist() == expected
+    model = mlflow.pyfunc.load_model(f"models:/{seg.replace(':', '/')}")
+    assert model.predict(np.column_stack([xyz, intensity])).tolist() == expected
+    with pytest.raises(UsageError, match="x, y, z, intensity"):
+        model.predict(xyz)
+
+
+def test_a_grid_is_answered_for_every_point(seg):
+    file = find_model(Tracker(), seg, "task").file
+    card = replace(file.card, settings=file.card.settings | {"grid": 0.5})
+    xyz, intensity, codes = street(9)
+    points = (xyz - xyz.mean(axis=0)).astype(np.float32)
+    task = loading.load_task(ModelFile(card, file.weights))
+    assert miou(codes, task.segment(points, {"intensity": intensity})) > 0.8
+
+
+def test_a_users_segmenter_is_scored_on_scenes_once_its_labels_match(by_height, streets):
+    with pytest.raises(UsageError, match=r"such as 2, 11, 15.*--label-map"):
+        pcpipe.evaluate(streets, by_height, [], ignore=0, report=False)
+    label_map = {0: -1, GROUND: 0, PAINT: 0, POLE: 1}
+    rows = pcpipe.evaluate(streets, by_height, [], label_map=label_map, report=False)
+    assert [row["value"] for row in rows if row["metric"] == "miou"] == [1]
+
+
+def test_guided_keeps_the_answers_and_its_dataset_is_not_trained_on(seg, streets, tmp_path):
+    options = {"res": "10%", "task": seg, "address": "inline"}
+    scores = {}
+    (cloud,) = pcpipe.read(streets / "test")
+    answers = pcpipe.predict(cloud, seg)
+    for sampler in ("guided", "density"):
+        pcpipe.distill(streets, tmp_path / sampler, sampler=sampler, **options)
+        rows = pcpipe.open_dataset(tmp_path / sampler, split="test")[0]["index"]
+        scores[sampler] = miou(answers, pcpipe.propagate(answers[rows], cloud.xyz[rows], cloud.xyz))
+    assert scores["guided"] > scores["density"] + 0.02
+
+    brief = {"ignore": 0, "epochs": 1, "settings": {"windows": 4}}
+    with pytest.raises(UsageError, match=r"gives their labels away.*--allow-leak"):
+        pcpipe.train_task(tmp_path / "guided", **brief)
+    insisted = pcpipe.train_task(tmp_path / "guided", allow_leak=True, **brief)
+    card = find_model(Tracker(), insisted.model, "task").file.card
+    assert card.sampling == {"sampler": "guided", "res": "10%"}
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"channels": "classification"}, "holds the answers"),
+        ({"channels": "heat"}, "reads heat"),
+        ({"samplers": "labels"}, "samplers cannot have 'labels'"),
+        ({"levels": "200%"}, "not a level"),
+    ],
+)
+def test_bad_settings_are_refused_before_training(streets, settings, message):
+    with pytest.raises(UsageError, match=message):
+        pcpipe.train_task(streets, settings=settings)
+
+
+def test_no_sampler_is_trained_for_scenes(seg, streets):
+    for task in (seg, None):
+        with pytest.raises(UsageError, match="--sampler density"):
+            pcpipe.train_sampler(streets, task)
+
+
+@pytest.mark.parametrize("tiles", [(20, None), (None, 20), (20, 16)])
+def test_a_scan_that_was_trained_on_is_known_however_it_is_tiled(tiles, tmp_path):
+    for seed, name in enumerate("abc"):
+        write_street(tmp_path / f"{name}.las", seed)
+        las = laspy.read(tmp_path / f"{name}.las")
+        las.y = las.y + 100 * seed
+        las.write(tmp_path / f"{name}.las")
+    settings = TINY | {"windows": 4}
+    trained = pcpipe.train_task(tmp_path, epochs=1, settings=settings, tile=tiles[0])
+    card = find_model(Tracker(), trained.model, "task").file.card
+    clouds = list(Corpus.open(tmp_path, ReadOptions(tile=tiles[1])).read())
+    uses = {(cloud.source, use) for cloud, use in zip(clouds, uses_of(clouds, [card]), strict=True)}
+    assert sorted(use for _, use in uses) == [Use.UNSEEN, Use.SELECTED, Use.TRAINED]
