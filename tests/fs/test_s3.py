@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 import h5py
+import laspy
 import numpy as np
 import psutil
 import pytest
@@ -20,6 +21,7 @@ from moto.server import DomainDispatcherApplication, create_backend_app
 from werkzeug.serving import make_server
 
 import pcpipe
+from pcpipe.corpus import spans
 from pcpipe.errors import DatasetError, StorageError, UsageError
 from pcpipe.fs import SharedPath, downloads, locate, remote
 from pcpipe.shards import lock
@@ -79,6 +81,20 @@ def upload(folder, target):
 
 def assert_same(remote, local):
     np.testing.assert_equal(items(remote), items(local))
+
+
+def test_joined_tiles_read_their_sorted_copies_from_the_store(bucket, raw, out, monkeypatch):
+    monkeypatch.setattr(spans, "RUN_POINTS", 100)
+    raw.mkdir(exist_ok=True)
+    for name, points, west in (("a.laz", 400, 20_000), ("b.las", 50, 20_015)):
+        scan = laspy.create(point_format=6)
+        scan.xyz = np.random.default_rng(0).random((points, 3)) * [20, 20, 1] + [west, 0, 0]
+        scan.write(raw / name)
+    options = {"tile": 10, "overlap": 1, "format": "arrow"}
+    assert pcpipe.distill(upload(raw, bucket / "raw"), f"{bucket}/out", 4, **options).clouds == 8
+    pcpipe.distill(raw, out, 4, **options)
+    assert_same(f"{bucket}/out", out)
+    assert not any(file.path.endswith(".sorted") for file in bucket.walk())
 
 
 def test_more_keys_than_one_listing_page(bucket, raw, out):
