@@ -13,7 +13,6 @@ from las_files import UTM, geotiff_records, make_las, needs_pdal, pdal_points, s
 from pcpipe import propagate, propagate_files
 from pcpipe.errors import DatasetError, PcpipeError, UsageError
 from pcpipe.readers.formats import las as las_reader
-from pcpipe.rewriting import nearest
 from support import blob, items, save, snapshot
 
 POINTS = 400
@@ -111,6 +110,15 @@ def test_kitti_keeps_its_tree(raw, out, tmp_path, below):
     np.testing.assert_array_equal(table, sweep(sequence)[0])
     np.testing.assert_array_equal(words & 0xFFFF, sweep(thin)[1][places] & 0xFFFF)
     np.testing.assert_array_equal(words >> 16, np.arange(POINTS))
+
+
+def test_scenes_of_several_sequences_keep_their_names(raw, out, tmp_path):
+    sweeps(raw)
+    pcpipe.distill(raw, out, 8, label_map="semantickitti")
+    pcpipe.export(out, tmp_path / "scenes", "pointcept")
+    scene = tmp_path / "scenes/train/sequences_08_velodyne_000005"
+    car_or_road = np.where(np.load(scene / "label.npy") == 10, 0, 8)
+    np.testing.assert_array_equal(np.load(scene / "segment.npy"), car_or_road)
 
 
 def test_sweeps_without_labels_get_them(raw, tmp_path):
@@ -223,9 +231,7 @@ def test_an_interrupted_job_goes_on(raw, tmp_path, monkeypatch, renames):
     assert snapshot(tmp_path / "back") == snapshot(tmp_path / "whole") == snapshot(raw)
 
 
-@pytest.mark.parametrize("large", [10, 1000])
-def test_arrays_far_from_zero(monkeypatch, large):
-    monkeypatch.setattr(nearest, "LARGE_SAMPLE", large)
+def test_arrays_far_from_zero():
     xyz = blob(0, 500, "float64") / 100 + UTM
     sample, values = xyz[:50].copy(), np.arange(100.0).reshape(50, 2)
     expected = values[cKDTree(sample).query(xyz)[1]]

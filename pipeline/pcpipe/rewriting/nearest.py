@@ -7,11 +7,8 @@ import numpy as np
 
 from pcpipe.cloud import Georeference
 from pcpipe.errors import UsageError
-from pcpipe.ops.cpu.knn import nearest_rows
+from pcpipe.ops.cpu.knn import index, nearest_in
 from pcpipe.ops.frames import localise, metres_per_unit
-
-LARGE_SAMPLE = 4_000_000
-"""Our search is faster, but indexes the sample anew for each chunk; SciPy's tree lasts."""
 
 _NOWHERE = Georeference()
 
@@ -29,16 +26,7 @@ class Nearest:
         # The search is in float32, so both sides are moved to the sample's own origin.
         self._origin = localise(xyz[None])[1][0]
         self._metres = metres_per_unit(georeference, xyz[0, 1])
-        self._points, self._tree = self._local(xyz), None
-        if len(xyz) >= LARGE_SAMPLE:
-            from scipy.spatial import KDTree
-
-            self._tree = KDTree(self._points, balanced_tree=False, compact_nodes=False)
-
-    def _rows(self, local: np.ndarray) -> np.ndarray:
-        if self._tree is None:
-            return nearest_rows(local[None], self._points[None], 1)[0, :, 0]
-        return self._tree.query(np.nan_to_num(local, posinf=0, neginf=0))[1]
+        self._tree = index(self._local(xyz))
 
     def _local(self, xyz: np.ndarray) -> np.ndarray:
         with np.errstate(over="ignore"):
@@ -49,7 +37,7 @@ class Nearest:
         local = self._local(xyz)
         if not len(local):
             return self._values[:0]
-        values = self._values[self._rows(local)]
+        values = self._values[nearest_in(self._tree, local)]
         if not np.isfinite(local).all():
             is_lost = ~np.isfinite(local).all(axis=1)
             if otherwise is not None and otherwise.shape == values.shape:

@@ -41,7 +41,7 @@ def scene_folders(clouds: Sequence[Named]) -> Iterator[str]:
         steps = [step for step in _steps(cloud) if step]
         if cloud.id == cloud.source and steps[-1] == "coord" and len(steps) > 1:
             steps.pop()
-        folders = [step for step in steps[:-1] if cloud.split not in (step, split_named(step))]
+        folders = [step for step in steps[:-1] if (split_named(step) or step) != cloud.split]
         name = "_".join([*folders, steps[-1]])
         yield _distinct(f"{safe(cloud.split or 'train')}/{safe(name)}", seen)
 
