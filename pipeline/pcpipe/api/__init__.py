@@ -10,7 +10,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from pcpipe.ops.public import Array, is_tensor
-from pcpipe.samplers.arrays import Count, Options, Picker, sample_with
+from pcpipe.samplers.arrays import NO_OPTIONS, Count, Options, Picker, sample_with
 from pcpipe.samplers.base import Sampler
 from pcpipe.samplers.builtin import BUILT_IN
 
@@ -86,7 +86,10 @@ def sample(
         pad: repeat the rows of a cloud that has too few points, rather than refuse it.
         attributes: values for each point by name, for a sampler that reads them.
     """
-    options = Options(start, weights, lengths, offsets, batch, pad, attributes)
+    options = NO_OPTIONS
+    is_dense = lengths is None and offsets is None and batch is None
+    if not (is_dense and start is None and weights is None and attributes is None) or pad:
+        options = Options(start, weights, lengths, offsets, batch, pad, attributes)
     if sys.modules.get("torch") is not None:
         from pcpipe.ops.backends import is_traced
 
@@ -100,6 +103,8 @@ def sample(
 def sample_eagerly(
     points: Any, count: Count, sampler: SamplerLike, seed: int, options: Options
 ) -> Any:
+    if isinstance(points, np.ndarray) and isinstance(sampler, str) and sampler in BUILT_IN:
+        return sample_with(Picker(BUILT_IN[sampler], seed), np.asarray(points), count, options)
     # A list of points, such as [[0, 0, 0], [1, 1, 1]], is one cloud.
     is_list = isinstance(points, list | tuple) and (not points or np.ndim(points[0]) == 2)
     first = points[0] if is_list and points else points

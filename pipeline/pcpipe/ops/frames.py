@@ -115,6 +115,8 @@ def as_float32(clouds: np.ndarray) -> np.ndarray:
     """`clouds` [B, N, D] as float32 that keeps their detail, with zeros added up to three axes."""
     if clouds.shape[2] < 3:
         clouds = np.pad(clouds, [(0, 0), (0, 0), (0, 3 - clouds.shape[2])])
+    if clouds.dtype == np.float32:
+        return clouds
     if clouds.shape[2] == 3:
         return localise(clouds)[0]
     if clouds.size and (clouds.dtype.kind != "f" or clouds.itemsize > 4):

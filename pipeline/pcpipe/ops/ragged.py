@@ -1,13 +1,13 @@
 """Operations on tensors of clouds that differ in size, and are not padded."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from pcpipe.ops.backends import as_points, backend
+from pcpipe.ops.backends import as_array, as_points, backend
 from pcpipe.ops.cpu.knn import MISSING, listed_pairs
 from pcpipe.ops.fps import farthest_points
 from pcpipe.ops.tensor_frames import localised
@@ -47,32 +47,41 @@ def edges(
     `search` takes two padded batches, and gives rows with the spare places marked.
     """
     all_queries, clouds = queries.detach().split(query_sizes), points.detach().split(sizes)
-    firsts, found = torch.tensor([0, *sizes], device="cpu").cumsum(0).tolist(), {}
-    for group in _groups(clouds, query_sizes):
-        pair = (_padded([each[i] for i in group], torch.nan) for each in (all_queries, clouds))
-        for i, rows in zip(group, search(*pair), strict=True):
-            found[i] = rows[: query_sizes[i]]
-    if not found:
-        return queries.new_empty((2, 0), dtype=torch.int64)
-    rows = torch.cat([found[i] for i in sorted(found)])
-    offsets = rows.new_tensor(firsts[:-1]).repeat_interleave(rows.new_tensor(query_sizes))
-    if rows.is_cpu:
-        return torch.from_numpy(listed_pairs(rows.numpy(), offsets.numpy()))
-    query, place = (rows != MISSING).nonzero(as_tuple=True)
-    return torch.stack([query, rows[query, place] + offsets[query]])
+    firsts = queries.new_tensor([[0, *query_sizes], [0, *sizes]], dtype=torch.int64).cumsum(dim=1)
+    parts = []
+    for run in _runs(query_sizes, sizes):
+        rows = search(_padded(all_queries[run], torch.nan), _padded(clouds[run], torch.nan))
+        if rows.is_cpu:
+            parts.append(torch.from_numpy(listed_pairs(rows.numpy(), as_array(firsts[:, run]))))
+        else:
+            cloud, query, place = (rows != MISSING).nonzero(as_tuple=True)
+            parts.append(torch.stack([query, rows[cloud, query, place]]) + firsts[:, run][:, cloud])
+    return parts[0] if len(parts) == 1 else torch.cat(parts, dim=1)
 
 
-def _groups(clouds: Sequence[Tensor], work: Sequence[int]) -> list[list[int]]:
-    """The clouds that have work to do: alone on a CPU, or else so that padding at most doubles."""
+def _runs(query_sizes: list[int], sizes: list[int]) -> Iterator[slice]:
+    """Consecutive clouds to search at once, for as long as padding at most doubles them."""
+    begin = real = most_queries = most_points = 0
+    for i, (queries, points) in enumerate(zip(query_sizes, sizes, strict=True)):
+        real += queries + points
+        most_queries, most_points = max(most_queries, queries), max(most_points, points)
+        if (i + 1 - begin) * (most_queries + most_points) > 2 * real:
+            yield slice(begin, i)
+            begin, real, most_queries, most_points = i, queries + points, queries, points
+    yield slice(begin, len(sizes))
+
+
+def _groups(clouds: Sequence[Tensor], counts: Sequence[int]) -> list[list[int]]:
+    """The clouds to sample together: alone on a CPU, or else so that padding at most doubles."""
     groups = defaultdict(list)
-    for i, (cloud, amount) in enumerate(zip(clouds, work, strict=True)):
-        if amount:
-            size_class = len(cloud).bit_length(), amount.bit_length()
+    for i, (cloud, count) in enumerate(zip(clouds, counts, strict=True)):
+        if count:
+            size_class = len(cloud).bit_length(), count.bit_length()
             groups[i if backend(cloud) == "numba" else size_class].append(i)
     return list(groups.values())
 
 
-def _padded(parts: list[Tensor], fill: float) -> Tensor:
+def _padded(parts: Sequence[Tensor], fill: float) -> Tensor:
     if len(parts) == 1:
         return parts[0][None]
     floats = [part if part.is_floating_point() else part.double() for part in parts]

@@ -38,6 +38,9 @@ class Options(NamedTuple):
     attributes: Mapping[str, Any] | None = None
 
 
+NO_OPTIONS = Options()
+
+
 class Clouds(NamedTuple):
     """What is known of each cloud. Each field is one array for a dense batch, or else a list."""
 
@@ -63,7 +66,7 @@ class Picker:
             given = None if starts is None else starts[:, None]
             return farthest_points(as_float32(points), count, given, weights=weights)[0]
         if isinstance(self.sampler, RandomPoints):
-            return random_rows(as_float32(points), count, self.seed, first)
+            return random_rows(points, count, self.seed, first)
         rows = self._run(clouds, [Level.of(count)] * len(points))
         return np.array(rows, np.int64).reshape(len(points), count)
 
@@ -117,11 +120,14 @@ class Picker:
 
 def sample_array(points: Any, count: Count, sampler: Sampler, seed: int = 0) -> Any:
     """`pcpipe.sample` of arrays, without its options."""
-    return sample_with(Picker(sampler, seed), points, count, Options())
+    return sample_with(Picker(sampler, seed), points, count, NO_OPTIONS)
 
 
 def sample_with(picker: Picker, points: Any, count: Count, options: Options) -> Any:
     """`pcpipe.sample` of an array or a list of them, which are of the kind that `picker` takes."""
+    if options is NO_OPTIONS and type(count) is int and _is_plain_cloud(points):
+        # The commonest call skips the layout, which would take longer than sampling a small cloud.
+        return picker.dense(Clouds(points[None]), checked_count(count, len(points)))[0]
     layout = _Layout(points, options)
     clouds = _described(layout, points, options, picker)
     if isinstance(count, int | np.integer) and layout.is_dense and not options.pad:
@@ -226,7 +232,7 @@ def _described(layout: _Layout, points: Any, options: Options, picker: Picker) -
             raise UsageError(f"start must be rows or 'random', not {options.start!r}")
         starts = np.zeros(len(clouds), np.int64)
         for i, size in enumerate(_finite_sizes(clouds, picker.xp)):
-            cloud = as_float32(like(clouds[i], _HOST)[None])
+            cloud = like(clouds[i], _HOST)[None]
             starts[i] = random_rows(cloud, 1, picker.seed, i).item() if size else 0
     elif options.start is not None:
         starts = _one_each(options.start, "start", len(clouds))
@@ -275,6 +281,10 @@ def _one_each(values: Any, name: str, clouds: int) -> np.ndarray:
     if numbers.shape not in ((), (clouds,)):
         raise UsageError(f"{name} must be one number or {clouds}, not {list(numbers.shape)}")
     return np.full(clouds, numbers)
+
+
+def _is_plain_cloud(points: Any) -> bool:
+    return isinstance(points, np.ndarray) and points.shape[1:] == (3,) and points.dtype.kind == "f"
 
 
 def _check_points(points: Array, dimensions: tuple[int, ...], rule: str) -> None:

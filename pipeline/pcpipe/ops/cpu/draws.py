@@ -15,19 +15,21 @@ def random_rows(clouds: np.ndarray, count: int, seed: int, first: int = 0) -> np
     which counts from `first`. A smaller count gives a prefix of them.
     """
     rows = np.empty((len(clouds), count), np.int64)
-    _draw(as_kernel_input(clouds, np.float32).view(np.uint32), seed % 2**63, first, rows)
+    dtype = np.float64 if clouds.dtype == np.float64 else np.float32
+    _draw(as_kernel_input(clouds, dtype), seed % 2**63, first, rows)
     return rows
 
 
 @kernel
 def _draw(clouds: np.ndarray, seed: int, first: int, rows: np.ndarray) -> None:
-    """Rejection sampling. `clouds` holds the coordinates' bits."""
+    """Rejection sampling. Coordinates count as float32, so that their type changes no draw."""
     size, count = clouds.shape[1], rows.shape[1]
     for b in range(len(clouds)):
         cloud, taken = clouds[b], np.zeros(size, np.bool_)
         state = _mixed(_mixed(np.uint64(seed)) + np.uint64(first + b))
         for probe in range(PROBES if cloud.size else 0):
-            state = _mixed(state + cloud.flat[probe * cloud.size // PROBES])
+            coordinate = cloud.flat[probe * cloud.size // PROBES]
+            state = _mixed(state + np.float32(coordinate).view(np.uint32))
         found = tries = 0
         while found < count:
             if tries == size:  # Only now is it worth a pass to learn whether the draws can end.
@@ -54,8 +56,7 @@ def _mixed(value: np.uint64) -> np.uint64:
 
 @inlined
 def _is_finite(cloud: np.ndarray, row: int | np.int64) -> bool:
-    """A float32 is infinite or NaN when all its exponent's bits are set."""
     is_finite = True
     for axis in range(cloud.shape[1]):
-        is_finite &= cloud[row, axis] & 0x7F800000 != 0x7F800000
+        is_finite &= np.isfinite(np.float32(cloud[row, axis]))
     return is_finite

@@ -377,20 +377,27 @@ def _insert(best: np.ndarray, best_rows: np.ndarray, distances: Any, row: Any) -
     store(best, 0, minimum(distances, here))
 
 
-@kernel
-def listed_pairs(neighbours: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """[2, E] each query, beside each of its `neighbours` [Q, k] plus its offset [Q]."""
-    total = 0
-    for i in range(neighbours.size):
-        total += neighbours.flat[i] != MISSING
-    pairs, done = np.empty((2, total), np.int64), np.uint64(0)
-    for query in range(len(neighbours)):
-        for place in range(neighbours.shape[1]):
-            if neighbours[query, place] == MISSING:
-                break
-            pairs[0, done], pairs[1, done] = query, neighbours[query, place] + offsets[query]
-            done += np.uint64(1)
+def listed_pairs(neighbours: np.ndarray, firsts: np.ndarray) -> np.ndarray:
+    """[2, E] each query beside each of its `neighbours` [B, Q, k] that is not `MISSING`.
+
+    `firsts` [2, B] number each cloud's first query and first point.
+    """
+    pairs = np.empty((2, np.count_nonzero(neighbours != MISSING)), np.int64)
+    _list_pairs(neighbours, firsts, pairs)
     return pairs
+
+
+@kernel
+def _list_pairs(neighbours: np.ndarray, firsts: np.ndarray, pairs: np.ndarray) -> None:
+    done = np.uint64(0)
+    for b in range(len(neighbours)):
+        for query in range(neighbours.shape[1]):
+            for place in range(neighbours.shape[2]):
+                row = neighbours[b, query, place]
+                if row == MISSING:
+                    break
+                pairs[0, done], pairs[1, done] = firsts[0, b] + query, firsts[1, b] + row
+                done += np.uint64(1)
 
 
 @kernel

@@ -46,6 +46,12 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, lanes, ir.VectorType(element, WIDTH))
 
 
+class _VolatileStore(ir.StoreInstr):
+    def descr(self, text: list[str]) -> None:
+        super().descr(text)
+        text[-1] = text[-1].replace("store ", "store volatile ", 1)
+
+
 def _instruction(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
     """Make an intrinsic of `emit(builder, *values)`; `result` maps argument types to its type."""
 
@@ -122,7 +128,11 @@ def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
     """Overwrite the run that `load` reads."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        builder.store(values[2], _address(context, builder, signature, values), align=4)
+        address = _address(context, builder, signature, values)
+        # LLVM turns a store of `where(mask, new, old)` into a masked store, which AMD's processors
+        # run several times slower. It leaves a volatile one alone; llvmlite cannot mark one itself.
+        instruction = builder.store(values[2], address, align=4)
+        instruction.__class__ = _VolatileStore
 
     return types.void(array, index, Lanes(array.dtype)), generate
 

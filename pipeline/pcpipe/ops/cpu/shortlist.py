@@ -14,11 +14,8 @@ from pcpipe.ops.cpu.gaps import (
     Gaps,
     best_in_group,
     catch_up,
-    load_group,
     may_reach,
-    narrowed,
     scores,
-    store_group,
 )
 from pcpipe.ops.cpu.lanes import (
     WIDTH,
@@ -32,10 +29,11 @@ from pcpipe.ops.cpu.lanes import (
     maximum,
     minimum,
     splat,
+    store,
     where,
 )
 from pcpipe.ops.cpu.morton import NO_ROW
-from pcpipe.ops.cpu.tree import Tree, coordinates, point_at, put_point
+from pcpipe.ops.cpu.tree import Tree, coordinates, point_at, put_point, to_points
 from pcpipe.ops.jit import helper, inlined
 
 CAPACITY = 256
@@ -166,8 +164,12 @@ def pick_from(
     while True:
         best = splat(np.float32(0))
         for block in range(0, blocks, GROUP):
-            group = narrowed(load_group(shortlist.gaps, block), shortlist.points, block, pick)
-            store_group(shortlist.gaps, block, group)
+            group = (
+                _narrow(shortlist, block, pick),
+                _narrow(shortlist, block + 1, pick),
+                _narrow(shortlist, block + 2, pick),
+                _narrow(shortlist, block + 3, pick),
+            )
             best = maximum(best, best_in_group(group, shortlist.weights, block))
         score = highest(best)
         if made == len(picks) or score < bar[0] or score == 0:
@@ -180,6 +182,14 @@ def pick_from(
         put_point(gaps.picks, made, coordinates(shortlist.points, place))
         picks[np.uint64(made)] = row
         made += 1
+
+
+@inlined
+def _narrow(shortlist: Shortlist, block: int, pick: Any) -> Any:
+    """Update a block's gaps and return them. A block at a time fits AVX2's sixteen registers."""
+    gaps = minimum(load(shortlist.gaps, block), to_points(shortlist.points, block, pick))
+    store(shortlist.gaps, block, gaps)
+    return gaps
 
 
 @inlined
