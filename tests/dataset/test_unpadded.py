@@ -13,6 +13,7 @@ import xarray
 import zarr
 
 import pcpipe
+from pcpipe.errors import DatasetError
 from support import FORMATS, blob, items, save, table
 
 SIZES = [300, 7, 1000, 300, 300, 41, 650]
@@ -124,3 +125,45 @@ def test_collate_lays_clouds_end_to_end(sources, raw, out, res):
     )
     assert batch["has_attribute"]["rgb"].tolist() == [True, True, False]
     assert pcpipe.collate([item])["origin"].shape == (1, 3)
+
+
+def test_an_attribute_that_few_clouds_have_takes_little_room(raw, out, monkeypatch):
+    monkeypatch.setattr("pcpipe.dataset.manifest.PART_POINTS", 1 << 20)
+    features = np.random.default_rng(0).random((1000, 50))
+    save(raw / "a.npy", blob(0, 9000))
+    save(raw / "b.npz", {"xyz": blob(1, 1000), "features": features})
+    save(raw / "c.npy", blob(2, 9000))
+    pcpipe.distill(raw, out, "100%", "random")
+    files = (out / "points.zarr/r100pct/attributes/features").iterdir()
+    assert sum(file.stat().st_size for file in files) < 1.6 * features.nbytes
+    stored = zarr.open_array(out / "points.zarr/r100pct/attributes/features", mode="r")[:]
+    for cache in (1, 1 << 30):
+        monkeypatch.setattr("pcpipe.dataset.loader.CACHE_BYTES", cache)
+        found = items(out)
+        expected = np.pad(features[found["b.npz"]["index"]], ((9000, 9000), (0, 0)))
+        np.testing.assert_array_equal(stored, expected)
+        own = [item["attributes"]["features"] for item in found.values()]
+        np.testing.assert_array_equal(np.concatenate(own), expected)
+
+
+@pytest.mark.parametrize("format", ["zarr", "arrow"])
+def test_an_update_redoes_only_what_has_changed(sources, raw, out, tmp_path, format):
+    def distill(place=out, **options):
+        return pcpipe.distill(raw, place, LEVELS, format=format, **options)
+
+    distill()
+    opened = pcpipe.open_dataset(out)
+    for name in ("b0.npz", "b1.npz", "b2.npz", "b3.npz"):  # A whole part, so the next one moves.
+        (raw / name).unlink()
+    assert distill(update=True).clouds == 3
+    assert pcpipe.verify(out, raw).problems == []
+    save(raw / "b5.npz", sources["b0.npz"] | {"xyz": blob(50, 300)})
+    with pytest.raises(DatasetError, match="--update"):
+        distill()
+    pace = distill(update=True).throughput
+    assert round(pace["clouds_per_second"] * pace["seconds"]) == 1
+    distill(tmp_path / "fresh")
+    for res in LEVELS:
+        np.testing.assert_equal(items(out, res), items(tmp_path / "fresh", res))
+    with pytest.raises(DatasetError, match="has changed since it was opened"):
+        opened[0]

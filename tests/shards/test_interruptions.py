@@ -87,6 +87,44 @@ def test_death_at_every_step(raw, out, tmp_path, monkeypatch, job, format):
     assert step > 15
 
 
+@pytest.mark.parametrize("job", ["new", "update"])
+def test_death_at_every_step_of_an_unpadded_level(raw, out, tmp_path, monkeypatch, job):
+    monkeypatch.setattr("pcpipe.shards.plan.MOST_ROWS", 2)
+    monkeypatch.setattr("pcpipe.dataset.manifest.PART_POINTS", 32)
+    monkeypatch.setattr(workflow, "attach_report", lambda *arguments: None)
+    for seed in range(3):
+        save(raw / f"{seed}.npz", {"xyz": blob(seed, 160), "label": np.arange(160) % 3})
+    start, format = tmp_path / "start", "zarr" if job == "new" else "parquet"
+    start.mkdir()
+
+    def run(place=out):
+        options = {"format": format, "attributes": "none", "update": job == "update", "workers": 1}
+        return pcpipe.distill(raw, place, "10%", "random", **options)
+
+    if job == "update":
+        run(start)
+        save(raw / "0.npz", {"xyz": blob(9, 50), "label": np.arange(50) % 2})
+    shutil.copytree(start, out)
+    run()
+    expected = content(out)
+    assert "labels.parquet" in expected
+    for step in itertools.count(1):
+        shutil.rmtree(out)
+        shutil.copytree(start, out)
+        with monkeypatch.context() as patch:
+            die_at(patch, step)
+            try:
+                run()
+                break
+            except Killed:
+                pass
+        if (out / "manifest.json").exists():
+            check_whole_or_refused(out)
+        run()
+        assert content(out) == expected, step
+    assert step > 15
+
+
 @pytest.mark.usefixtures("small_shards")
 def test_a_full_disk_is_no_reject_and_finished_shards_are_kept(raw, out, tmp_path, monkeypatch):
     pcpipe.distill(save_blobs(raw, 12), tmp_path / "undisturbed", 8)

@@ -67,6 +67,11 @@ def inspect(as_json: bool, **flags: Any) -> None:
 @options.seed
 @click.option("--overwrite", is_flag=True, help="Replace the dataset, once the new one is whole.")
 @click.option(
+    "--update",
+    is_flag=True,
+    help="Sample changed files again, and remove the rows of missing ones.",
+)
+@click.option(
     "--max-rejected",
     type=float,
     metavar="SHARE",

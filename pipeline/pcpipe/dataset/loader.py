@@ -157,23 +157,25 @@ class _Blocks:
         self._stored, self._level = stored, level
         columns, offsets = stored.manifest.columns, stored.offsets.get(level.key)
         fields = fields_of([level], columns) if offsets is None else point_fields(level, columns)
-        ends = np.arange(stored.manifest.clouds + 1) if offsets is None else offsets
-        row_bytes = sum(field.nbytes for field in fields.values())
-        is_mapped = stored.root.is_local and stored.layout(level).is_mapped
-        is_decoded = stored.root.is_local and not is_mapped
-        self._decodes_ahead = is_decoded and row_bytes * int(ends[-1]) <= CACHE_BYTES
+        rows = stored.manifest.clouds if offsets is None else int(offsets[-1])
+        self._is_mapped = stored.root.is_local and stored.layout(level).is_mapped
+        is_decoded = stored.root.is_local and not self._is_mapped
+        fits = sum(field.nbytes for field in fields.values()) * rows <= CACHE_BYTES
+        self._decodes_ahead = is_decoded and fits
         # Where not all fit, most of a whole part would be dropped before its use.
-        runs = stored.blocks(level, small=is_decoded and not self._decodes_ahead)
-        self._starts = [*(run.start for run in runs), stored.manifest.clouds]
-        costs = row_bytes * np.diff(ends[self._starts])
-        if is_mapped:
-            # Maps are what runs out. Only a lone cloud can span two parts, and be a copy.
-            may_be_copy = (np.diff(self._starts) == 1) & (offsets is not None)
-            maps = len(fields_of([level], columns))
-            costs = np.maximum(costs * may_be_copy, max(1, CACHE_BYTES * maps // MAPPED_ARRAYS))
-        self._costs, self._held = costs.tolist(), 0
+        small = not fits and (is_decoded or (self._is_mapped and stored.has_gaps(level)))
+        self._starts = [*(run.start for run in stored.blocks(level, small)), stored.manifest.clouds]
         self._open: dict[int, Rows] = {}
-        self._lock = threading.Lock()
+        self._held, self._lock = 0, threading.Lock()
+
+    def _cost(self, block: Rows) -> int:
+        """Its bytes in memory. A mapped array, which is read-only, uses up a map instead."""
+        return sum(
+            array.nbytes
+            if array.flags.writeable or not self._is_mapped
+            else max(1, CACHE_BYTES // MAPPED_ARRAYS)
+            for array in block.arrays.values()
+        )
 
     def decode_ahead(self, rows: np.ndarray) -> None:
         """Decode all rows now if they fit, so that forked workers share them in every epoch."""
@@ -187,10 +189,8 @@ class _Blocks:
         if (block := self._open.get(number)) is None:
             block = self._stored.rows(self._level, range(*self._starts[number : number + 2]))
             with self._lock:
-                self._held += 0 if number in self._open else self._costs[number]
+                self._held += 0 if number in self._open else self._cost(block)
                 self._open[number] = block
                 while self._held > CACHE_BYTES and len(self._open) > 1:
-                    oldest = next(iter(self._open))
-                    del self._open[oldest]
-                    self._held -= self._costs[oldest]
+                    self._held -= self._cost(self._open.pop(next(iter(self._open))))
         return block, row - self._starts[number]

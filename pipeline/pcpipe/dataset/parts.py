@@ -81,6 +81,12 @@ class Part:
     series: str = PADDED
     capacity: int = 0
     """The `part_rows` of the layout that wrote it."""
+    window: tuple[int, int] | None = None
+    """Where the rows that an update keeps begin and end, unless it keeps them all."""
+
+    @property
+    def rows(self) -> range:
+        return range(*self.window) if self.window else range(self.length)
 
 
 @dataclass(frozen=True)
@@ -112,6 +118,10 @@ class Layout(ABC):
     def is_mapped(self) -> bool:
         """Whether reading a local part is free until its values are touched."""
         return not self.compress
+
+    def has_gaps(self, part: Part) -> bool:
+        """Whether a part leaves out runs of zeros, so that reading across them makes a copy."""
+        return False
 
     def fitted(self, length: int) -> Self:
         """The layout of a series of `length` rows, which need not make room for many more."""
@@ -153,8 +163,11 @@ def overlapping(
     parts: Sequence[Part], starts: Sequence[int], start: int, stop: int
 ) -> list[tuple[Part, slice]]:
     """The slices of `parts`, which begin at `starts`, that hold rows `start` to `stop`."""
-    numbers = range(bisect.bisect(starts, start) - 1, bisect.bisect_left(starts, stop))
-    return [(parts[i], slice(max(start - starts[i], 0), stop - starts[i])) for i in numbers]
+    slices = []
+    for i in range(bisect.bisect(starts, start) - 1, bisect.bisect_left(starts, stop)):
+        rows = parts[i].rows[max(start - starts[i], 0) : stop - starts[i]]
+        slices.append((parts[i], slice(rows.start, rows.stop)))
+    return slices
 
 
 def changes(values: np.ndarray) -> np.ndarray:

@@ -166,6 +166,25 @@ class StoredDataset:
     def parts(self) -> list[Part]:
         return [part for series in self._series.values() for part in series.parts]
 
+    def parts_with(self, is_kept: np.ndarray) -> list[Part]:
+        """The parts, narrowed to the clouds of a mask."""
+        runs = np.flatnonzero(np.diff(is_kept, prepend=False, append=False)).reshape(-1, 2)
+        kept = []
+        for name, (layout, parts, starts) in self._series.items():
+            for start, stop in (
+                self.offsets[name][runs] if layout.kind is PointRows else runs
+            ).tolist():
+                for part, rows in overlapping(parts, starts, start, stop) if start < stop else ():
+                    kept.append(replace(part, window=(rows.start, rows.stop)))
+        return kept
+
+    def has_gaps(self, level: Level) -> bool:
+        """Whether reading a whole part of a level may copy values that could not be mapped."""
+        if level.is_count:
+            return False
+        layout, parts, _ = self._series[level.key]
+        return any(map(layout.has_gaps, parts))
+
     @cached_property
     def offsets(self) -> dict[str, np.ndarray]:
         """By the key of each unpadded level, where each cloud's points begin."""

@@ -1,8 +1,8 @@
 """Parts as Zarr v3, with one shard file for each array and part.
 
 A shard file is its chunks followed by an index. Writing that directly is many times faster than a
-call for each chunk. Unless chunks are compressed, the file begins with the array's own bytes, which
-lets `open_dataset` map it.
+call for each chunk. Unless chunks are compressed or left out, the file begins with the array's own
+bytes, which lets `open_dataset` map it.
 """
 
 import json
@@ -37,53 +37,71 @@ class ZarrLayout(Layout):
 
     def encode(self, rows: Rows, ids: Sequence[str]) -> Iterator[tuple[str, list[Any]]]:
         for key, field in rows.fields(rows.levels, rows.schema).items():
-            if _is_xyz64(key) and not rows.arrays[key].any():
-                continue  # Zarr reads an absent shard as zeros.
-            chunk_rows = self._chunk_rows(field)
-            count, chunk_bytes = math.ceil(len(rows) / chunk_rows), chunk_rows * field.nbytes
             values = np.ascontiguousarray(rows.arrays[key], _little_endian(field))
+            chunk_rows = self._chunk_rows(field)
+            count, size = math.ceil(len(rows) / chunk_rows), chunk_rows * field.nbytes
             flat = values.reshape(-1).view("u1")
-            pieces = [flat, bytes(count * chunk_bytes - flat.nbytes)]
-            sizes = np.full(count, chunk_bytes)
+            is_stored = np.ones(count, bool)
+            if self._leaves_out_zeros(key):
+                is_stored = np.maximum.reduceat(flat, np.arange(count) * size) > 0
+            if not is_stored.any() or (_is_xyz64(key) and not flat.any()):
+                continue  # Zarr reads an absent shard, or chunk, as zeros.
+            pieces = [flat, bytes(count * size - flat.nbytes)]
+            sizes = np.full(is_stored.sum(), size)
+            if self.compress or not is_stored.all():
+                pieces = [flat[i * size : (i + 1) * size] for i in np.flatnonzero(is_stored)]
+                pieces[-1] = np.pad(pieces[-1], (0, size - len(pieces[-1])))
             if self.compress:
                 codec = _blosc()
-                chunks = np.frombuffer(b"".join(pieces), values.dtype).reshape(count, -1)
-                pieces = [codec.encode(chunk) for chunk in chunks]
+                pieces = [codec.encode(piece.view(values.dtype)) for piece in pieces]
                 sizes = np.array([len(piece) for piece in pieces])
             # The index has each chunk's offset and length, and ends in its own checksum.
             index = np.full((self.part_rows // chunk_rows, 2), ABSENT_CHUNK, "<u8")
-            index[:count] = np.column_stack([np.cumsum(sizes) - sizes, sizes])
+            index[:count][is_stored] = np.column_stack([np.cumsum(sizes) - sizes, sizes])
             checksum = google_crc32c.value(index.tobytes()).to_bytes(4, "little")
             yield _shard_key(key, field), [*pieces, index.tobytes(), checksum]
 
     def read(self, load: Load, part: Part, levels: tuple[Level, ...], rows: slice) -> Rows:
         arrays, wanted = {}, range(part.length)[rows]
+        writer = replace(self, part_rows=part.capacity)
         for key, field in self.kind.fields(levels, part.schema).items():
-            file = _shard_key(key, field)
-            if _is_xyz64(key) and file not in part.files:
-                arrays[key] = np.broadcast_to(0.0, (len(wanted), *field.shape))
-            elif self.compress:
-                writer = replace(self, part_rows=part.capacity)
-                arrays[key] = writer._decompress(load(part.files[file]), field, wanted)
+            file, dtype = _shard_key(key, field), _little_endian(field)
+            if file not in part.files and (_is_xyz64(key) or self._leaves_out_zeros(key)):
+                arrays[key] = np.broadcast_to(np.zeros((), dtype), (len(wanted), *field.shape))
+            elif self.compress or self._leaves_out_zeros(key):
+                arrays[key] = writer._read_chunks(load(part.files[file]), field, wanted)
             else:
                 count = part.length * math.prod(field.shape)
-                values = np.frombuffer(load(part.files[file]), _little_endian(field), count)
+                values = np.frombuffer(load(part.files[file]), dtype, count)
                 arrays[key] = values.reshape(part.length, *field.shape)[rows]
         return self.kind(levels, part.schema, arrays)
 
-    def _decompress(self, shard: pa.Buffer, field: Field, rows: range) -> np.ndarray:
-        """Decode only the chunks that hold `rows`."""
-        chunk_rows, codec, content = self._chunk_rows(field), _blosc(), memoryview(shard)
+    def _read_chunks(self, shard: pa.Buffer, field: Field, rows: range) -> np.ndarray:
+        """Read the chunks that hold `rows`. They are copied only if compressed or incomplete."""
+        chunk_rows, dtype, content = (
+            self._chunk_rows(field),
+            _little_endian(field),
+            memoryview(shard),
+        )
         index = np.frombuffer(content[-16 * (self.part_rows // chunk_rows) - 4 : -4], "<u8")
         wanted = index.reshape(-1, 2)[rows.start // chunk_rows : math.ceil(rows.stop / chunk_rows)]
-        values = np.empty((len(wanted), chunk_rows, *field.shape), _little_endian(field))
-        for chunk, (start, size) in zip(values, wanted.tolist(), strict=True):
-            try:
-                codec.decode(content[start : start + size], chunk)
-            except (RuntimeError, ValueError) as error:
-                raise DatasetError("a compressed chunk is damaged; run `pcpipe verify`") from error
+        shape, is_stored = (len(wanted), chunk_rows, *field.shape), wanted[:, 0] != ABSENT_CHUNK
+        try:
+            if is_stored.all() and not self.compress:
+                values = np.frombuffer(content, dtype, math.prod(shape), int(wanted[0, 0]))
+            else:
+                values, codec = np.zeros(shape, dtype), _blosc() if self.compress else None
+                for i in np.flatnonzero(is_stored):
+                    chunk = content[int(wanted[i, 0]) :][: int(wanted[i, 1])]
+                    chunk = codec.decode(chunk) if codec else chunk
+                    values[i] = np.frombuffer(chunk, dtype).reshape(shape[1:])
+        except (OverflowError, RuntimeError, ValueError) as error:
+            raise DatasetError("a Zarr shard is damaged; `pcpipe verify` names it") from error
         skipped = rows.start % chunk_rows
         return values.reshape(-1, *field.shape)[skipped : skipped + len(rows)]
+
+    def _leaves_out_zeros(self, key: str) -> bool:
+        return False
 
     def metadata(self, schema: Schema, clouds: int, offsets: np.ndarray | None) -> dict[str, bytes]:
         length = clouds if offsets is None else int(offsets[-1])
@@ -131,6 +149,15 @@ class ZarrPointsLayout(ZarrLayout):
         chunks = np.pad(offsets, (0, -len(offsets) % size)).astype("<i8").reshape(-1, size)
         files |= {f"{ZARR_GROUP}/{key}/c.{i}": chunk.tobytes() for i, chunk in enumerate(chunks)}
         return files | super().metadata(schema, clouds, offsets)
+
+    def has_gaps(self, part: Part) -> bool:
+        fields = self.kind.fields(self.levels, part.schema).items()
+        files = ((part.files.get(_shard_key(key, field)), field) for key, field in fields)
+        return any(file and file.size < part.length * field.nbytes for file, field in files)
+
+    def _leaves_out_zeros(self, key: str) -> bool:
+        """An attribute that only some sources have then takes no room for the others' points."""
+        return "/attributes/" in key or _is_xyz64(key)
 
     def _chunk_rows(self, field: Field) -> int:
         return min(self.part_rows, max(FEWEST_POINTS, self.part_rows // CHUNKS_OF_POINTS))

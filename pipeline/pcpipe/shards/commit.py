@@ -6,7 +6,7 @@ whichever job finds the journal carries them out.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -133,15 +133,23 @@ class Receipt:
         return cls(clouds, sources, rejects, skipped, _PARTS.validate_json(stream.read()))
 
     @classmethod
-    def of_dataset(cls, dataset: StoredDataset) -> "Receipt":
-        """A finished dataset as one more shard, less the rejects that a rerun tries again."""
-        sources, rejects = dataset.table(SOURCES), dataset.table(REJECTS)
-        kept = rejects.filter(pc.is_in(rejects["source"], sources["source"]))
+    def of_dataset(cls, dataset: StoredDataset, without: Collection[str] = ()) -> "Receipt":
+        """A finished dataset as one more shard, `without` some sources.
+
+        It also lacks the rejects that a rerun tries again.
+        """
+        is_kept = ~pc.field("source").isin(pa.array(without, pa.string()))
+        sources, rejects = dataset.table(SOURCES).filter(is_kept), dataset.table(REJECTS)
+        rejects = rejects.filter(pc.is_in(rejects["source"], sources["source"]))
         sources = sources.append_column("accepted", pa.repeat(True, len(sources)))
-        skipped = (
-            dataset.table(SKIPPED) if dataset.manifest.skipped else SKIPPED_SCHEMA.empty_table()
-        )
-        return cls(dataset.table(CLOUDS).drop_columns("row"), sources, kept, skipped, dataset.parts)
+        skipped = SKIPPED_SCHEMA.empty_table()
+        if dataset.has_table(SKIPPED):
+            skipped = dataset.table(SKIPPED).filter(is_kept)
+        clouds, parts = dataset.table(CLOUDS), dataset.parts
+        if without:
+            mask = pc.invert(pc.is_in(clouds["source"], pa.array(without))).to_numpy()
+            clouds, parts = clouds.filter(mask), dataset.parts_with(mask)
+        return cls(clouds.drop_columns("row"), sources, rejects, skipped, parts)
 
 
 def key_of(name: str) -> str:

@@ -23,7 +23,8 @@ from pcpipe.corpus import Corpus, CorpusReader, Piece, Source, Workers, batches,
 from pcpipe.corpus.joining import streams
 from pcpipe.corpus.listing import JOINED_MARK
 from pcpipe.dataset.manifest import Manifest
-from pcpipe.dataset.schema import SOURCES_SCHEMA
+from pcpipe.dataset.schema import CLOUDS, SOURCES_SCHEMA
+from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import DatasetError
 from pcpipe.fs import Location
 from pcpipe.models.job import JobModels
@@ -229,6 +230,12 @@ class Work:
     """The rejects of the shards that an earlier attempt finished, by the name of their receipt."""
     missing: deque[Shard]
     """The shards still to run. Popping each as it starts frees its sources, of maybe millions."""
+    stale: int = 0
+    """How many of the finished dataset's sources an update has taken out of `base`."""
+
+    @property
+    def is_needed(self) -> bool:
+        return bool(self.keys or self.stale)
 
     def recorded_in(self, run_id: str) -> "Work":
         manifest = self.job.manifest.model_copy(update={"mlflow_run": run_id})
@@ -243,10 +250,12 @@ def find_work(
     overwrite: bool,
     workers: Workers | None = None,
     indexers: Workers | None = None,
+    update: bool = False,
 ) -> Work:
     """Raise `DatasetError`, touching nothing, if the request does not fit what is there.
 
     `workers` hash the inputs that may have changed, and `indexers` index those that are tiled.
+    An `update` makes the rows of changed sources again, and removes those of missing ones.
     """
 
     def changes_since(before: Manifest, finished: pa.Table) -> list[str]:
@@ -254,16 +263,23 @@ def find_work(
         return list(_changed_settings(before, request)) or list(islice(inputs, SHOWN_CHANGES))
 
     base, earlier = None, None
+    stale: list[str] = []
     if output.finished and (output.just_swapped or not overwrite):
         base, earlier = Receipt.of_dataset(output.finished), output.finished.manifest
-        if changes := changes_since(earlier, base.sources):
+        if update and not list(_changed_settings(earlier, request)):
+            found = _stale_inputs(base.sources, earlier.classes, corpus, True, workers)
+            if stale := [path for path, _ in found]:
+                _check_updatable(output.finished)
+                base = Receipt.of_dataset(output.finished, without=stale)
+        elif changes := changes_since(earlier, base.sources):
             if not overwrite:
                 raise _refusal(output, changes)
             base = earlier = None
     staged, started = _staged(committed(output.root))
     # Staged shards bind the request only where they are all that the output has.
     if started and output.unfinished and not (output.finished or overwrite):
-        changes = changes_since(output.unfinished, started)
+        # A shard's key covers its sources, so an update simply finds it missing.
+        changes = changes_since(output.unfinished, started.slice(0, 0) if update else started)
         if changes:
             raise _refusal(output, changes)
 
@@ -283,7 +299,8 @@ def find_work(
         kept = {"classes": classes, "sampler": earlier.sampler, "part_points": earlier.part_points}
         if request.part_rows < REPACK_GAIN * earlier.part_rows:
             kept["part_rows"] = earlier.part_rows
-        kept["appended_to"] = (*earlier.appended_to, earlier.revision)
+        # Open readers follow an append, but an update moves their rows.
+        kept["appended_to"] = () if stale else (*earlier.appended_to, earlier.revision)
         request = request.model_copy(update=kept)
         paths = pa.array([s.path if s.fault is None else None for s in sources], pa.string())
         is_done = pc.is_in(paths, base.sources["source"]).to_numpy(zero_copy_only=False)
@@ -299,7 +316,18 @@ def find_work(
         inputs=sum(shard.inputs for shard in shards),
         committed=dict(staged[shard.key] for shard in shards if shard.key in staged),
         missing=deque(shard for shard in shards if shard.key not in staged),
+        stale=len(stale),
     )
+
+
+def _check_updatable(dataset: StoredDataset) -> None:
+    if dataset.manifest.settings.tile:
+        cause = "a file's points may lie in its neighbours' tiles"
+    elif "fingerprint" not in dataset.columns(CLOUDS):
+        cause = "an earlier pcpipe made it"
+    else:
+        return
+    raise DatasetError(f"{dataset.root} cannot be updated, as {cause}; pass --overwrite instead")
 
 
 def tiled_as(corpus: Corpus, finished: pa.Table) -> Corpus:
@@ -371,7 +399,7 @@ def _check_present(output: Output) -> None:
 def _refusal(output: Output, changes: list[str]) -> DatasetError:
     return DatasetError(
         f"{output.root} was made differently: {'; '.join(changes)}. Pass --overwrite to replace "
-        "it, or choose another --out"
+        "it, or choose another --out. If only files differ, --update redoes just those"
     )
 
 
@@ -401,19 +429,30 @@ def changed_inputs(
 
     A file that was only copied or touched is read again, and found to be the same.
     """
+    return (change for _, change in _stale_inputs(finished, classes, corpus, trust_stamps, workers))
+
+
+def _stale_inputs(
+    finished: pa.Table,
+    classes: Sequence[str],
+    corpus: Corpus,
+    trust_stamps: bool,
+    workers: Workers | None,
+) -> Iterator[tuple[str, str]]:
+    """The path of each source that differs, and how."""
     for batch in finished.to_batches(1 << 14):
         touched = []
         for row in batch.to_pylist():
             source = find_source(corpus, row["source"])
             if source is None:
-                yield f"{row['source']} is gone"
+                yield row["source"], f"{row['source']} is gone"
             elif change := corpus.changed_annotation(source, row["annotation"], classes):
-                yield change
+                yield row["source"], change
             elif not (trust_stamps and source.version == row["stamp"]):
                 touched.append((source, row["digest"]))
         if touched:
             for paths in each(workers, _differing, corpus.reader, batches(touched, HASHED_AT_ONCE)):
-                yield from (f"{path} has changed" for path in paths)
+                yield from ((path, f"{path} has changed") for path in paths)
 
 
 def _differing(reader: CorpusReader, touched: list[tuple[Source, str]]) -> list[str]:

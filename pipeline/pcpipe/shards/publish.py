@@ -104,7 +104,7 @@ def _arrange(
     One that is exactly a part of the dataset is kept. Where rejects, tiles or differing attributes
     make them differ, the rows are packed again, so that none is a placeholder.
     """
-    starts = [0, *accumulate(part.length for part in staged)]
+    starts = [0, *accumulate(len(part.rows) for part in staged)]
     parts: dict[int, Part] = {}
 
     def orders() -> Iterator[Repack]:
@@ -113,7 +113,8 @@ def _arrange(
             first, rows = slices[0]
             own = slice(start, stop) if layout.stores_ids else slice(0, 0)
             if (
-                rows == slice(0, first.length)
+                (rows.start, rows.stop, stop - start) == (0, first.length, first.length)
+                and _may_become(first, number)
                 and first.capacity == layout.part_rows
                 and set(first.schema) == set(schema)
                 and ids[own].equals(staged_ids[own])
@@ -124,6 +125,12 @@ def _arrange(
 
     parts.update(list(repack_all(orders())))
     return [parts[number] for number in range(len(parts))]
+
+
+def _may_become(part: Part, number: int) -> bool:
+    """A swap repeats its moves after a kill, so none may start from another's destination."""
+    files = part.files.items()
+    return all(f.path.startswith(STAGED) or f.path == key.format(number) for key, f in files)
 
 
 @dataclass(frozen=True)

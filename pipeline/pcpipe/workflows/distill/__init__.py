@@ -67,6 +67,7 @@ def distill(
     attributes: str | Sequence[str] | None = None,
     compress: bool = False,
     overwrite: bool = False,
+    update: bool = False,
     max_rejected: float = 0.2,
     device: str = "auto",
     workers: int | None = None,
@@ -78,7 +79,8 @@ def distill(
 
     Without `sampler`, this uses the newest one called `sampler`, or FPS if there is none. With
     `task`, each sample is also scored by that network. The sampler `guided` is guided by it, or
-    by several, of which the first scores.
+    by several, of which the first scores. With `update`, sources that have changed are sampled
+    again, and the rows of those that have gone are removed.
     """
     configure = partial(
         sampling_config,
@@ -96,6 +98,8 @@ def distill(
     config = configure(**reading)
     if not 0 <= max_rejected <= 1:
         raise UsageError(f"--max-rejected is a share from 0 to 1, not {max_rejected}")
+    if overwrite and update:
+        raise UsageError("--overwrite makes every row again, so it cannot go with --update")
     check_lasting("--out", str(out))
     tracker, root = lasting_tracker(tracking_uri), locate(out)
     check_place(root, locate(source))
@@ -118,11 +122,20 @@ def distill(
             held.enter_context(runtime)
         output = held.enter_context(claim(root))
         work = find_work(
-            output, corpus, models.job_models_for(corpus), request, overwrite, cluster, runtime
+            output,
+            corpus,
+            models.job_models_for(corpus),
+            request,
+            overwrite,
+            cluster,
+            runtime,
+            update,
         )
         most_rejects = max_rejected * max(corpus.size, work.inputs)
         corpus = replace(corpus, sources=[])  # A million are a third of the driver's memory.
-        if work.keys:
+        if work.is_needed:
+            if work.stale:
+                log.info("Updating: %s sources have changed or gone.", f"{work.stale:,}")
             work = _begin_attempt(work, runtime)
             shards = spaced(list(work.missing), TRIED_PIECES)
             pieces = [piece for shard in shards for piece in shard.pieces]
@@ -132,7 +145,7 @@ def distill(
         if begun is None and work.base and output.finished:
             begun = output.finished.manifest
         run = Run.find(tracker, begun.mlflow_run if begun else None)
-        if work.base and not work.keys and (run is None or run.is_finished):
+        if work.base and not work.is_needed and (run is None or run.is_finished):
             log.info("Nothing to do: every input is in the dataset.")
             return summarise(StoredDataset(root), corpus)
         params = asdict(config) | {"sampler": request.sampler.name, "out": str(root)}
@@ -145,7 +158,7 @@ def distill(
             pins = {"sampler": request.sampler, "task": request.task}
             run.link({role: pin.run_id for role, pin in pins.items() if pin}, page.FILE)
             pace = None
-            if work.keys:
+            if work.is_needed:
                 work = work.recorded_in(run.id)
                 pace = _write_dataset(work, output, runtime, most_rejects)
             dataset = StoredDataset(root)
@@ -222,7 +235,11 @@ def _publish(work: Work, names: list[str], output: Output, runtime: Runtime, exa
         raise InputError(f"every input was rejected, such as {example}")
     known = len(outline.ids) + len(outline.skipped)
     has_grown = before is None or known > before.manifest.clouds + before.manifest.skipped
-    if before and not has_grown and _same_rows(outline.rejects, before.table(REJECTS)):
+    if (
+        before
+        and not (has_grown or work.stale)
+        and _same_rows(outline.rejects, before.table(REJECTS))
+    ):
         output.discard_staged()
         return
     repack_all = partial(runtime.each, repack, job)
