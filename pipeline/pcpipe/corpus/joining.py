@@ -74,7 +74,7 @@ def with_tiles(
     """Index LAS files, and return each with its tiles, or with the reason why it is unreadable."""
     job, by_path = _Job(files, grid), {source.path: source for source in sources}
     headers = dict(each(workers, _outline, job, by_path))
-    outlines = {path: headers[path] for path in by_path if isinstance(headers[path], _Outline)}
+    outlines = {path: read for path in by_path if isinstance(read := headers[path], _Outline)}
     faults = {path: found for path, found in headers.items() if isinstance(found, str)}
     scans = {}
     for path, outline in outlines.items():

@@ -33,7 +33,7 @@ class Members(NamedTuple):
     points: np.ndarray
     roles: np.ndarray
 
-    def count(self, mask: np.ndarray) -> np.ndarray:
+    def tally(self, mask: np.ndarray) -> np.ndarray:
         """How many of each cell's entries are set in `mask`."""
         return np.add.reduceat(mask, self.starts[:-1], dtype=np.int64)
 
@@ -180,8 +180,8 @@ def cut_into_tiles(cloud: Cloud, grid: Grid, prefix: str = "") -> Iterator[Cloud
 def own_counts(members: Members, withheld: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
     """How many points of its own each cell has, and how many of those are not withheld."""
     is_own = members.roles == OWN
-    own = members.count(is_own)
-    return own, own if withheld is None else members.count(is_own & ~withheld[members.points])
+    own = members.tally(is_own)
+    return own, own if withheld is None else members.tally(is_own & ~withheld[members.points])
 
 
 def _order_by_cell(x: np.ndarray, y: np.ndarray) -> np.ndarray:
