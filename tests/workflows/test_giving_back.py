@@ -9,6 +9,7 @@ import pytest
 from scipy.spatial import cKDTree
 
 import pcpipe
+from fs.test_s3 import bucket, server, upload  # noqa: F401
 from las_files import UTM, geotiff_records, make_las, needs_pdal, pdal_points, saved
 from pcpipe import propagate, propagate_files
 from pcpipe.errors import DatasetError, PcpipeError, UsageError
@@ -239,3 +240,20 @@ def test_arrays_far_from_zero():
     np.testing.assert_array_equal(propagate(values, sample, xyz), expected)
     with pytest.raises(UsageError, match="the sample 50 points"):
         propagate(values[1:], sample, xyz)
+
+
+def test_from_s3_to_s3(bucket, raw, out, tmp_path):  # noqa: F811
+    sweeps(raw)
+    survey(raw / "a.laz")
+    pcpipe.distill(remote := upload(raw, bucket / "raw"), out, "10%")
+    pcpipe.export(out, str(bucket / "thin"), "source")
+    pcpipe.export(out, tmp_path / "thin", "source", source=raw)
+    propagate_files(remote, str(bucket / "thin"), "intensity", str(bucket / "back"))
+    propagate_files(raw, "thin", "intensity", "back")
+    for target in (str(bucket / "kitti"), "kitti"):
+        pcpipe.export(out, target, "kitti")
+    for name in ("thin", "back", "kitti"):
+        found = {
+            entry.path: (bucket / name / entry.path).read() for entry in (bucket / name).walk()
+        }
+        assert found == {p: (tmp_path / name / p).read_bytes() for p in snapshot(tmp_path / name)}

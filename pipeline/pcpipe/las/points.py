@@ -21,6 +21,7 @@ _DESCRIPTOR = struct.Struct("<2xBB32s4x24s48x24s24s32x")
 _TYPES = tuple(map(np.dtype, ("u1", "i1", "<u2", "<i2", "<u4", "<i4", "<u8", "<i8", "<f4", "<f8")))
 _HAS_NO_DATA, _HAS_SCALE, _HAS_OFFSET = 1, 8, 16
 _UNDESCRIBED = b"ExtraBytes"
+_CACHED_BYTES = 1 << 18
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,15 +35,16 @@ class Dimension:
     """The scale and the offset."""
     no_data: np.ndarray | None = None
 
-    def read(self, points: np.ndarray) -> np.ndarray:
+    def read(self, points: np.ndarray | dict[str, np.ndarray]) -> np.ndarray:
         """The values as they are meant: scaled, and NaN where there is no data."""
         stored = points[self.field]
         if self.mask:
             return (stored & self.mask) >> self._shift
-        values = stored * self.scaling[0] + self.scaling[1] if self.scaling else stored.copy()
+        values = stored * self.scaling[0] + self.scaling[1] if self.scaling else stored
+        values = np.require(values, requirements=["C", "O"])
         # No float holds every 64-bit integer, so those keep their value for no data.
         if self.no_data is not None and (values.dtype.kind == "f" or values.itemsize < 8):
-            values = values.astype(np.promote_types(values.dtype, np.float32), copy=False)
+            values = values.astype(np.promote_types(values.dtype, np.float32))
             values[stored == self.no_data] = np.nan
         return values
 
@@ -94,6 +96,17 @@ class PointLayout:
         described = dict.fromkeys(r.data for r in header.records if r.key == EXTRA_BYTES)
         block = header.block
         return _layout(block.format, block.point_bytes, b"".join(described))
+
+    def attributes(self, points: np.ndarray) -> dict[str, np.ndarray]:
+        """Every dimension's values. The records are taken apart while they are in the cache."""
+        used = dict.fromkeys(dimension.field for dimension in self.dimensions.values())
+        fields = {name: np.empty(len(points), self.dtype[name]) for name in used}
+        step = max(_CACHED_BYTES // self.dtype.itemsize, 1)
+        for start in range(0, len(points), step):
+            records = points[start : start + step]
+            for name, field in fields.items():
+                field[start : start + step] = records[name]
+        return {name: dimension.read(fields) for name, dimension in self.dimensions.items()}
 
     def coordinates(self, points: np.ndarray) -> np.ndarray:
         """A view [N, 3] of X, Y and Z, with which every point format starts."""

@@ -59,7 +59,7 @@ def _with_values(header: Header, points: np.ndarray, first: int, new: NewValues)
     layout, block = PointLayout.of(header), header.block
     cloud = Cloud(
         layout.coordinates(points) * np.array(block.scale) + np.array(block.offset),
-        {name: dimension.read(points) for name, dimension in layout.dimensions.items()},
+        layout.attributes(points),
         georeference=las_georeference(header),
         rows=np.arange(first, first + len(points)),
     )
