@@ -56,6 +56,13 @@ COMMON |= {"optimiser": "sgd", "learning_rate": 0, "schedule": "constant", "weig
 TEACHER = {"epochs": 12, "optimiser": "adam", "learning_rate": 0.02}
 NOISY = {"dropout": 0.3, "jitter": 0.01, "rotate": "z", "stretch": 1.2, "shift": 0.1}
 SEGMENTER = {"centres": [16, 4], "neighbours": [4, 4], "widths": [8, 16]}
+SCENES = {
+    "windows": 18,
+    "widths": [8, 16],
+    "strides": [1, 4],
+    "neighbours": [4, 4],
+    "levels": "100%",
+}
 TRANSFORMS = {"transforms": True, "learning_rate": 1e-3, "batch_size": 17}
 NETWORK_CASES = {
     "a summed penalty": ("pointnet", "pointnet", TINY_NET | TRANSFORMS),
@@ -66,6 +73,7 @@ NETWORK_CASES = {
     ),
     "one cloud for a worker": ("pointnet", "pointnet", {"batch_size": 3}),
     "segmenter": ("pointnet2-seg", "pointnet2-seg-narrow", SEGMENTER | NOISY),
+    "scenes": ("scenenet", "scenenet-narrow", SCENES | NOISY),
 }
 SAMPLER_CASES = {
     # Enough steps for the selection probabilities to change.

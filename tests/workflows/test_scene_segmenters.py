@@ -10,16 +10,19 @@ import torch
 import pcpipe
 from pcpipe.cloud import Cloud, id_fraction
 from pcpipe.config import NETWORKS, ReadOptions
+from pcpipe.config.label_maps import load_label_map
 from pcpipe.config.loading import resolve
 from pcpipe.corpus import Corpus
 from pcpipe.errors import UsageError
 from pcpipe.models import loading
-from pcpipe.models.card import ModelFile, Use, uses_of
+from pcpipe.models.card import ModelFile, Use, output_classes, uses_of
 from pcpipe.tasks.windows import windows
 from pcpipe.tracking import Tracker, find_model
 from pcpipe.training.data import divide
 from pcpipe.training.distributed import SINGLE_PROCESS
+from pcpipe.training.job import TrainingJob, run_training
 from pcpipe.training.scenes import load_scenes
+from pcpipe.workflows.train.session import Inputs
 
 GROUND, PAINT, POLE = 2, 11, 15
 TINY = {
@@ -35,7 +38,7 @@ import torch
 
 class ByHeight(torch.nn.Module):
     def forward(self, points):
-        above = points[..., 2:3] - 100.5
+        above = points[..., 2:3] - points[..., 2:3].amin(dim=1, keepdim=True) - 0.5
         return torch.cat([-above, above], dim=2)
 """
 
@@ -86,7 +89,7 @@ def seg(streets):
 def by_height(tmp_path_factory):
     file = tmp_path_factory.mktemp("own") / "by_height.py"
     file.write_text(BY_HEIGHT)
-    options = {"normalise": "none", "points": 256}
+    options = {"normalise": "centre", "points": 256}
     return pcpipe.add_task(f"{file}:ByHeight", "by-height", "segment", **options).model
 
 
@@ -237,3 +240,21 @@ def test_a_scan_that_was_trained_on_is_known_however_it_is_tiled(tiles, tmp_path
     clouds = list(Corpus.open(tmp_path, ReadOptions(tile=tiles[1])).read())
     uses = {(cloud.source, use) for cloud, use in zip(clouds, uses_of(clouds, [card]), strict=True)}
     assert sorted(use for _, use in uses) == [Use.UNSEEN, Use.SELECTED, Use.TRAINED]
+
+
+def test_a_resumed_run_ends_as_an_unbroken_one(streets):
+    inputs = Inputs.open(streets, {"ignore": 0}, 256)
+    config = resolve(NETWORKS, "scenenet", None, None, TINY | {"windows": 8, "epochs": 2})
+    described = {"corpus": inputs.corpus, "data": inputs.data, "hold_out_test": False}
+    job = TrainingJob(architecture="scenenet", config=config, device="cpu", **described)
+    _, first, last, _ = run_training(job)
+    _, resumed, _ = run_training(replace(job, checkpoint=first.checkpoint))
+    assert resumed.checkpoint == last.checkpoint != first.checkpoint
+
+
+@pytest.mark.parametrize(
+    ("names", "outputs", "expected"),
+    [([], 19, range(1, 20)), ([], 20, range(20)), (["road", "car"], 2, [9, 1])],
+)
+def test_a_label_map_says_what_a_users_outputs_stand_for(names, outputs, expected):
+    assert output_classes(names, outputs, load_label_map("semantickitti")) == list(expected)
