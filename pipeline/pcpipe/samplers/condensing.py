@@ -269,8 +269,8 @@ def independent(order: np.ndarray, owners: np.ndarray, heirs: np.ndarray) -> np.
     """A mask of picks, taken greedily in `order`, of which none is heir to another's points."""
     # The points of each cell are chained, so that its heirs can be listed.
     heads, links = np.full(len(heirs), -1, np.int32), np.empty(len(heirs), np.int32)
-    for point in range(len(heirs)):
-        links[point], heads[owners[point]] = heads[owners[point]], point
+    for place in range(len(heirs)):
+        links[place], heads[owners[place]] = heads[owners[place]], place
     is_gone, is_needed = np.zeros(len(heirs), np.bool_), np.zeros(len(heirs), np.bool_)
     for pick in order:
         point = heads[pick]

@@ -114,7 +114,7 @@ def _mend_misled(cells: Cells, count: int, tries: int, random: np.random.Generat
         groups = np.column_stack([edges[heaviest], edges[heaviest + 1]])
         # Once the bar is far below every group, only picks that also mislead are left to take.
         caution = CAUTION if bar > costs.min() / 5 else 0.0
-        mend(cells, groups, misled, bar, caution, tries, room, random.integers(2**62))
+        mend(cells, groups, misled, bar, caution, tries, room, int(random.integers(2**62)))
 
 
 def _exchange(
@@ -132,4 +132,4 @@ def _exchange(
     cells.clear()
     # In the tree's order, each pick would take all the points that follow it.
     add_picks(cells, random.permutation(picks[~is_lifted]), len(picks), False)
-    refit(cells, picks[is_lifted], bar, CAREFUL_TRIES, random.integers(2**62))
+    refit(cells, picks[is_lifted], bar, CAREFUL_TRIES, int(random.integers(2**62)))
