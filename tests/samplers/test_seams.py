@@ -5,6 +5,7 @@ from scipy.spatial import KDTree
 
 from pcpipe.cloud import OVERLAP, Cloud, Georeference
 from pcpipe.config.level import HALO_SPACINGS, parse_levels
+from pcpipe.ops.confusion import nearest_kept
 from pcpipe.samplers.base import CloudBatch
 from pcpipe.samplers.builtin import BUILT_IN
 from pcpipe.samplers.run import run_sampler
@@ -118,3 +119,11 @@ def test_a_voxel_is_in_metres_whatever_the_units():
     xyz = terrain(0, 2000) + 0.005
     kept = xyz[thinned("voxel", Cloud(xyz / [1, 1, FOOT], georeference=FEET_UP)).rows[0]]
     assert sorted((kept // SPACING).tolist()) == np.unique(xyz // SPACING, axis=0).tolist()
+
+
+def test_measuring_hands_on_the_nearest_picks_only_where_labels_would_find_the_same():
+    cloud = Cloud(terrain(0))
+    sample = thinned("sphere", cloud)
+    assert sample.nearest[0].tolist() == nearest_kept(cloud, sample.rows[0]).tolist()
+    assert thinned("sphere", Cloud(cloud.xyz, georeference=FEET_UP)).nearest is None
+    assert thinned("sphere", next(tiles_of(cloud.xyz, 3))).nearest is None

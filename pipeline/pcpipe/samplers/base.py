@@ -122,6 +122,8 @@ class Sample(NamedTuple):
     """[B, M, 3] generated points, in the frame of `CloudBatch.points`."""
     counts: np.ndarray | None = None
     """[B] how many rows each cloud has, where they differ. Its other rows repeat those."""
+    nearest: np.ndarray | None = None
+    """[B, N] what `ops.confusion.nearest_kept` gives, where measuring has found it anyway."""
 
     @property
     def sizes(self) -> np.ndarray:

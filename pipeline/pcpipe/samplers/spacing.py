@@ -75,9 +75,14 @@ def filtered_sample(batch: CloudBatch, rows: np.ndarray, most: int, measure: boo
     if halo is not None:
         beyond = (halo.xyz[foreign] - batch.origins) * batch.metres
         kept = np.concatenate([kept, beyond], dtype=np.float32)
-    gaps = points - kept.take(nearest_rows(points[None], kept[None], 1)[0, :, 0], axis=0)
+    nearest = nearest_rows(points[None], kept[None], 1)[..., 0]
+    nearest[0, own] = np.arange(len(own))
+    gaps = points - kept.take(nearest[0], axis=0)
     distances = np.sqrt(np.einsum("ij,ij->i", gaps, gaps, dtype=np.float64))
-    return Sample.of_distances(own[None], np.array([[distances.mean(), distances.max()]]))
+    sample = Sample.of_distances(own[None], np.array([[distances.mean(), distances.max()]]))
+    # Labels are carried from a cloud's own picks, and in one unit for all axes.
+    flat, height = batch.clouds[0].georeference.unit_lengths
+    return sample._replace(nearest=nearest) if flat == height and not len(foreign) else sample
 
 
 def _within_seams(
