@@ -8,29 +8,19 @@ always close to it on the curve. So a fixed window of probes stands in for a sea
 import numpy as np
 
 from pcpipe.ops.cpu.lanes import WIDTH, maximum, minimum, splat, store, where
-from pcpipe.ops.cpu.morton import arrange
 from pcpipe.ops.cpu.tree import between, scaled_block, spread
-from pcpipe.ops.jit import as_kernel_input, kernel
+from pcpipe.ops.jit import kernel
 
 RUN = 7
 WINDOW = 32  # How many probes each point is measured against.
 
 
-def local_spacing(cloud: np.ndarray) -> np.ndarray:
-    """About the distance from each point of `cloud` [N, 3] to its 16th neighbour: [N] float32.
-
-    It is always positive and finite. A point with only copies of itself around it gets the lowest
-    value of the others, and a hole gets 1.
-    """
-    points, rows, size, largest = arrange(as_kernel_input(cloud, np.float32), WIDTH, 2 * WIDTH)
-    spacings = np.ones(len(cloud), np.float32)
-    if size:
-        spacings[rows[:size]] = arranged_spacing(points, size, largest)
-    return spacings
-
-
 def arranged_spacing(points: np.ndarray, size: int, largest: float) -> np.ndarray:
-    """`local_spacing` [size] of what `morton.arrange(cloud, WIDTH, 2 * WIDTH)` gave, in order."""
+    """About each point's distance to its 16th neighbour: [size] float32, positive and finite.
+
+    The arguments are what `morton.arrange(cloud, WIDTH, 2 * WIDTH)` gave. A point with only copies
+    of itself around it gets the lowest value of the others.
+    """
     # As in a tree, a power of two keeps the squares from overflowing or vanishing.
     scale = np.ldexp(np.float32(1), min(32 - np.frexp(largest)[1], 120))
     found = np.sqrt(_to_nearest_probes(points, size, scale)[:size]) / scale
