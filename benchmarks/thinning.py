@@ -15,25 +15,29 @@ from itertools import cycle
 from pathlib import Path
 
 import laspy
-import numpy as np
 
+from pcpipe.las.header import Block
 from timing import arguments, print_table
 
 SPACING = 0.5
 FILES, QUICK_FILES = 40, 4
 SHIFT = 2000  # Metres, so that no two copies touch.
-SAMPLERS = ("sphere", "fps")
-"""`sphere` follows the same rule as PDAL's `filters.sample`. `fps` is the default."""
+SAMPLER = "sphere"
+"""It follows the same rule as PDAL's `filters.sample`."""
 PCPIPE = [sys.executable, "-m", "pcpipe", "--quiet"]
 
 
 def write_corpus(tiles: list[Path], files: int) -> None:
     os.mkdir("raw")
     for number, path in zip(range(files), cycle(tiles)):
-        scan = laspy.read(path)
-        shift = np.array([number % 8, number // 8, 0]) * SHIFT
-        scan.header.offsets = scan.points.offsets = scan.header.offsets + shift
-        scan.write(f"raw/{number:02d}.laz")
+        data = path.read_bytes()
+        block = Block.parse(data)
+        for axis, steps in enumerate(divmod(number, 8)):
+            block.offset[axis] += steps * SHIFT
+            block.bounds[2 * axis] += steps * SHIFT
+            block.bounds[2 * axis + 1] += steps * SHIFT
+        end = Block.waveforms_start.offset  # Every version's header has the fields before this.
+        Path(f"raw/{number:02d}.laz").write_bytes(bytes(block)[:end] + data[end:])
 
 
 def cpu_seconds_of(*commands: list[str]) -> float:
@@ -68,8 +72,8 @@ def with_pdal() -> float:
     )
 
 
-def with_pcpipe(sampler: str, source: str, out: str) -> tuple[float, float]:
-    distill = f"distill --in {source} --out {out}-dataset --res {SPACING}m --sampler {sampler}"
+def with_pcpipe(source: str, out: str) -> tuple[float, float]:
+    distill = f"distill --in {source} --out {out}-dataset --res {SPACING}m --sampler {SAMPLER}"
     export = f"export {out}-dataset --to source --out {out}"
     return cpu_seconds_of(PCPIPE + distill.split()), cpu_seconds_of(PCPIPE + export.split())
 
@@ -83,13 +87,11 @@ def main(tiles: list[Path], quick: bool) -> None:
         {"Tool": "The corpus", **contents("raw")},
         {"Tool": "PDAL", **contents("pdal"), "CPU, s": theirs},
     ]
-    for sampler in SAMPLERS:
-        with_pcpipe(sampler, "raw/00.laz", f"warm-{sampler}")  # Compiles, and makes the store.
-        distill, export = with_pcpipe(sampler, "raw", sampler)
-        times = {"CPU, s": distill + export, "distill": distill, "export": export}
-        speed = {"Speed-up": theirs / (distill + export)}
-        rows.append({"Tool": f"pcpipe, {sampler}", **contents(sampler), **times, **speed})
-    print_table(rows)
+    with_pcpipe("raw/00.laz", "warm")  # This compiles the kernels, and makes the store.
+    distill, export = with_pcpipe("raw", "thinned")
+    times = {"CPU, s": distill + export, "distill": distill, "export": export}
+    speed = {"Speed-up": theirs / (distill + export)}
+    print_table([*rows, {"Tool": f"pcpipe, {SAMPLER}", **contents("thinned"), **times, **speed}])
 
 
 if __name__ == "__main__":

@@ -13,7 +13,8 @@ _OWN_NAMES = {"data", "name", "count", "origin"}
 
 def encode(clouds: Sequence[Cloud], resolution: int) -> bytes:
     """`data`, `label`, `name` and `count`; and each attribute, zero where it is absent."""
-    repeats = [np.arange(resolution) % len(cloud.xyz) for cloud in clouds]
+    sizes = (len(cloud.xyz) for cloud in clouds)
+    repeats = [slice(None) if n == resolution else np.arange(resolution) % n for n in sizes]
     arrays = {
         # Georeferenced clouds are float64, and stay so.
         "data": np.array([cloud.xyz[rows] for cloud, rows in zip(clouds, repeats, strict=True)]),
@@ -23,6 +24,8 @@ def encode(clouds: Sequence[Cloud], resolution: int) -> bytes:
     if any(cloud.label is not None for cloud in clouds):
         arrays["label"] = np.array([[-1 if c.label is None else c.label] for c in clouds])
     for i, (cloud, rows) in enumerate(zip(clouds, repeats, strict=True)):
+        if not cloud.attributes:
+            continue
         taken = set(_OWN_NAMES)
         for name, values in _as_pointnet_names(cloud.attributes).items():
             while name in taken or (name in arrays and not _can_share(arrays[name], values)):

@@ -5,6 +5,7 @@ have more to them than their values, so their kept rows are copied from the corp
 """
 
 import posixpath
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -28,7 +29,7 @@ from pcpipe.workflows.progress import bar, log
 from pcpipe.writers import laz
 
 if TYPE_CHECKING:
-    from pcpipe.corpus import Corpus, Source
+    from pcpipe.corpus import Corpus, CorpusReader, Source
     from pcpipe.rewriting.sources import Rewriter
 
 
@@ -44,6 +45,8 @@ class Job:
     level: Level
     out: Location
     rewriter: "Rewriter | None"
+    compares_points: bool = False
+    """Whether the corpus has moved between a disk and an object store, whose hashes differ."""
 
 
 @dataclass(frozen=True)
@@ -80,11 +83,14 @@ class SourceExport:
         from pcpipe.rewriting.sources import Rewriter  # This loads every reader.
 
         corpus = _open_corpus(dataset, lacking, at)
+        recorded = dataset.manifest.corpus
+        has_moved = bool(recorded) and locate(str(recorded)).is_local != corpus.reader.root.is_local
+        _check_unchanged(dataset, corpus, lacking, by_size=has_moved)
         sources = {source.path: source for source in corpus.sources if source.path in lacking}
         rewriter = Rewriter.of(corpus, list(sources.values()), out)
         items = [Item(share, sources.get(share.source)) for share in shares]
         is_folder = corpus.reader.root == locate(str(at))
-        return cls(Job(dataset, level, out, rewriter), items, absent, corpus, is_folder)
+        return cls(Job(dataset, level, out, rewriter, has_moved), items, absent, corpus, is_folder)
 
     def run(self, present: set[str], runtime: Runtime) -> tuple[int, int]:
         """Write the files, and return the numbers of clouds and of sources."""
@@ -140,11 +146,10 @@ def _dimensions(header: bytes) -> frozenset[str]:
 
 
 def _open_corpus(dataset: StoredDataset, needed: set[str], at: str | None) -> "Corpus":
-    """Open the corpus, and check that the `needed` sources are those that were sampled."""
+    """Open the corpus, unless the names of the `needed` sources rule them out."""
     from pcpipe.corpus import Corpus
     from pcpipe.fs import through_zip
     from pcpipe.rewriting.sources import OTHER_TARGETS, cannot_write, obstacle_in_name
-    from pcpipe.shards.plan import changed_inputs
 
     for path in sorted(needed):
         if obstacle := obstacle_in_name(path):
@@ -156,11 +161,42 @@ def _open_corpus(dataset: StoredDataset, needed: set[str], at: str | None) -> "C
             f"is with --in, or else {OTHER_TARGETS}"
         )
     settings = replace(dataset.manifest.settings, tile=None, overlap=0.0, min_points=0)
-    corpus, recorded = Corpus.open(at, settings), dataset.table(SOURCES)
+    return Corpus.open(at, settings)
+
+
+def _check_unchanged(
+    dataset: StoredDataset, corpus: "Corpus", needed: set[str], by_size: bool
+) -> None:
+    from pcpipe.shards.plan import changed_inputs
+
+    recorded = dataset.table(SOURCES)
     recorded = recorded.filter(pc.is_in(recorded["source"], pa.array(needed)))
-    if change := next(changed_inputs(recorded, dataset.manifest.classes, corpus), None):
-        raise DatasetError(f"{at} is not the corpus that {dataset.root} was made from: {change}")
-    return corpus
+    if by_size:
+        # A stamp has the size and the time of each of a source's files in turn.
+        sizes = {source.path: source.version.split(":")[::2] for source in corpus.sources}
+        changes: Iterator[str] = (
+            f"{row['source']} has changed, or is gone"
+            for row in recorded.to_pylist()
+            if sizes.get(row["source"]) != row["stamp"].split(":")[::2]
+        )
+    else:
+        changes = changed_inputs(recorded, dataset.manifest.classes, corpus)
+    if change := next(changes, None):
+        raise _other_corpus(corpus.reader.root, dataset, change)
+
+
+def _check_points(job: Job, reader: "CorpusReader", source: "Source", kept: Cloud) -> None:
+    from pcpipe.corpus import Piece
+
+    assert kept.rows is not None
+    cloud = next(reader.read([Piece.whole(source)]))
+    xyz = cloud.xyz if isinstance(cloud, Cloud) else kept.xyz[:0]
+    if len(xyz) <= kept.rows[-1] or (xyz[kept.rows] != kept.xyz).any():
+        raise _other_corpus(reader.root, job.dataset, f"{source.path} has changed")
+
+
+def _other_corpus(root: Location, dataset: StoredDataset, change: str) -> DatasetError:
+    return DatasetError(f"{root} is not the corpus that {dataset.root} was made from: {change}")
 
 
 def _place(job: Job, path: str) -> str:
@@ -176,6 +212,8 @@ def _write(job: Job, items: list[Item]) -> tuple[int, list[str]]:
         if job.rewriter is None or item.source is None:
             (job.out / _place(job, path)).write(_as_las(kept[path], item.share))
             return
+        if job.compares_points:
+            _check_points(job, job.rewriter.reader, item.source, kept[path])
         try:
             job.rewriter.write(item.source, kept[path].rows)
         except InputError as error:
