@@ -181,8 +181,8 @@ def test_every_row_gets_its_nearest_value(raw, out, tmp_path, monkeypatch, from_
 @needs_pdal
 def test_an_attribute_that_las_lacks_is_added(raw, tmp_path):
     scan, scores = survey(raw / "a.laz", 6), np.linspace(0, 1, POINTS, dtype="f4")
-    save(tmp_path / "thin/a.npz", {"points": scan.xyz, "score": scores})
-    propagate_files(raw, tmp_path / "thin", "score", tmp_path / "back")
+    save(tmp_path / "scores.npz", {"points": scan.xyz, "score": scores})
+    propagate_files(raw / "a.laz", "scores.npz", "score", tmp_path / "back")
     points = pdal_points(tmp_path / "back/a.laz")
     np.testing.assert_allclose(points["score"], scores, atol=1e-6)
     np.testing.assert_allclose(points["height"], scan.height)

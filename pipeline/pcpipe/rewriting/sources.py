@@ -209,7 +209,7 @@ class Rewriter:
         The files around a corpus that is a single file are not its own, so pass `is_folder`.
         """
         own = {path for source in corpus.sources for path in source.paths}
-        paths = set()
+        paths: set[str] = set()
         sequences = {posixpath.dirname(_absolute(self.place.root, s.path)) for s in corpus.sources}
         for folder in sequences:
             sequence, name = posixpath.split(folder)

@@ -104,6 +104,8 @@ def propagate_files(
         place = Places.of(thinned)
         samples, version = thinned.reader, _version(thinned)
         by_path = {place(each.path): each for each in thinned.sources}
+        if len(corpus.sources) == len(by_path) == 1 and locate(sample).is_file():
+            by_path = {Places.of(corpus)(corpus.sources[0].path): thinned.sources[0]}
         seen = {thinned.reader.root: thinned.reader.stored(thinned.sources[0].path)}
 
     pairs, rejects = _match(corpus, by_path, sample)
@@ -211,7 +213,8 @@ def _samples(job: Job, pairs: list[Pair]) -> Iterator[Cloud | Reject]:
     shares = [sample for _, sample in pairs if isinstance(sample, Share)]
     kept = kept_points(*job.samples, shares)
     for share in shares:
-        yield kept.pop(share.source, None) or Reject(share.source, "has none of its points")
+        absent = Reject(share.source, "has none of its points")
+        yield kept.pop(share.source) if share.source in kept else absent
 
 
 def _read(reader: CorpusReader, sample: Source) -> Cloud | Reject:

@@ -97,7 +97,7 @@ def convert(
             paths = (f"{stem}.{to}" for stem in names.file_stems(clouds))
         items = [Item(path, [row]) for path, row in zip(paths, rows, strict=True)]
 
-    files, origins = 0, {}
+    files, origins = 0, dict[str, np.ndarray]()
     # A file that was flushed as it was written is whole if it is there.
     trusted = set() if is_flushed_later else present
     tasks = ((task, {item.path for item in task} & trusted) for task in in_tasks(items, sizes))
