@@ -171,6 +171,29 @@ def test_python_pyfunc_and_files_give_the_same_answers(seg, tmp_path):
         model.predict(xyz)
 
 
+def test_a_scanners_gain_changes_no_answer(seg):
+    xyz, intensity, _ = street(9)
+    weak, strong = (
+        pcpipe.predict(xyz, seg, attributes={"intensity": intensity * n}) for n in (1, 64)
+    )
+    assert np.array_equal(weak, strong)
+
+
+@pytest.mark.parametrize("suffix", ["npz", "csv"])
+def test_a_source_without_labels_gains_them(seg, suffix, tmp_path):
+    xyz, intensity, codes = street(9)
+    file = tmp_path / "raw" / f"new.{suffix}"
+    file.parent.mkdir()
+    if suffix == "npz":
+        np.savez(file, xyz=xyz, intensity=intensity)
+    else:
+        table = np.column_stack([xyz, intensity])
+        np.savetxt(file, table, "%.3f", ",", header="x,y,z,intensity", comments="")
+    pcpipe.predict(file.parent, seg, tmp_path / "out", res="50%", address="inline")
+    (cloud,) = pcpipe.read(tmp_path / "out")
+    assert miou(codes, cloud.attributes["label"]) > 0.8
+
+
 def test_a_grid_is_answered_for_every_point(seg):
     file = find_model(Tracker(), seg, "task").file
     card = replace(file.card, settings=file.card.settings | {"grid": 0.5})

@@ -5,7 +5,7 @@ from typing import ClassVar, Literal
 
 from pcpipe.config.base import Config, Registry, within
 from pcpipe.config.level import Level, parse_levels
-from pcpipe.config.training import TRIPLE_CHANNELS, SceneConfig, TaskConfig
+from pcpipe.config.training import INTENSITIES, TRIPLE_CHANNELS, SceneConfig, TaskConfig
 from pcpipe.errors import UsageError
 
 NETWORKS = Registry[TaskConfig]()
@@ -249,8 +249,10 @@ class SceneNetConfig(StridedConfig, SceneConfig):
         return parse_levels(self.levels)
 
     @property
-    def channel_width(self) -> int:
-        return sum(3 if name in TRIPLE_CHANNELS else 1 for name in self.channels)
+    def is_intensity(self) -> list[bool]:
+        """For each column that `channels` stands for, whether it is the strength of a return."""
+        widths = ((name, 3 if name in TRIPLE_CHANNELS else 1) for name in self.channels)
+        return [name.lower() in INTENSITIES for name, width in widths for _ in range(width)]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,6 +6,7 @@ from typing import ClassVar, Literal
 from pcpipe.config.base import MAX_RESOLUTION, Config, within
 
 TRIPLE_CHANNELS = ("normals", "colours", "colors")
+INTENSITIES = ("intensity", "remission", "reflectance", "strength")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,6 @@
 """Labelling a raw scene: sample it, segment the sample, and carry the answers back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from pcpipe.labels import IGNORED, LabelMap, distinct
 from pcpipe.models.card import Card
 from pcpipe.models.job import JobModels
 from pcpipe.models.scoring import segment_sample
-from pcpipe.rewriting.nearest import Nearest
+from pcpipe.ops.confusion import nearest_kept
 from pcpipe.samplers.base import CloudBatch
 from pcpipe.samplers.builtin import BUILT_IN
 from pcpipe.samplers.run import run_sampler
@@ -42,23 +42,33 @@ class Predictor:
                 f"`{sampler}` needs the labels that are to be predicted; choose another --sampler"
             )
 
-    def answers(self, cloud: Cloud) -> Nearest:
-        """The sample of a cloud with its codes, from which any of its points can take one."""
-        usable = cloud.usable()
+    def codes(self, cloud: Cloud) -> np.ndarray:
+        """[N] a code for each row as stored, and `IGNORED` for one that is not finite.
+
+        Withheld and dropped points are not shown to the network, but get an answer too.
+        """
+        finite = replace(cloud, rows=None).finite()
+        usable = replace(finite, rows=np.arange(len(finite.xyz))).usable()
         if not len(usable.xyz):
             raise InputError("has no usable point")
         (sampler,), (task,) = self.models.load()
-        batch, sample, xyz = CloudBatch.of([usable]), None, usable.xyz
+        batch, sample, kept = CloudBatch.of([usable]), None, usable.rows
+        assert kept is not None
         if self.level != WHOLE:
             ((sample,),) = run_sampler(sampler, [batch], [self.level], self.seed, measure=False)
-            xyz = xyz[sample.rows_of(0)]
-        classes, places = distinct(segment_sample(task, batch, 0, sample))
+            kept = kept[sample.rows_of(0)]
+        answers = self._as_codes(segment_sample(task, batch, 0, sample))
+        if sample is not None or len(kept) < len(finite.xyz):
+            answers = answers[nearest_kept(finite, kept)]
+        if finite.rows is None:
+            return answers
+        codes = np.full(len(cloud.xyz), IGNORED)
+        codes[finite.rows] = answers
+        return codes
+
+    def _as_codes(self, answers: np.ndarray) -> np.ndarray:
+        classes, places = distinct(answers)
         if IGNORED in classes:
             raise InputError("the segmenter gave NaN for some of its points")
         lowest = {c.number: min(c.codes) for c in self.label_map.classes} if self.label_map else {}
-        codes = np.array([lowest.get(number, number) for number in classes.tolist()])
-        return Nearest(xyz, codes[places], cloud.georeference)
-
-    def codes(self, cloud: Cloud) -> np.ndarray:
-        """[N] a code for each row as stored, and `IGNORED` for one that is not finite."""
-        return self.answers(cloud).values_at(cloud.xyz, np.full(len(cloud.xyz), IGNORED))
+        return np.array([lowest.get(number, number) for number in classes.tolist()])[places]

@@ -25,7 +25,8 @@ class SceneNet(Backbone):
     def __init__(self, config: SceneNetConfig, classes: int, parts: int) -> None:
         sizes = zip(config.stage_inputs, config.widths, config.neighbours, strict=True)
         super().__init__(config, (_Stage(*each) for each in sizes))
-        inputs = len(GROUND_CELLS) + config.channel_width
+        self.is_intensity = config.is_intensity
+        inputs = len(GROUND_CELLS) + len(self.is_intensity)
         self.scale = nn.BatchNorm1d(inputs, affine=False)
         self.stem = Layer(inputs, config.stem_width)
         coarse, fine = config.widths[:0:-1], config.widths[-2::-1]
@@ -36,8 +37,14 @@ class SceneNet(Backbone):
 
     def embed(self, points: Tensor) -> Tensor:
         heights = [heights_above_ground(points, side) / HEIGHT_UNIT for side in GROUND_CELLS]
+        # Scanners' intensities differ by factors of 50 and more, so each is taken relative to the
+        # window's mean.
+        attributes = points[..., 3:]
+        means = attributes.abs().mean(dim=1, keepdim=True)
+        is_relative = points.new_tensor(self.is_intensity, dtype=torch.bool) & (means > 0)
+        attributes = attributes / means.where(is_relative, 1)
         # Attributes come on any scale, and with long tails, which asinh tames as it does heights.
-        features = torch.cat([torch.stack(heights, dim=2), points[..., 3:]], dim=2).asinh()
+        features = torch.cat([torch.stack(heights, dim=2), attributes], dim=2).asinh()
         return self.stem(self.scale(features.flatten(0, 1)).view_as(features))
 
     def decode(self, levels: list[PointSet], categories: Tensor | None) -> Tensor:

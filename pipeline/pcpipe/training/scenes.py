@@ -82,7 +82,8 @@ class SceneWindows:
 
     def draw(self, count: int, random: np.random.Generator) -> Examples:
         chosen = random.choice(len(self._seeds), count, p=self._chances)
-        drawn = [self._window(*self._seeds[each], random) for each in chosen]
+        seeds = [self._seeds[each] for each in chosen.tolist()]
+        drawn = [self._window(block, number, random) for block, number in seeds]
         points, columns, classes = map(np.array, zip(*drawn, strict=True))
         inputs = window_inputs(self.config, points, columns)
         return Examples(
@@ -156,7 +157,8 @@ def load_scenes(
     """Write each labelled scene and its samples to a mapped temporary file, and divide them."""
     rejects: list[Reject] = []
     blocks: list[_Block] = []
-    keys, draws, is_validation, unlabelled = [], [], [], 0
+    keys: list[np.ndarray] = []
+    draws, is_validation, unlabelled = [], [], 0
     with tempfile.TemporaryFile() as file:
         for batch in batched(items, rejects, most=1):
             (cloud,) = batch.clouds

@@ -15,6 +15,7 @@ from pcpipe.config.loading import validate
 from pcpipe.corpus import Corpus, Piece, Source
 from pcpipe.errors import InputError, UsageError
 from pcpipe.fs import locate
+from pcpipe.labels import IGNORED
 from pcpipe.models.job import JobModels
 from pcpipe.models.prediction import Predictor, usual_sampling
 from pcpipe.rewriting.edit import NewValues
@@ -143,12 +144,10 @@ def _write(job: tuple[Rewriter, Predictor], source: Source) -> Reject | None:
     found = cloud.labelling.find(cloud.attributes)
     name = found[0] if found else cloud.labelling.attribute or NEW_LABELS
     try:
-        answers = predictor.answers(cloud)
-
-        def codes(part: Cloud) -> np.ndarray:
-            return answers.values_at(part.xyz, part.attributes.get(name))
-
-        rewriter.write(source, new=NewValues(name, codes))
+        codes = predictor.codes(cloud)
+        # A point that is not finite keeps the code that it had.
+        codes = np.where(codes == IGNORED, found[1] if found else 0, codes)
+        rewriter.write(source, new=NewValues(name, lambda part: codes[part.rows]))
     except InputError as error:
         return Reject(source.path, str(error))
     return None

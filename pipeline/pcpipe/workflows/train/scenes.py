@@ -9,6 +9,7 @@ from pcpipe.cloud import Cloud
 from pcpipe.colours import colours_in
 from pcpipe.config.loading import suggest
 from pcpipe.config.networks import SceneNetConfig
+from pcpipe.config.training import INTENSITIES
 from pcpipe.errors import UsageError
 from pcpipe.ops.cpu.filters import voxel_filter
 from pcpipe.samplers.base import CloudBatch
@@ -16,14 +17,7 @@ from pcpipe.samplers.builtin import BUILT_IN
 from pcpipe.tasks.channels import require_attributes
 
 # What a scanner measures. Other attributes may have been derived from the labels.
-MEASURED = (
-    "intensity",
-    "remission",
-    "reflectance",
-    "strength",
-    "return_number",
-    "number_of_returns",
-)
+MEASURED = (*INTENSITIES, "return_number", "number_of_returns")
 GRIDS = (0.01, 0.015, 0.02, 0.03, 0.04, 0.06, 0.08, 0.1, 0.15, 0.2, 0.3, 0.4, 0.6, 0.8, 1, 1.5, 2)
 GRID_SHARE = 1 / 3  # The fitted grid is the coarsest that keeps this much of a typical scene.
 FEWEST_WINDOWS = 4  # It also leaves a scene enough points for this many windows.
