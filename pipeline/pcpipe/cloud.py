@@ -10,7 +10,6 @@ from functools import lru_cache
 import numpy as np
 
 from pcpipe.labels import IGNORED, Labelling
-from pcpipe.labels import POINT_LABEL_NAMES as POINT_LABEL_NAMES
 
 UNKNOWN_CONTENT = 0
 """The `Cloud.fingerprint` of a sample whose dataset does not say what it was drawn from."""

@@ -172,6 +172,11 @@ def test_intervals_cover_the_truth_though_the_sweeps_of_a_sequence_are_copies(pl
     assert LABEL_MIOU.estimate(sweeps[:5], Groups(np.zeros(0), np.zeros(5)))[1:] == (0, 1)
 
 
+def test_sources_that_all_score_perfectly_give_a_narrow_interval():
+    perfect = confusions([Confusion(np.arange(2), np.array([[9000, 90, 9000, 9000]] * 2))] * 2)
+    assert 0.99 < LABEL_MIOU.estimate(perfect, Groups(np.zeros(0), np.arange(2))).low < 1
+
+
 def test_evaluate_without_a_network_reports_label_miou(streets, mlflow_client):
     names = {2: "ground", 6: "wall", 65535: "<pole>"}
     rows = pcpipe.evaluate(streets, sampler="labels", res="2%,100%,2m", ignore=0, label_map=names)
@@ -254,6 +259,8 @@ def test_val_is_scored_where_the_labels_of_test_are_withheld(raw):
         np.savez(raw / split / "a.npz", xyz=xyz, **arrays)
     rows = pcpipe.evaluate(raw, sampler="fps", res="5%", report=False)
     assert "Scored the val split" in rows.notes[0]
+    assert (rows[1]["low"], rows[1]["high"]) == (0, 1)
+    assert "0.0% to" not in evaluation_text(rows)
 
 
 def test_a_segmenter_is_scored_by_scene_miou_and_never_on_points_that_leak(raw, out):

@@ -37,7 +37,9 @@ def evaluation_text(rows: "Evaluation", per_class: bool = False) -> str:
     classes = verdict.class_tables(rows) if per_class or "classes" in rows[0] else ()
     tables = [*verdict.score_tables(rows), verdict.cost_table(rows), *classes]
     parts = [f"{each.title}\n\n{table(each.rows, verbatim=True)}" for each in tables]
-    parts.append(f"On {rows[0]['clouds']:,} clouds, with 95% intervals, paired against FPS.")
+    clouds = "1 cloud" if rows[0]["clouds"] == 1 else f"{rows[0]['clouds']:,} clouds"
+    intervals = ", with 95% intervals" if verdict.has_intervals(rows) else ""
+    parts.append(f"On {clouds}{intervals}, paired against FPS.")
     parts += [textwrap.fill(note, 100) for note in (*rows.notes, *verdict.footnotes(rows))]
     if rows.verdict:
         parts.append("\n".join(["Verdict", *(f"  {line}" for line in rows.verdict)]))

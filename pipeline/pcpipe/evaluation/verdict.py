@@ -71,7 +71,7 @@ def score_tables(rows: Sequence[Row]) -> Iterator[Table]:
         for row in own:
             key = label(row), row["res"]
             line = lines.setdefault(key, {"sampler": label(row), level: short(row["res"])})
-            line[_column(row, rows[0]["metric"])] = _with_interval(row)
+            line[_column(row, rows[0]["metric"])] = _cell(row, has_intervals(rows))
         # FPS has no gains, so the fullest line gives the order of the columns.
         fullest = max(lines.values(), key=len)
         blank = dict.fromkeys(fullest, "")
@@ -88,9 +88,14 @@ def _column(row: Row, main: str) -> str:
     return f"gain on {inputs}" if ending.endswith(GAIN) else f"{main} on {inputs}"
 
 
-def _with_interval(row: Row) -> str:
+def has_intervals(rows: Sequence[Row]) -> bool:
+    """The intervals from a single scan or sequence span every score, so they are not shown."""
+    return bool(rows[0].get("groups") != 1)
+
+
+def _cell(row: Row, with_interval: bool) -> str:
     value = figure(row["metric"], row["value"])
-    if row["low"] is None:
+    if row["low"] is None or not with_interval:
         return value
     return f"{value} ({figure(row['metric'], row['low'])} to {figure(row['metric'], row['high'])})"
 
@@ -290,6 +295,9 @@ def _against_fps(rows: Sequence[Row], metric: str, tolerance: float) -> Iterator
             outcome = "FPS is better"
         elif -limit <= low and high <= limit:
             outcome = "FPS is as good"
+        elif _is_by_labels(row) and abs(row["value"]) > tolerance:
+            side = "ahead of" if row["value"] > 0 else "behind"
+            outcome = f"it is {side} FPS on these clouds, though others may differ,"
         else:
             outcome = "no clear difference from FPS"
         outcomes.setdefault(outcome, []).append(short(row["res"]))

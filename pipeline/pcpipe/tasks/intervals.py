@@ -9,7 +9,6 @@ import numpy as np
 
 CONFIDENCE = 0.95
 _Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
-_ROUNDING = 1e-20  # A variance below this is only that of floating point.
 
 
 class Estimate(NamedTuple):
@@ -87,7 +86,11 @@ def mean_of_groups(
 
 
 def jackknife(
-    value: float, by_group: np.ndarray, by_cloud: np.ndarray, bounds: tuple[float, float]
+    value: float,
+    by_group: np.ndarray,
+    by_cloud: np.ndarray,
+    bounds: tuple[float, float],
+    least_error: float,
 ) -> Estimate:
     """Student's interval for any figure, from its values with each group left out in turn.
 
@@ -101,8 +104,7 @@ def jackknife(
     if count < 2:
         return Estimate(value, *bounds)
     variance = max((len(left_out) - 1) * left_out.var() for left_out in (by_group, by_cloud))
-    # Equal figures do not rule out a rare group that differs wholly.
-    error = math.sqrt(variance) if variance > _ROUNDING else 1 / count
+    error = max(math.sqrt(variance), least_error)
     reach = float(stdtrit(count - 1, (1 + CONFIDENCE) / 2)) * error
     return Estimate(value, max(bounds[0], value - reach), min(bounds[1], value + reach))
 

@@ -117,7 +117,7 @@ class SceneMIoU(Metric):
         value = self.value(statistics)
         if self._is_certain(statistics):
             return Estimate(value, value, value)
-        return jackknife(value, *_left_out(statistics, groups), (0.0, 1.0))
+        return jackknife(value, *_left_out(statistics, groups), (0.0, 1.0), _one_point(statistics))
 
     def difference(self, statistics: np.ndarray, others: np.ndarray, groups: Groups) -> Estimate:
         value = self.value(statistics) - self.value(others)
@@ -126,7 +126,7 @@ class SceneMIoU(Metric):
         by_group, by_cloud = map(
             np.subtract, _left_out(statistics, groups), _left_out(others, groups)
         )
-        return jackknife(value, by_group, by_cloud, (-1.0, 1.0))
+        return jackknife(value, by_group, by_cloud, (-1.0, 1.0), _one_point(statistics))
 
     def caption(self, statistic: Any) -> str:
         value = self.value(confusions([statistic]))
@@ -145,6 +145,11 @@ def confusions(each: Iterable[Confusion | None]) -> np.ndarray:
 def _keeps_all(statistics: np.ndarray) -> bool:
     points, kept = Confusion.total(statistics).counts[:, :2].T
     return np.array_equal(points, kept)
+
+
+def _one_point(statistics: np.ndarray) -> float:
+    """About what one wrong point would cost, which gives width where all the sources agree."""
+    return 1 / int(Confusion.total(statistics).counts[:, 0].sum())
 
 
 def _left_out(statistics: np.ndarray, groups: Groups) -> tuple[np.ndarray, np.ndarray]:

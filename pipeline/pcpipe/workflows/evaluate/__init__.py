@@ -177,6 +177,9 @@ def _summarise(
         )
         log.warning(f"Left out {unknown:,} clouds {cause}.")
     rows.rejected, rows.notes = len(scores.rejects), list(_notes(plan, rows, scores))
+    if 0 in classes and not labelling.map:
+        hint = "Code 0 is scored as a class. If it means unlabelled, pass --ignore 0."
+        rows.notes = [*rows.notes, hint]
     refusals = _withhold(plan, rows)
     for warning in (*rows.notes, *refusals.values()):
         log.warning(warning)
@@ -226,14 +229,16 @@ def _notes(plan: Plan, rows: Evaluation, scores: Scores) -> Iterator[str]:
             f"{selected:,} of the {clouds:,} clouds are validation clouds (val) that chose a "
             "model's best epoch, which flatters it a little. A test split would be unseen."
         )
-    if (groups := rows[0].get("groups", FEW_GROUPS)) < FEW_GROUPS:
-        found = "a single scan or sequence" if groups == 1 else f"only {groups} scans or sequences"
+    if (groups := rows[0].get("groups", FEW_GROUPS)) == 1:
         yield (
-            f"The figures are exact for these clouds. They come from {found}, so the intervals, "
-            "which speak for other scans, are wide."
+            "The figures are exact for these clouds. They come from a single scan or sequence, so "
+            "no interval can say how others would fare."
         )
-    if any(each["label"] == 0 and each["name"] == "0" for each in rows[0].get("classes", ())):
-        yield "Code 0 is scored as a class. If it means unlabelled, pass --ignore 0."
+    elif groups < FEW_GROUPS:
+        yield (
+            f"The figures are exact for these clouds. They come from only {groups} scans or "
+            "sequences, so the intervals, which speak for other scans, are wide."
+        )
     yield from unsure(plan)
     for scorer, row in _full_rows(plan, rows):
         config = scorer.file.card.task_config()

@@ -144,7 +144,7 @@ def _score_charts(rows: Sequence[wording.Row]) -> Iterator[Chart]:
             curve = curves.setdefault(wording.label(row), Curve(wording.label(row), [], [], []))
             curve.resolutions.append(row["res"])
             curve.values.append(row["value"])
-            if row["low"] is not None:
+            if row["low"] is not None and wording.has_intervals(rows):
                 curve.bounds.append((row["low"], row["high"]))
         # A retrained network is compared with the first one.
         reference = full.get(own[0]["network"], full.get(rows[0]["network"]))
