@@ -78,8 +78,10 @@ class LasFile:
         records, xyz = records.view(layout.dtype), np.empty((len(records), 3))
         scales, offsets = np.array(place.scale), np.array(place.offset)
         _to_coordinates(layout.coordinates(records), scales, offsets, xyz)
-        names = layout.dimensions if only is None else only
-        attributes = {name: layout.dimensions[name].read(records) for name in names}
+        if only is None:
+            attributes = layout.attributes(records)
+        else:
+            attributes = {name: layout.dimensions[name].read(records) for name in only}
         cloud = Cloud(xyz, attributes, georeference=place)
         return _with_byte_colours(cloud, self.header) if has_byte_colours else cloud
 
