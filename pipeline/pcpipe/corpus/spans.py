@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from pcpipe.readers.formats.las import LasFile
 
 SPAN_POINTS = 1_000_000  # A whole number of LAZ's usual chunks.
-RUN_POINTS = 1 << 21
+RUN_POINTS = 1 << 20
 """The tiles that are gathered together, and so make a shard, hold about this many points."""
 
 CELL_COUNTS = np.dtype([("cell", "c16"), ("members", "i8"), ("own", "i8"), ("usable", "i8")])
