@@ -376,10 +376,14 @@ def count_labels(
     first = batch.clouds[0]  # The clouds of a batch have the same attributes.
     names = [first.labelling.attribute] if first.labelling.attribute else POINT_LABEL_NAMES
     has_labels = any(name in first.attributes for name in names)
+
+    def counted(sample: Sample, i: int) -> Confusion | None:
+        nearest = None if sample.nearest is None else sample.nearest[i]
+        return confusion(batch.clouds[i], sample.rows_of(i), nearest=nearest)
+
     return {
         counts_column(level): [
-            confusion(cloud, sample.rows_of(i)) if has_labels else None
-            for i, cloud in enumerate(batch.clouds)
+            counted(sample, i) if has_labels else None for i in range(len(batch.clouds))
         ]
         for level, sample in zip(levels, samples, strict=True)
     }

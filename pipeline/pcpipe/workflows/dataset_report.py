@@ -35,7 +35,8 @@ from pcpipe.workflows.progress import SHOWN_REJECTS, log, report_rejects
 
 WORST = 6
 MOST_CLASS_METRICS = 256  # More are probably instances. The attached table still has them all.
-REREAD_BYTES = 32 << 20  # A larger source is not read again just to be drawn.
+REREAD_BYTES = 32 << 20  # No more of the sources is read again just to be drawn.
+LAZ_RATIO = 8  # About how much larger a LAZ file is once decoded.
 GEOMETRIC = ("chamfer", "hausdorff")
 KEPT = "kept"
 _TITLES = {
@@ -229,14 +230,16 @@ def views_of(
     reader: CorpusReader | None,
     most_bytes: float = np.inf,
 ) -> list[View]:
-    """Without a `reader`, or for a source over `most_bytes`, the largest sample stands for it."""
+    """Without a `reader`, or past `most_bytes` of sources, the largest sample stands in."""
     levels = parse_levels(levels)[:MOST_PANELS]
     clouds = dataset.table(CLOUDS, [*_DESCRIBED, *_PLACED, f"hausdorff_{levels[0].key}"])
     by_source, views = defaultdict(list), {}
     for described in clouds.take(list(rows)).to_pylist():
         by_source[described["source"]].append(described)
-    for wanted in by_source.values():
-        full = _full_clouds(reader, clouds, wanted, most_bytes) if reader else {}
+    for path, wanted in by_source.items():
+        full = {}
+        if reader and (size := _decoded_bytes(reader, path)) <= most_bytes:
+            full, most_bytes = _full_clouds(reader, clouds, wanted), most_bytes - size
         for described in wanted:
             views[described["row"]] = _view(dataset, described, levels, full.get(described["row"]))
     return [views[row] for row in rows]
@@ -269,8 +272,17 @@ def _view(
     return view._replace(is_whole=full is not None)
 
 
+def _decoded_bytes(reader: CorpusReader, path: str) -> int:
+    """Roughly how much work it is to read a source. One that is missing is none."""
+    with suppress(PcpipeError, OSError):
+        return reader.stored(path).entry().size * (
+            LAZ_RATIO if path.lower().endswith(".laz") else 1
+        )
+    return 0
+
+
 def _full_clouds(
-    reader: CorpusReader, clouds: pa.Table, wanted: list[dict], most_bytes: float
+    reader: CorpusReader, clouds: pa.Table, wanted: list[dict]
 ) -> dict[int, np.ndarray]:
     """Read the `wanted` clouds of one source again, in one pass, and give them by row.
 
@@ -281,10 +293,7 @@ def _full_clouds(
     found: dict[int, np.ndarray] = {}
     offsets: dict[int, float] = defaultdict(lambda: np.inf)
     with suppress(PcpipeError, OSError), memory_for(path):
-        file = reader.stored(path)
-        if file.entry().size > most_bytes:
-            return {}
-        corpus = Corpus.open(file.url, reader.options)
+        corpus = Corpus.open(reader.stored(path).url, reader.options)
         source = corpus.sources[0]
         ranges = {_possible_rows(clouds, each, source.clouds, is_tiled) for each in wanted}
         for item in corpus.reader.read([Piece(source, rows) for rows in ranges]):
