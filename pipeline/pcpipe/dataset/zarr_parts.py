@@ -46,7 +46,7 @@ class ZarrLayout(Layout):
                 is_stored = np.maximum.reduceat(flat, np.arange(count) * size) > 0
             if not is_stored.any() or (_is_xyz64(key) and not flat.any()):
                 continue  # Zarr reads an absent shard, or chunk, as zeros.
-            pieces = [flat, bytes(count * size - flat.nbytes)]
+            pieces: list[Any] = [flat, bytes(count * size - flat.nbytes)]
             sizes = np.full(is_stored.sum(), size)
             if self.compress or not is_stored.all():
                 pieces = [flat[i * size : (i + 1) * size] for i in np.flatnonzero(is_stored)]
@@ -105,7 +105,7 @@ class ZarrLayout(Layout):
 
     def metadata(self, schema: Schema, clouds: int, offsets: np.ndarray | None) -> dict[str, bytes]:
         length = clouds if offsets is None else int(offsets[-1])
-        documents = {}
+        documents: dict[str, bytes] = {}
         for key, field in self.kind.fields(self.levels, schema).items():
             sharding = {
                 "chunk_shape": [self._chunk_rows(field), *field.shape],

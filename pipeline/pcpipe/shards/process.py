@@ -161,7 +161,8 @@ def _sample(job: DistillJob, fetched: Fetched) -> Sampled:
             sampler, group, levels, settings.seed, generate=is_generated, most=settings.max_points
         )
         for batch, samples in zip(group, found, strict=True):
-            described = describe(batch, levels, samples) | count_labels(batch, levels, samples)
+            described = describe(batch, levels, samples)
+            described |= count_labels(batch, levels, samples)
             if task:
                 described |= score(batch, levels, samples, task)
                 described["seen"] = job.job_models.seen(batch.clouds).tolist()

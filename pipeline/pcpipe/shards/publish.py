@@ -206,7 +206,8 @@ def stage_dataset(
         moves[staged.path] = path
         return StoredFile(path, staged.size, staged.digest)
 
-    checksums, metadata = [], {}
+    checksums = []
+    metadata: dict[str, bytes] = {}
     for name, layout in job.manifest.layouts.items():
         offsets = outline.offsets.get(name)
         layout, cuts = layout.planned(len(ids), offsets)
