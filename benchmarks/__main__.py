@@ -32,6 +32,9 @@ class Suite(NamedTuple):
 SUITES = {
     "fps": Suite("Exact FPS, beside fpsample"),
     "neighbours": Suite("kNN and Chamfer distance, beside SciPy"),
+    "packed": Suite("Packed searches, beside torch_cluster"),
+    "scenes": Suite("The density and labels samplers, beside fpsample"),
+    "tiles": Suite("One large LAS file, on one worker and on two", quick=("--million 5",)),
     "builtin": Suite("The random, voxel and sphere samplers, beside numpy and SciPy"),
     "readers": Suite("Each reader, beside its format's library"),
     "loader": Suite("A shuffled epoch, beside a .npy file per cloud"),

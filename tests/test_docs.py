@@ -4,7 +4,9 @@ import re
 import runpy
 import shlex
 import shutil
+from pathlib import Path
 
+import numpy as np
 import pytest
 import safetensors.torch
 from click.testing import CliRunner
@@ -12,13 +14,16 @@ from click.testing import CliRunner
 import pcpipe
 from pcpipe.cli import cli
 from pcpipe.workflows.sweep import load_sweep, plan_trials
-from support import ROOT, TINY_NET, save_shapes
+from streets import POLE, street, write_street
+from support import ROOT, TINY_NET, save, save_shapes
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(python|sh|yaml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 # These need a server, a cluster, a GPU or minutes. They are parsed here, and have their own tests.
 ONLY_PARSED = re.compile(r" (ui|demo|sweep)\b|--address|--workers|--device cuda|modelnet40/")
+# A block that matches this runs in a folder whose corpora are labelled scenes.
+ON_SCENES = re.compile(r"\d%|--ignore|--label-map|--tile|propagate --in|\"seg\"")
 # A later flag wins.
 BRIEFLY = {
     "train-task": "--epochs 1",
@@ -38,9 +43,22 @@ def setting(tmp_path_factory):
         pcpipe.train_task(raw, name=name, epochs=1, seed=seed, settings=TINY_NET, **store)
     pcpipe.train_sampler(raw, "net", name="small", epochs=1, **store)
     pcpipe.distill(raw, folder / "sampled", [32, 256, 1024], "fps", **store)
-    shutil.copytree(raw / "mug" / "test", folder / "tiles")
     shutil.copytree(ROOT / "conf", folder / "conf")
+    save_scenes(folder / "scenes")
+    shutil.copytree(folder / "sampled", folder / "scenes" / "sampled")
     return folder, store["tracking_uri"]
+
+
+def save_scenes(folder):
+    for seed, split in enumerate(["train", "train", "val", "test"]):
+        write_street(folder / "raw" / split / f"street-{'abcd'[seed]}.las", seed)
+    for name in ("new", "tiles", "survey"):
+        write_street(folder / name / "street.las", 4)
+    xyz, intensity, codes = street(5)
+    sweep = np.column_stack([xyz - xyz.mean(axis=0), intensity / 1000]).astype("f4")
+    save(folder / "kitti/sequences/08/velodyne/000000.bin", sweep.tobytes())
+    road_or_pole = np.where(codes == POLE, 80, 40).astype("u4")
+    save(folder / "kitti/sequences/08/labels/000000.label", road_or_pole.tobytes())
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -48,8 +66,9 @@ def test_a_page_runs_from_top_to_bottom(page, setting, tmp_path, monkeypatch):
     shutil.copytree(setting[0], tmp_path, dirs_exist_ok=True)
     monkeypatch.setenv("MLFLOW_TRACKING_URI", setting[1])
     for language, code in BLOCK.findall(page.read_text()):
+        monkeypatch.chdir(tmp_path / "scenes" if ON_SCENES.search(code) else tmp_path)
         if code.startswith("# mynet.py"):
-            (tmp_path / "mynet.py").write_text(code)
+            Path("mynet.py").write_text(code)
             model = runpy.run_path("mynet.py")["build"]()
             safetensors.torch.save_file(model.state_dict(), "w.safetensors")
         elif code.startswith("# samplers.yaml"):

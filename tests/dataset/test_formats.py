@@ -168,7 +168,9 @@ def test_a_dataset_larger_than_the_cache_gives_the_same_items(mixed, out, format
     pcpipe.distill(mixed, out, 8, format=format)
     expected = list(pcpipe.open_dataset(out))
     for name, value in {"ROW_GROUP": 2, "CACHE_BYTES": 1, "MAPPED_ARRAYS": 1}.items():
-        monkeypatch.setattr(f"pcpipe.dataset.{'stored' if name == 'ROW_GROUP' else 'loader'}.{name}", value)
+        monkeypatch.setattr(
+            f"pcpipe.dataset.{'stored' if name == 'ROW_GROUP' else 'loader'}.{name}", value
+        )
     dataset = pcpipe.open_dataset(out)
     for index in np.random.default_rng(0).integers(8, size=20):
         np.testing.assert_equal(dataset[index], expected[index])
