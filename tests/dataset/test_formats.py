@@ -13,7 +13,6 @@ import zarr
 from scipy.spatial import KDTree
 
 import pcpipe
-from pcpipe.dataset import parts
 from pcpipe.errors import DatasetError, UsageError
 from support import FORMATS, blob, items, save, save_blobs, table
 
@@ -164,13 +163,11 @@ def test_a_data_loader_with_workers(mixed, out, format):
 
 @every_format
 def test_a_dataset_larger_than_the_cache_gives_the_same_items(mixed, out, format, monkeypatch):
-    monkeypatch.setattr(parts, "ROW_GROUP", 2)
+    monkeypatch.setattr("pcpipe.dataset.table_parts.ROW_GROUP", 2)
     pcpipe.distill(mixed, out, 8, format=format)
     expected = list(pcpipe.open_dataset(out))
-    for name, value in {"ROW_GROUP": 2, "CACHE_BYTES": 1, "MAPPED_ARRAYS": 1}.items():
-        monkeypatch.setattr(
-            f"pcpipe.dataset.{'stored' if name == 'ROW_GROUP' else 'loader'}.{name}", value
-        )
+    for name in ("stored.ROW_GROUP", "loader.CACHE_BYTES", "loader.MAPPED_ARRAYS"):
+        monkeypatch.setattr(f"pcpipe.dataset.{name}", 2)
     dataset = pcpipe.open_dataset(out)
     for index in np.random.default_rng(0).integers(8, size=20):
         np.testing.assert_equal(dataset[index], expected[index])
