@@ -258,3 +258,15 @@ def test_a_resumed_run_ends_as_an_unbroken_one(streets):
 )
 def test_a_label_map_says_what_a_users_outputs_stand_for(names, outputs, expected):
     assert output_classes(names, outputs, load_label_map("semantickitti")) == list(expected)
+
+
+def test_an_export_of_points_that_give_the_answers_away_is_refused_too(streets, seg, tmp_path):
+    pcpipe.distill(streets, "archive", "50%", "labels", ignore=0)
+    pcpipe.export("archive", "thinned", "source")
+    with pytest.raises(UsageError, match="gives their labels away"):
+        pcpipe.train_task("thinned", ignore=0)
+    with pytest.raises(UsageError, match="give the answers away"):
+        pcpipe.evaluate(tmp_path / "thinned" / "test", seg, "fps", "50%")
+    pcpipe.distill("thinned", "again", "50%", "fps")
+    with pytest.raises(UsageError, match="gives their labels away"):
+        pcpipe.train_task("again", ignore=0)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
+from pathlib import Path
 from unicodedata import normalize
 
 import xxhash
@@ -132,6 +133,14 @@ class Corpus:
         """Where only the test clouds are marked, the rest are for training."""
         splits = self.splits
         return None if "train" not in splits and None in splits else "train"
+
+    @property
+    def is_revealing_export(self) -> bool:
+        """Whether it is, or lies in, an export of points that were chosen by their labels."""
+        root = self.reader.root
+        # A bucket's user may have no right to look above their own prefix.
+        above = map(locate, Path(root.url).parents) if root.is_local else ()
+        return any((folder / manifest.REVEALING_EXPORT).exists() for folder in (root, *above))
 
     def only(self, *splits: str | None) -> "Corpus":
         """The clouds of some splits."""

@@ -15,6 +15,8 @@ from pcpipe.errors import DatasetError
 from pcpipe.fs import Location
 
 FILE = "manifest.json"
+REVEALING_EXPORT = ".pcpipe-reveals-labels"
+"""An empty file that carries `Manifest.reveals_labels` over to an export's folder."""
 KIND = "pcpipe dataset"
 FORMAT_VERSIONS = (1, 2)
 PART_POINTS = 1 << 20

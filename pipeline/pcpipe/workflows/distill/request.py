@@ -173,6 +173,8 @@ def _reveals_labels(corpus: Corpus, models: Models) -> bool:
     """Thinning such a dataset again does not hide what its points give away."""
     if corpus.sources[0].is_dataset and StoredDataset(corpus.reader.root).manifest.reveals_labels:
         return True
+    if corpus.is_revealing_export:
+        return True
     (file,) = models.job_models.sampler_files
     if isinstance(file, Guidance):
         return any(task.card.segments_scenes for task in file.tasks)

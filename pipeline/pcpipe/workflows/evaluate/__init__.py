@@ -86,7 +86,7 @@ def evaluate(
             scored, probe = with_labels(corpus, scored, split)
             comparison = comparison.for_corpus(probe)
         plan, runner = comparison.plan(corpus, device), Runner(runtime, points)
-        notes = _check_networks(comparison, plan, "retrain" in protocols, allow_leak)
+        notes = _check_networks(comparison, plan, corpus, "retrain" in protocols, allow_leak)
         if comparison.uses_labels:
             _check_labels(probe, plan)
         if plan.scorers:
@@ -132,7 +132,7 @@ def _check(
 
 
 def _check_networks(
-    comparison: Comparison, plan: Plan, retrains: bool, allow_leak: bool
+    comparison: Comparison, plan: Plan, corpus: Corpus, retrains: bool, allow_leak: bool
 ) -> list[str]:
     """Refuse scores that cannot be had, or would mislead. Return a note on each leak allowed."""
     if retrains and plan.scorers[0].file.card.segments_scenes:
@@ -141,6 +141,11 @@ def _check_networks(
             "samples, and evaluate that network"
         )
     leaks = list(comparison.leaks(retrains))
+    if plan.scorers and corpus.is_revealing_export:
+        network = plan.scorers[0].name
+        leaks.append(
+            f"the points of {corpus.reader.root} give the answers away, which flatters {network}"
+        )
     if leaks and not allow_leak:
         raise UsageError(f"{leaks[0]}; use another sampler, or insist with --allow-leak")
     return [f"Mind that {leak}." for leak in leaks]

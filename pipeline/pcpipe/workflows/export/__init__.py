@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from functools import partial
 
+from pcpipe.dataset.manifest import REVEALING_EXPORT
 from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import UsageError
 from pcpipe.fs import locate
@@ -69,4 +70,6 @@ def export(
         "--normalize": normalize,
     }
     with claimed(root, request) as present:
+        if stored.manifest.reveals_labels:
+            (root / REVEALING_EXPORT).write(b"")
         return Exported(str(root), *run(present, runtime))

@@ -113,17 +113,18 @@ class Inputs:
 
 def _sampling_of(corpus: Corpus, allow_leak: bool) -> dict[str, Any] | None:
     """How a dataset was sampled. One whose points give the answers away is refused."""
-    if not corpus.sources[0].is_dataset:
-        return None
-    dataset = StoredDataset(corpus.reader.root)
-    sampler = dataset.manifest.sampler.name
-    if dataset.manifest.reveals_labels and not allow_leak:
+    root = corpus.reader.root
+    dataset = StoredDataset(root) if corpus.sources[0].is_dataset else None
+    reveals_labels = dataset.manifest.reveals_labels if dataset else corpus.is_revealing_export
+    if reveals_labels and not allow_leak:
         raise UsageError(
-            f"{dataset.root} was sampled by `{sampler}`, so where its points lie gives their "
+            f"{root} was sampled by `labels` or `guided`, so where its points lie gives their "
             "labels away, and a network would learn that; sample with `density`, or pass "
             "--allow-leak"
         )
-    return {"sampler": sampler, "res": dataset.level().value}
+    if dataset is None:
+        return None
+    return {"sampler": dataset.manifest.sampler.name, "res": dataset.level().value}
 
 
 @dataclass(frozen=True)
