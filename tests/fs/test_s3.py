@@ -17,6 +17,7 @@ import laspy
 import numpy as np
 import psutil
 import pytest
+import s3fs
 from moto.server import DomainDispatcherApplication, create_backend_app
 from werkzeug.serving import make_server
 
@@ -62,12 +63,13 @@ def server():
         patch.setattr(remote, "RETRY_DELAYS", (0, 0, 0))
         yield application
     http.shutdown()
+    # The next module's server has another port, which these clients would not know.
+    remote._connect.cache_clear()
+    s3fs.S3FileSystem.clear_instance_cache()
 
 
 @pytest.fixture
 def bucket(server):
-    import s3fs
-
     server.fails, server.failures, server.answer = lambda request: False, 0, server.moto
     s3fs.S3FileSystem().mkdir(url := next(BUCKETS))
     return locate(url)
