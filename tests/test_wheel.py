@@ -81,9 +81,15 @@ def test_a_newcomers_first_commands(site, tmp_path, raw):
         "sampler:1*",
         "guided*",
     }
+    assert set(re.findall(r"^(\S+) +2% .*%", demo.stdout, re.MULTILINE)) == {
+        "random",
+        "fps",
+        "density",
+    }
+    assert "person" in (tmp_path / "pcpipe-demo" / "streets.html").read_text()
     assert [path.name for path in tmp_path.iterdir()] == ["pcpipe-demo"]
     assert demo.stderr.count("Compiling kernels") == 1
-    ours = r"\d/4 |Training on |Compiling kernels |Sampler: |\w+: [\d,]+/[\d,]+ \["
+    ours = r"\d/5 |Training on |Compiling kernels |Sampler: |\w+: [\d,]+/[\d,]+ \["
     assert [line for line in demo.stderr.splitlines() if not re.match(ours, line)] == []
 
     save_blobs(raw, 10)

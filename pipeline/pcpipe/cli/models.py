@@ -16,7 +16,7 @@ from pcpipe.cli.output import evaluation_text, exit_code, say, say_json
 @click.option("--epochs", type=int, help="Train both networks for this long instead.")
 @options.as_json
 def demo(as_json: bool, **flags: Any) -> None:
-    """Run the whole loop on generated shapes."""
+    """Run the whole loop on generated streets and shapes."""
     import shlex
 
     from pcpipe.workflows.demo import demo
@@ -27,10 +27,15 @@ def demo(as_json: bool, **flags: Any) -> None:
         return
     say(
         "",
+        "How well the labels of generated LiDAR sweeps survive thinning, by sampler.",
+        "",
+        evaluation_text(result.scene_evaluation),
+        "",
         "A classifier's accuracy on generated test shapes, by sampler.",
         "",
         evaluation_text(result.evaluation),
         "",
+        f"See a street:      open {result.scene_page} in a browser",
         f"Browse the runs:   pcpipe ui --tracking-uri {shlex.quote(result.tracking_uri)}",
         f"Read the samples:  pcpipe.open_dataset({result.dataset!r}, res=32)",
         "Try your own data: pcpipe inspect FOLDER",
