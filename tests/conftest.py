@@ -11,6 +11,13 @@ from support import TINY_NET, save_shapes
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 
+# These files take a minute or more. Started last, they would leave the other core idle at the end.
+SLOW_FILES = {"test_ray.py", "test_ray_train.py", "test_wheel.py", "test_docs.py"}
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.name not in SLOW_FILES)
+
 
 @pytest.fixture(scope="session", autouse=True)
 def store(tmp_path_factory):
