@@ -114,7 +114,7 @@ def test_a_view_shows_the_right_cloud_of_a_file_of_many(raw, out):
     from pcpipe.corpus import CorpusReader
     from pcpipe.dataset.stored import StoredDataset
     from pcpipe.fs import locate
-    from pcpipe.workflows.dataset_report import views_of
+    from pcpipe.workflows.dataset_page import views_of
 
     clouds = np.array([blob(seed) for seed in range(6)])
     clouds[1] = np.nan

@@ -16,13 +16,13 @@ from pcpipe.fs import Location, locate, through_zip
 from pcpipe.report.page import is_report, to_html
 from pcpipe.report.picture import to_png
 from pcpipe.workflows.arguments import PathLike, Resolutions
-from pcpipe.workflows.dataset_report import (
+from pcpipe.workflows.dataset_page import (
     WORST,
     dataset_report,
-    mean_measures,
     views_of,
     worst_rows,
 )
+from pcpipe.workflows.dataset_report import mean_measures
 from pcpipe.workflows.progress import log
 
 MOST_CLOUDS = 50

@@ -42,7 +42,8 @@ from pcpipe.workflows.arguments import (
     lasting_tracker,
     sampling_config,
 )
-from pcpipe.workflows.dataset_report import Distilled, Pace, attach_report, record, summarise
+from pcpipe.workflows.dataset_page import attach_report
+from pcpipe.workflows.dataset_report import Distilled, Pace, record, summarise
 from pcpipe.workflows.distill.padding import TRIED_PIECES, foresee_padding
 from pcpipe.workflows.distill.request import choose_models, prepare, unsuitability
 from pcpipe.workflows.progress import bar, log
