@@ -162,8 +162,8 @@ def test_a_column_of_colours_has_one_range(raw, out, format):
         assert pcpipe.verify(out, raw).problems == []
 
 
-@pytest.mark.parametrize("dtype", ["u2", "f4"])
-def test_the_first_releases_bytes_in_a_wider_dtype_keep_their_meaning(raw, out, monkeypatch, dtype):
+@pytest.mark.parametrize(("dtype", "update"), [("u2", False), ("f4", True)])
+def test_the_first_releases_wide_bytes_keep_their_meaning(raw, out, monkeypatch, dtype, update):
     red = np.arange(156, 256, dtype="u1")
     for seed in range(5):
         save(raw / f"{seed}.npz", {"xyz": blob(seed), "red": red})
@@ -181,7 +181,9 @@ def test_the_first_releases_bytes_in_a_wider_dtype_keep_their_meaning(raw, out, 
         pcpipe.distill(raw, out, 16)
     assert pcpipe.verify(out, raw).problems == []
     save(raw / "new.npz", {"xyz": blob(9), "red": red.astype("u2") * 257})
-    pcpipe.distill(raw, out, 16)
+    if update:
+        (raw / "2.npz").unlink()
+    pcpipe.distill(raw, out, 16, update=update)
     for item in items(out).values():
         np.testing.assert_array_equal(item["attributes"]["red"] / 257, red[item["index"]])
     assert pcpipe.verify(out, raw).problems == []

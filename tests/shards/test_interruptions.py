@@ -87,7 +87,7 @@ def test_death_at_every_step(raw, out, tmp_path, monkeypatch, job, format):
     assert step > 15
 
 
-@pytest.mark.parametrize("job", ["new", "update"])
+@pytest.mark.parametrize("job", ["new", "update", "level"])
 def test_death_at_every_step_of_an_unpadded_level(raw, out, tmp_path, monkeypatch, job):
     monkeypatch.setattr("pcpipe.shards.plan.MOST_ROWS", 2)
     monkeypatch.setattr("pcpipe.dataset.manifest.PART_POINTS", 32)
@@ -98,17 +98,18 @@ def test_death_at_every_step_of_an_unpadded_level(raw, out, tmp_path, monkeypatc
     start.mkdir()
 
     def run(place=out):
-        options = {"format": format, "attributes": "none", "update": job == "update", "workers": 1}
-        return pcpipe.distill(raw, place, "10%", "random", **options)
+        options = {"format": format, "attributes": "none", "update": job != "new", "workers": 1}
+        res = "5%,10%" if job == "level" and place == out else "10%"
+        return pcpipe.distill(raw, place, res, "random", **options)
 
-    if job == "update":
+    if job != "new":
         run(start)
         save(raw / "0.npz", {"xyz": blob(9, 50), "label": np.arange(50) % 2})
     shutil.copytree(start, out)
     run()
     expected = content(out)
     assert "labels.parquet" in expected
-    for step in itertools.count(1):
+    for step in itertools.count(1, 5 if job == "level" else 1):  # Its steps are an overwrite's.
         shutil.rmtree(out)
         shutil.copytree(start, out)
         with monkeypatch.context() as patch:

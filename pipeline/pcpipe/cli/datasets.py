@@ -69,7 +69,7 @@ def inspect(as_json: bool, **flags: Any) -> None:
 @click.option(
     "--update",
     is_flag=True,
-    help="Sample changed files again, and remove the rows of missing ones.",
+    help="Sample changed files again, remove the rows of missing ones, and add new levels.",
 )
 @click.option(
     "--max-rejected",

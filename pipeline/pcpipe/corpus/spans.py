@@ -9,10 +9,12 @@ import io
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 import numpy as np
+import xxhash
 
 from pcpipe.cloud import Cloud, Reject
 from pcpipe.errors import InputError
@@ -82,6 +84,12 @@ class Tiles:
     """That file, and then the others that those cells read."""
     unplaced: int = 0
     """The file's withheld points in cells that have no others."""
+
+    @cached_property
+    def signature(self) -> str:
+        """A hash of all that its tiles depend on, besides the settings and the files' contents."""
+        described = ascii(([scan.path for scan in self.scans], self.unplaced)).encode()
+        return xxhash.xxh3_128_hexdigest(described + self.cells.tobytes())
 
     def runs(self, rows: range) -> Iterator[range]:
         """Cut some of the tiles into runs of about `RUN_POINTS` points."""

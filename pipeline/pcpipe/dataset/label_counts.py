@@ -43,6 +43,11 @@ def to_column(confusions: Sequence[Confusion | None]) -> pa.Array:
     )
 
 
+def from_column(column: pa.ChunkedArray) -> list[Confusion | None]:
+    """The reverse of `to_column`."""
+    return [total_of(column[i : i + 1]) if own.is_valid else None for i, own in enumerate(column)]
+
+
 def total_of(column: pa.ChunkedArray) -> Confusion:
     classes, *counts = (each.to_numpy() for each in pc.list_flatten(column).flatten())
     return Confusion.total([Confusion(classes, np.column_stack(counts))])

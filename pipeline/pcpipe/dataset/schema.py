@@ -35,6 +35,7 @@ SOURCES_SCHEMA = pa.schema(
         "stamp": pa.string(),
         "digest": pa.string(),
         "annotation": pa.string(),
+        "tiling": pa.string(),  # The `Tiles.signature` of a LAS file whose tiles may join others.
         "accepted": pa.bool_(),  # Only in receipts; a dataset lists just the accepted.
     }
 )

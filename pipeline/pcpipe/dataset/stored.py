@@ -64,10 +64,10 @@ class StoredDataset:
     """Gives what the dataset held when it was opened, or raises `DatasetError`.
 
     An append may rewrite any file, but keeps the earlier rows, so these are then read from the
-    longer dataset.
+    longer dataset. With `checks_all`, even mapped files are compared with their checksums.
     """
 
-    def __init__(self, root: Location) -> None:
+    def __init__(self, root: Location, checks_all: bool = False) -> None:
         file = root / manifest.FILE
         self._manifest_text = manifest.read_text(file)
         found = manifest.parse_manifest(self._manifest_text, file)
@@ -77,6 +77,7 @@ class StoredDataset:
             raise DatasetError(f"{root} is unfinished; run the same `distill` again to finish it")
         self.root = root
         self.manifest = found
+        self._checks_all = checks_all
         self._longer: StoredDataset | None = None
         self._blocks: dict[Level, list[range]] = {}
 
@@ -139,7 +140,7 @@ class StoredDataset:
         return self.manifest.revision in (*later.appended_to, later.revision)
 
     def _load(self, file: StoredFile) -> pa.Buffer:
-        if not self.root.is_local:
+        if self._checks_all or not self.root.is_local:
             return file.check(self.root)
         # A checksum would read all of a mapped file, of which little may be wanted.
         content = file.load(self.root)

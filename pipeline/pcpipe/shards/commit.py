@@ -20,7 +20,7 @@ from pcpipe.corpus import batches
 from pcpipe.dataset import manifest
 from pcpipe.dataset.manifest import Manifest, load_manifest
 from pcpipe.dataset.parts import Part
-from pcpipe.dataset.schema import CLOUDS, REJECTS, SKIPPED, SKIPPED_SCHEMA, SOURCES
+from pcpipe.dataset.schema import CLOUDS, REJECTS, SKIPPED, SKIPPED_SCHEMA, SOURCES, SOURCES_SCHEMA
 from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import UsageError
 from pcpipe.fs import Location
@@ -130,7 +130,8 @@ class Receipt:
         clouds, sources, rejects, skipped = (
             pa.ipc.open_stream(stream).read_all() for _ in range(4)
         )
-        return cls(clouds, sources, rejects, skipped, _PARTS.validate_json(stream.read()))
+        parts = _PARTS.validate_json(stream.read())
+        return cls(clouds, _with_all_columns(sources), rejects, skipped, parts)
 
     @classmethod
     def of_dataset(cls, dataset: StoredDataset, without: Collection[str] = ()) -> "Receipt":
@@ -142,6 +143,7 @@ class Receipt:
         sources, rejects = dataset.table(SOURCES).filter(is_kept), dataset.table(REJECTS)
         rejects = rejects.filter(pc.is_in(rejects["source"], sources["source"]))
         sources = sources.append_column("accepted", pa.repeat(True, len(sources)))
+        sources = _with_all_columns(sources)
         skipped = SKIPPED_SCHEMA.empty_table()
         if dataset.has_table(SKIPPED):
             skipped = dataset.table(SKIPPED).filter(is_kept)
@@ -150,6 +152,11 @@ class Receipt:
             mask = pc.invert(pc.is_in(clouds["source"], pa.array(without))).to_numpy()
             clouds, parts = clouds.filter(mask), dataset.parts_with(mask)
         return cls(clouds.drop_columns("row"), sources, rejects, skipped, parts)
+
+
+def _with_all_columns(sources: pa.Table) -> pa.Table:
+    """A table of sources, with nulls for the columns that an earlier pcpipe did not write."""
+    return pa.concat_tables([SOURCES_SCHEMA.empty_table(), sources], promote_options="default")
 
 
 def key_of(name: str) -> str:

@@ -17,18 +17,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import xxhash
 
-from pcpipe.config import ReadOptions
+from pcpipe.config import DistillConfig, ReadOptions
 from pcpipe.config.level import Level
 from pcpipe.corpus import Corpus, CorpusReader, Piece, Source, Workers, batches, each, spans
 from pcpipe.corpus.joining import streams
 from pcpipe.corpus.listing import JOINED_MARK
 from pcpipe.dataset.manifest import Manifest
-from pcpipe.dataset.schema import CLOUDS, SOURCES_SCHEMA
-from pcpipe.dataset.stored import StoredDataset
+from pcpipe.dataset.schema import SOURCES_SCHEMA
 from pcpipe.errors import DatasetError
 from pcpipe.fs import Location
 from pcpipe.models.job import JobModels
 from pcpipe.shards.commit import WORK, Output, Receipt, committed, key_of
+from pcpipe.shards.reuse import StoredLevels
 
 log = logging.getLogger(__name__)
 
@@ -142,6 +142,8 @@ class DistillJob:
     manifest: Manifest
     attempt: str | None = None
     """Tells this run of the job from earlier ones, whose workers may not have stopped yet."""
+    stored: StoredLevels | None = None
+    """The levels that are taken from the finished dataset, if the job adds others to it."""
 
     def shard(self, pieces: list[Piece]) -> Shard:
         manifest = self.manifest
@@ -231,7 +233,7 @@ class Work:
     missing: deque[Shard]
     """The shards still to run. Popping each as it starts frees its sources, of maybe millions."""
     stale: int = 0
-    """How many of the finished dataset's sources an update has taken out of `base`."""
+    """How many of the finished dataset's sources an update samples again, or removes."""
 
     @property
     def is_needed(self) -> bool:
@@ -255,7 +257,8 @@ def find_work(
     """Raise `DatasetError`, touching nothing, if the request does not fit what is there.
 
     `workers` hash the inputs that may have changed, and `indexers` index those that are tiled.
-    An `update` makes the rows of changed sources again, and removes those of missing ones.
+    An `update` makes the rows of changed sources again, removes those of missing ones, and adds
+    the levels that the dataset lacks.
     """
 
     def changes_since(before: Manifest, finished: pa.Table) -> list[str]:
@@ -263,14 +266,14 @@ def find_work(
         return list(_changed_settings(before, request)) or list(islice(inputs, SHOWN_CHANGES))
 
     base, earlier = None, None
-    stale: list[str] = []
+    stale: set[str] = set()
+    adds_levels = False
     if output.finished and (output.just_swapped or not overwrite):
         base, earlier = Receipt.of_dataset(output.finished), output.finished.manifest
-        if update and not list(_changed_settings(earlier, request)):
+        if update:
+            adds_levels = _check_update(output, base, request)
             found = _stale_inputs(base.sources, earlier.classes, corpus, True, workers)
-            if stale := [path for path, _ in found]:
-                _check_updatable(output.finished)
-                base = Receipt.of_dataset(output.finished, without=stale)
+            stale = {path for path, _ in found}
         elif changes := changes_since(earlier, base.sources):
             if not overwrite:
                 raise _refusal(output, changes)
@@ -284,29 +287,32 @@ def find_work(
             raise _refusal(output, changes)
 
     if request.settings.tile:
-        corpus, changes = _with_tiles(corpus, base, output.root / _INDEX, indexers or workers)
-        if changes and not overwrite:
-            (output.root / _INDEX).remove()
+        scratch, kept = output.root / _INDEX, None if adds_levels else base
+        corpus, changes = _with_tiles(corpus, kept, scratch, indexers or workers, bool(stale))
+        if update and base:
+            stale |= _retiled(corpus, base.sources, stale)
+        elif changes and not overwrite:
+            scratch.remove()
             raise _refusal(output, changes)
-        if changes:
+        elif changes:
             base = earlier = None
 
-    sources = corpus.sources
-    if base and earlier:
+    sources, stored = corpus.sources, None
+    if earlier:
         _check_present(output)
         # Rows that exist keep their labels, so new classes go last.
         classes = tuple(dict.fromkeys(earlier.classes + request.classes))
-        kept = {"classes": classes, "sampler": earlier.sampler, "part_points": earlier.part_points}
-        if request.part_rows < REPACK_GAIN * earlier.part_rows:
-            kept["part_rows"] = earlier.part_rows
-        # Open readers follow an append, but an update moves their rows.
-        kept["appended_to"] = () if stale else (*earlier.appended_to, earlier.revision)
-        request = request.model_copy(update=kept)
+        request = request.model_copy(update={"classes": classes, "sampler": earlier.sampler})
+    if earlier and adds_levels:
+        base, stored = None, _stored_levels(output.root, earlier.settings, request.settings, stale)
+    elif earlier and base and output.finished:
+        base = Receipt.of_dataset(output.finished, without=sorted(stale)) if stale else base
+        request = _continuing(earlier, request, is_append=not stale)
         paths = pa.array([s.path if s.fault is None else None for s in sources], pa.string())
         is_done = pc.is_in(paths, base.sources["source"]).to_numpy(zero_copy_only=False)
         sources = [source for source, done in zip(sources, is_done, strict=True) if not done]
     reader = replace(corpus.reader, classes=request.classes)
-    job = DistillJob(reader, job_models, output.root, request)
+    job = DistillJob(reader, job_models, output.root, request, stored=stored)
     planned = plan_shards(sources, request.part_rows, bool(request.settings.tile))
     shards = list(map(job.shard, planned))
     return Work(
@@ -320,14 +326,60 @@ def find_work(
     )
 
 
-def _check_updatable(dataset: StoredDataset) -> None:
-    if dataset.manifest.settings.tile:
-        cause = "a file's points may lie in its neighbours' tiles"
-    elif "fingerprint" not in dataset.columns(CLOUDS):
-        cause = "an earlier pcpipe made it"
-    else:
-        return
-    raise DatasetError(f"{dataset.root} cannot be updated, as {cause}; pass --overwrite instead")
+def _continuing(earlier: Manifest, request: Manifest, is_append: bool) -> Manifest:
+    """The request, with the finished dataset's parts where those still suit it."""
+    kept: dict[str, object] = {"part_points": earlier.part_points}
+    if request.part_rows < REPACK_GAIN * earlier.part_rows:
+        kept["part_rows"] = earlier.part_rows
+    # Open readers follow an append, but an update moves their rows.
+    kept["appended_to"] = (*earlier.appended_to, earlier.revision) if is_append else ()
+    return request.model_copy(update=kept)
+
+
+def _check_update(output: Output, base: Receipt, request: Manifest) -> bool:
+    """Refuse an update that would change a setting or lose a level. Say whether it adds any."""
+    assert output.finished
+    earlier, wanted = output.finished.manifest, request.settings
+    same_levels = request.model_copy(update={"settings": replace(wanted, res=earlier.settings.res)})
+    if changes := list(_changed_settings(earlier, same_levels)):
+        raise _refusal(output, changes)
+    if wanted.res == earlier.settings.res:
+        return False
+    if (both := replace(wanted, res=earlier.settings.res + wanted.res).res) != wanted.res:
+        raise DatasetError(
+            f"--update removes no level from {output.root}; pass --res {_shown(both)} to keep them "
+            "all, or --overwrite instead"
+        )
+    if base.clouds["fingerprint"].null_count:
+        raise DatasetError(
+            f"{output.root} cannot be given another level, as an earlier pcpipe made it and may "
+            "have read other points from the same files; pass --overwrite instead"
+        )
+    return True
+
+
+def _stored_levels(
+    root: Location, before: DistillConfig, now: DistillConfig, stale: set[str]
+) -> StoredLevels | None:
+    """The levels that stay as they are when others are added."""
+    # A wider spacing makes a tile see more of its neighbours, which can change its other spacings.
+    is_wider = bool(now.tile) and now.halo != before.halo
+    levels = tuple(level for level in before.levels if not (is_wider and level.is_spacing))
+    made = [level for level in now.levels if level not in levels]
+    log.info("Updating: sampling at %s.", ", ".join(map(str, made)))
+    return StoredLevels(root, levels, frozenset(stale)) if levels else None
+
+
+def _retiled(corpus: Corpus, finished: pa.Table, stale: set[str]) -> set[str]:
+    """The finished files whose tiles are not what they were, because of their neighbours."""
+    before = dict(zip(*(finished[c].to_pylist() for c in ("source", "tiling")), strict=True))
+    return {
+        source.path
+        for source in corpus.sources
+        if source.path in before
+        and (tiles := source.tiles)
+        and (tiles.signature != before[source.path] or any(s.path in stale for s in tiles.scans))
+    }
 
 
 def tiled_as(corpus: Corpus, finished: pa.Table) -> Corpus:
@@ -351,13 +403,18 @@ def _marked(corpus: Corpus, finished: pa.Table) -> tuple[Corpus, set[str]]:
 
 
 def _with_tiles(
-    corpus: Corpus, base: Receipt | None, scratch: Location, workers: Workers | None
+    corpus: Corpus,
+    base: Receipt | None,
+    scratch: Location,
+    workers: Workers | None,
+    has_changed: bool,
 ) -> tuple[Corpus, list[str]]:
     """Index the corpus, and say which new files reach into tiles that `base` has finished."""
     corpus, done = _marked(corpus, base.sources) if base else (corpus, set())
-    if not any(streams(source) for source in corpus.sources if source.path not in done):
+    has_new = any(streams(source) for source in corpus.sources if source.path not in done)
+    if not (has_new or has_changed):
         return corpus, []
-    if not all(source.joins for source in corpus.sources):
+    if has_new and not all(source.joins for source in corpus.sources):
         log.warning(
             "An earlier pcpipe cut this dataset's files one by one, so the new files' tiles are "
             "not joined with theirs. Pass --overwrite to join them all."
@@ -399,7 +456,8 @@ def _check_present(output: Output) -> None:
 def _refusal(output: Output, changes: list[str]) -> DatasetError:
     return DatasetError(
         f"{output.root} was made differently: {'; '.join(changes)}. Pass --overwrite to replace "
-        "it, or choose another --out. If only files differ, --update redoes just those"
+        "it, or choose another --out. If only files differ, or levels are added, --update "
+        "does just that"
     )
 
 

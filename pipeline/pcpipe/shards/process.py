@@ -48,6 +48,7 @@ from pcpipe.samplers.base import CloudBatch, Sample, take_rows
 from pcpipe.samplers.run import grouped, run_sampler
 from pcpipe.shards.commit import STAGED, Receipt
 from pcpipe.shards.plan import DistillJob, Shard, unique_name
+from pcpipe.shards.reuse import SampleFinder
 from pcpipe.tasks.metrics import SCENE_MIOU
 
 if TYPE_CHECKING:
@@ -156,15 +157,20 @@ def _sample(job: DistillJob, fetched: Fetched) -> Sampled:
     clouds = job.job_models.readable(reader.read(shard.pieces, skipped))
     # A batch has at most one part's rows, as padding can make small tiles far larger.
     batches = batched(clouds, rejects, most=job.manifest.part_rows)
+    finder = SampleFinder(job.stored, task.measures if task else [])
     for group in grouped(batches, sampler.together):
+        reused = finder.find(group)
+        new = tuple(level for level in levels if level not in reused[0].samples)
         found = run_sampler(
-            sampler, group, levels, settings.seed, generate=is_generated, most=settings.max_points
+            sampler, group, new, settings.seed, generate=is_generated, most=settings.max_points
         )
-        for batch, samples in zip(group, found, strict=True):
-            described = describe(batch, levels, samples)
-            described |= count_labels(batch, levels, samples)
+        for batch, made, old in zip(group, found, reused, strict=True):
+            by_level = old.samples | dict(zip(new, made, strict=True))
+            samples = [by_level[level] for level in levels]
+            described = describe(batch, levels, samples) | old.columns
+            described |= count_labels(batch, new, made)
             if task:
-                described |= score(batch, levels, samples, task)
+                described |= score(batch, new, made, task)
                 described["seen"] = job.job_models.seen(batch.clouds).tolist()
             else:
                 described["seen"] = [None] * len(batch.clouds)
@@ -244,7 +250,7 @@ def _clouds_table(
     """The columns of `clouds_schema`, and those of the others that hold anything."""
     schema = clouds_schema(levels, [name for name in scores if name != SCENE_MIOU.statistic])
     table = pa.Table.from_pydict({name: columns[name] for name in schema.names}, schema)
-    for name, values in columns.items():
+    for name, values in sorted(columns.items()):
         if name not in schema.names and any(values):
             joined_type = JOINED_COLUMNS.get(name)
             column = pa.array(values, joined_type) if joined_type else to_column(values)
@@ -261,6 +267,7 @@ def _sources_table(
             "stamp": source.version,
             "digest": None if rows.start else digests.get(source.path) or reader.digest(source),
             "annotation": source.annotation,
+            "tiling": source.tiles.signature if source.tiles else None,
             "accepted": source.path in accepted,
         }
         for source, rows in pieces

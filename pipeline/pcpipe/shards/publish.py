@@ -82,9 +82,10 @@ def narrow_colours(
     def orders() -> Iterator[Repack]:
         start = 0
         for number, part in enumerate(parts):
-            own, schema = ids.slice(start, part.length), with_bytes(part.schema, colours)
-            yield Repack(layout, number, [(part, slice(None))], own.to_pylist(), schema, colours)
-            start += part.length
+            rows, schema = part.rows, with_bytes(part.schema, colours)
+            own, kept = ids.slice(start, len(rows)).to_pylist(), slice(rows.start, rows.stop)
+            yield Repack(layout, number, [(part, kept)], own, schema, colours)
+            start += len(rows)
 
     narrowed = dict(repack_all(orders()))
     return [narrowed[number] for number in range(len(parts))]

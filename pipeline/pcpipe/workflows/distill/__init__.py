@@ -81,7 +81,7 @@ def distill(
     Without `sampler`, this uses the newest one called `sampler`, or FPS if there is none. With
     `task`, each sample is also scored by that network. The sampler `guided` is guided by it, or
     by several, of which the first scores. With `update`, sources that have changed are sampled
-    again, and the rows of those that have gone are removed.
+    again, the rows of those that have gone are removed, and levels that are missing are added.
     """
     configure = partial(
         sampling_config,
@@ -244,9 +244,9 @@ def _publish(work: Work, names: list[str], output: Output, runtime: Runtime, exa
         output.discard_staged()
         return
     repack_all = partial(runtime.each, repack, job)
-    if before and (colours := widened_bytes(before)):
+    if before and work.base and (colours := widened_bytes(before)):
         layout = job.manifest.layouts[PADDED]
-        parts = narrow_colours(layout, before.parts, outline.ids, colours, repack_all)
+        parts = narrow_colours(layout, work.base.parts, outline.ids, colours, repack_all)
         outline = replace(outline, parts=parts + outline.parts[len(parts) :])
         # An open reader would rescale these columns, so it must not follow this append.
         job = replace(job, manifest=job.manifest.model_copy(update={"appended_to": ()}))
