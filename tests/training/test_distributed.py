@@ -61,6 +61,7 @@ SCENES = {
     "widths": [8, 16],
     "strides": [1, 4],
     "neighbours": [4, 4],
+    "blocks": [1, 1],
     "levels": "100%",
 }
 TRANSFORMS = {"transforms": True, "learning_rate": 1e-3, "batch_size": 17}

@@ -14,6 +14,7 @@ from pcpipe.config.label_maps import load_label_map
 from pcpipe.config.loading import resolve
 from pcpipe.corpus import Corpus
 from pcpipe.errors import UsageError
+from pcpipe.layers.downsampling import FarthestPoints
 from pcpipe.models import loading
 from pcpipe.models.card import ModelFile, Use, output_classes, uses_of
 from pcpipe.tasks.windows import windows
@@ -31,6 +32,7 @@ TINY = {
     "widths": [16, 24],
     "strides": [1, 4],
     "neighbours": [8, 8],
+    "blocks": [1, 1],
     "levels": "25%,100%",
 }
 BY_HEIGHT = """
@@ -109,8 +111,12 @@ def test_windows_are_fresh_follow_the_seed_and_come_at_each_density():
     first, again, other = (training.draw(16, np.random.default_rng(seed)) for seed in (1, 1, 2))
     assert np.array_equal(first.points, again.points)
     assert not np.array_equal(first.points, other.points)
-    # A 5% sample has 60 points, so a window holds four whole copies of it, and part of a fifth.
-    assert set((first.parts >= 0).sum(axis=1)) == {240, 256}
+    # A 5% sample has 60 points, so mirror images of it fill the window, and no point repeats.
+    assert {len(np.unique(window, axis=0)) for window in first.points} == {256}
+    heights = [np.unique(window[:, 2]) for window in first.points]
+    sparse = [each - each[0] for each in heights if len(each) <= 60]
+    assert 3 < len(sparse) < 16
+    assert len({each.round(3).tobytes() for each in sparse}) == len(sparse)  # Samples are fresh.
     weights = training.class_weights
     assert weights[0] > weights[POLE] > weights[GROUND]
 
@@ -146,6 +152,17 @@ def test_python_pyfunc_and_files_give_the_same_answers(seg, tmp_path):
     assert model.predict(np.column_stack([xyz, intensity])).tolist() == expected
     with pytest.raises(UsageError, match="x, y, z, intensity"):
         model.predict(xyz)
+
+
+def test_gcd_stands_in_for_its_fps_layers_and_learns(streets):
+    settings = TINY | {"windows": 8, "sampling": "gcd"}
+    trained = pcpipe.train_task(streets, name="gcd-seg", ignore=0, epochs=1, settings=settings)
+    network = loading.load_task(find_model(Tracker(), trained.model, "task").file).network
+    xyz, intensity, _ = street(9)
+    window = torch.tensor(np.column_stack([xyz - xyz.mean(axis=0), intensity])[None]).float()
+    bias = network.sampling.output.bias.requires_grad_()
+    assert torch.autograd.grad(network(window).square().mean(), bias)[0].abs().sum() > 0
+    assert not torch.equal(network(window), network.predict(window, None, FarthestPoints()).output)
 
 
 def test_a_scanners_gain_changes_no_answer(seg):

@@ -219,12 +219,16 @@ class PointNeXtSegConfig(PointNeXtEncoderConfig):
 
 @NETWORKS.register("scenenet", "pcpipe.networks.scenenet:SceneNet")
 @dataclass(frozen=True, kw_only=True)
-class SceneNetConfig(StridedConfig, SceneConfig):
+class SceneNetConfig(BackboneConfig, SceneConfig):
     kind: ClassVar[str] = "scene"
+    per_stage: ClassVar[dict[str, int]] = {"strides": 0, "neighbours": 0, "blocks": 0}
 
     widths: tuple[int, ...] = within((64, 128, 192, 256, 384), 4)
     strides: tuple[int, ...] = within((1, 4, 4, 4, 4), 1)
-    neighbours: tuple[int, ...] = within((16, 16, 24, 24, 24), 1)
+    """Each stage keeps one point in so many."""
+    neighbours: tuple[int, ...] = within((16, 16, 16, 16, 16), 1)
+    blocks: tuple[int, ...] = within((2, 3, 4, 4, 2), 0)
+    """The edge convolutions of each stage."""
     head_widths: tuple[int, ...] = within((64,), 1)
     dropout: float = within(0.0, 0, 0.99)
     windows: int = within(2048, 2)
@@ -243,6 +247,13 @@ class SceneNetConfig(StridedConfig, SceneConfig):
         if self.strides[0] != 1:
             raise UsageError(f"the first of strides must be 1, not {self.strides[0]}")
         object.__setattr__(self, "levels", tuple(each.value for each in parse_levels(self.levels)))
+
+    @property
+    def stage_inputs(self) -> tuple[int, ...]:
+        return (0, *self.widths[:-1])  # The first stage keeps every point, and so has no layer.
+
+    def stage_size(self, stage: int, size: int) -> int:
+        return max(size // self.strides[stage], 1)
 
     @property
     def parsed_levels(self) -> list[Level]:

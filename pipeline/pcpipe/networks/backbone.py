@@ -56,7 +56,7 @@ class Backbone(Network):
                 centres = every_point(level.points)
             if centres.penalty is not None:
                 penalties.append(centres.penalty)
-            levels.append(PointSet(centres.points, stage(_revised(level, centres), centres)))
+            levels.append(PointSet(centres.points, stage(revised(level, centres), centres)))
         penalty = torch.stack(penalties).mean() if penalties else None
         return Prediction(self.decode(levels, categories), penalty)
 
@@ -66,7 +66,7 @@ def every_point(points: Tensor) -> Centres:
     return Centres(points, rows.expand(len(points), -1))
 
 
-def _revised(level: PointSet, centres: Centres) -> PointSet:
+def revised(level: PointSet, centres: Centres) -> PointSet:
     """Put a sampling layer's features in the seeds' rows, where every kind of stage reads them."""
     if centres.seed_features is None:
         return level

@@ -57,15 +57,15 @@ class SceneSegmentation(Objective):
     def loss(self, output: Tensor, points: Tensor, targets: Targets) -> Tensor:
         """Each window's weighted cross-entropy, over the points whose class it can name."""
         assert targets.parts is not None
-        is_known, right = (targets.parts[..., None] == self._classes(output)).max(dim=2)
+        # Classes go on the middle axis, as torch is slow along a short last one.
+        is_right = (targets.parts[:, None] == self._classes(output)[:, None]).float()
+        weights = torch.tensor(self.weights, device=output.device) if self.weights else None
+        scores = output.mT.contiguous().float()
         losses = functional.cross_entropy(
-            output.float().flatten(0, 1),
-            right.flatten(),
-            torch.tensor(self.weights, device=output.device) if self.weights else None,
-            reduction="none",
-            label_smoothing=self.smoothing,
+            scores, is_right, weights, reduction="none", label_smoothing=self.smoothing
         )
-        return (losses.view_as(right) * is_known).sum(dim=1) / is_known.sum(dim=1).clamp(min=1)
+        is_known = is_right.sum(dim=1)
+        return (losses * is_known).sum(dim=1) / is_known.sum(dim=1).clamp(min=1)
 
     def classes_of(self, output: Tensor) -> Tensor:
         """[B, N] the class with the highest score, or `IGNORED` where the scores hold NaN."""

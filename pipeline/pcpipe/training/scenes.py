@@ -1,8 +1,9 @@
-"""From a stream of scenes to fresh windows in each epoch, in bounded memory."""
+"""From a stream of scenes to fresh samples and windows in each epoch, in bounded memory."""
 
+import math
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import IO, NamedTuple
@@ -18,7 +19,7 @@ from pcpipe.errors import InputError, UsageError
 from pcpipe.labels import IGNORED
 from pcpipe.models.card import CloudSet, cloud_keys, scan_keys
 from pcpipe.ops.cpu.filters import voxel_filter
-from pcpipe.samplers.base import CloudBatch
+from pcpipe.samplers.base import CloudBatch, Sampler
 from pcpipe.samplers.builtin import BUILT_IN
 from pcpipe.samplers.run import run_sampler
 from pcpipe.tasks.channels import attribute_columns
@@ -31,9 +32,12 @@ from pcpipe.training.examples import Batch, Examples
 MAX_CLASSES = 1024
 RAREST_SHARE = 1e-3  # Rarer classes weigh no more, or a few stray points would rule the loss.
 BLOCK_WINDOWS = 64  # A block holds up to this many windows' points, so it fills one even at 2%.
-VALIDATION_WINDOWS = 0.25  # As a share of an epoch's.
-COPY_GAP = 32.0  # In metres, between the copies that fill a window. No cell of ground spans it.
-FRESH_SAMPLER = "random"  # It costs so little that its samples are drawn anew for each window.
+VALIDATION_WINDOWS = 0.125  # As a share of an epoch's.
+WINDOWS_PER_SAMPLE = 16  # Sampling a block costs about as much as training on one window.
+SHUFFLED_POINTS = 1 << 21  # Windows are drawn this much at a time, and then dealt into batches.
+
+Window = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""Points, the columns of their attributes, and their classes."""
 
 
 class _Stored(NamedTuple):
@@ -53,20 +57,23 @@ class _Block(NamedTuple):
     scene: int
     counts: dict[int, int]
     """The number of points of each class."""
+    share: float
+    """How much of its scene it holds, and so how much of a count it keeps."""
     points: _Stored
     columns: _Stored
     classes: _Stored
-    samples: list[list[_Stored | int]]
-    """For each level and sampler, the sample's rows, or else how many to draw at random."""
+    attributes: dict[str, _Stored]
+    """Empty, unless a trained sampler may read them."""
 
 
 @dataclass(frozen=True)
 class SceneWindows:
-    """Draws windows around labelled points, each from a sample at a random level."""
+    """Draws windows around labelled points, each from a fresh sample at a random level."""
 
     store: np.ndarray
     blocks: list[_Block]
     config: SceneNetConfig
+    samplers: Sequence[Sampler]
     device: torch.device
     group: ProcessGroup
 
@@ -77,13 +84,21 @@ class SceneWindows:
         return max(1, self.config.windows // batch_size)
 
     def shuffled(self, steps: int, random: np.random.Generator) -> Iterator[Batch]:
-        for _ in range(steps):
-            yield self.draw(self.config.batch_size, random).batch(np.arange(self.config.batch_size))
+        size = self.config.batch_size
+        rounds = math.ceil(steps * size * self.config.points / SHUFFLED_POINTS)
+        for some in np.array_split(np.arange(steps), min(rounds, steps)):
+            drawn = self.draw(len(some) * size, random)
+            yield from map(drawn.batch, random.permutation(len(drawn)).reshape(-1, size))
 
     def draw(self, count: int, random: np.random.Generator) -> Examples:
-        chosen = random.choice(len(self._seeds), count, p=self._chances)
-        seeds = [self._seeds[each] for each in chosen.tolist()]
-        drawn = [self._window(block, number, random) for block, number in seeds]
+        samples = max(math.ceil(count / WINDOWS_PER_SAMPLE), min(count, WINDOWS_PER_SAMPLE))
+        blocks = random.choice(len(self.blocks), samples, p=self._chances)
+        shares = np.array_split(np.arange(count), samples)
+        drawn = [
+            window
+            for block, share in zip(blocks.tolist(), shares, strict=True)
+            for window in self._windows(self.blocks[block], len(share), random)
+        ]
         points, columns, classes = map(np.array, zip(*drawn, strict=True))
         inputs = window_inputs(self.config, points, columns)
         return Examples(
@@ -107,44 +122,71 @@ class SceneWindows:
         return dict(zip(sorted(counts), (weights / (weights @ shares)).tolist(), strict=True))
 
     @cached_property
-    def _seeds(self) -> list[tuple[_Block, int]]:
-        """Each block with each of its classes, around a point of which a window may be cut."""
-        return [(block, number) for block in self.blocks for number in block.counts]
-
-    @cached_property
     def _chances(self) -> np.ndarray:
-        weights = np.array([block.counts[n] * self.class_weights[n] for block, n in self._seeds])
+        weights = np.array([self._weighted_counts(block).sum() for block in self.blocks])
         return weights / weights.sum()
 
-    def _window(
-        self, block: _Block, number: int, random: np.random.Generator
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The points, attributes and classes of the sampled points nearest to one of a class."""
-        config = self.config
-        points, classes = block.points.read(self.store), block.classes.read(self.store)
-        centre = points[random.choice(np.flatnonzero(classes == number))]
-        by_sampler = block.samples[random.integers(len(block.samples))]
-        sample = by_sampler[random.integers(len(by_sampler))]
-        if isinstance(sample, _Stored):
-            rows = sample.read(self.store)
-        elif sample < len(points):
-            rows = random.choice(len(points), sample, replace=False, shuffle=False)
-        else:
-            rows = np.arange(len(points))
+    def _weighted_counts(self, block: _Block) -> np.ndarray:
+        return np.array([n * self.class_weights[number] for number, n in block.counts.items()])
+
+    def _windows(self, block: _Block, count: int, random: np.random.Generator) -> Iterator[Window]:
+        """Each holds the sampled points that are nearest, seen from above, to a labelled point."""
+        size, weights = self.config.points, self._weighted_counts(block)
+        points, columns, classes = (
+            each.read(self.store) for each in (block.points, block.columns, block.classes)
+        )
+        numbers = random.choice(list(block.counts), count, p=weights / weights.sum())
+        for number, rows in zip(numbers, self._samples(block, count, random), strict=True):
+            centre = points[random.choice(np.flatnonzero(classes == number))]
+            offsets = points.take(rows, axis=0) - centre
+            if len(rows) >= size:
+                nearest = np.argpartition(offsets[:, 0] ** 2 + offsets[:, 1] ** 2, size - 1)
+                inside = np.sort(nearest[:size])
+                offsets = offsets[inside]
+            else:
+                inside, offsets = _reflected(offsets, size)
+            offsets[:, 1] *= random.choice([-1, 1])
+            yield offsets, columns[rows[inside]], classes[rows[inside]]
+
+    def _samples(self, block: _Block, count: int, random: np.random.Generator) -> list[np.ndarray]:
+        """The rows of `count` samples by one sampler, at random levels, on a shifted grid."""
+        config, points = self.config, block.points.read(self.store)
+        levels = [
+            Level.of(max(1, round(level.count * block.share))) if level.is_count else level
+            for level in config.parsed_levels
+        ]
+        drawn = [levels[i] for i in random.integers(len(levels), size=count)]
+        samples = dict.fromkeys(drawn, np.arange(len(points)))
+        if thin := [x for x in samples if x.is_spacing or x.count_for(len(points)) < len(points)]:
+            # Samplers start from the first row, so another first row gives another sample.
+            order = np.roll(np.arange(len(points)), random.integers(len(points)))
+            named = {name: each.read(self.store)[order] for name, each in block.attributes.items()}
+            batch = CloudBatch.of([Cloud(points.take(order, axis=0), named)])
+            sampler = self.samplers[random.integers(len(self.samplers))]
+            (found,) = run_sampler(
+                sampler, [batch], thin, int(random.integers(2**31)), measure=False
+            )
+            samples |= zip(thin, (np.sort(order[each.rows_of(0)]) for each in found), strict=True)
         if config.grid:
             origin = random.uniform(0, config.grid, 3)
-            rows = rows[voxel_filter(points.take(rows, axis=0), config.grid, origin)]
-        offsets = points.take(rows, axis=0) - centre
-        nearest = np.argsort(offsets[:, 0] ** 2 + offsets[:, 1] ** 2)[: config.points]
+            for level, rows in samples.items():
+                samples[level] = rows[voxel_filter(points.take(rows, axis=0), config.grid, origin)]
+        return [samples[level] for level in drawn]
 
-        # A small sample is repeated side by side, as repeats in place would crowd out neighbours.
-        copies, places = np.divmod(random.permutation(config.points), len(nearest))
-        stride = np.ptp(offsets[nearest, 0]) * 2 + COPY_GAP
-        offsets, rows = offsets[nearest[places]], rows[nearest[places]]
-        offsets[:, 0] += copies * stride
-        is_whole = copies < config.points // len(nearest)
-        columns = block.columns.read(self.store)[rows]
-        return offsets, columns, np.where(is_whole, classes[rows], IGNORED)
+
+def _reflected(points: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """The rows and places of `size` points that continue a smaller sample by its mirror images.
+
+    Repeats in place would crowd out a point's neighbours, and gaps would stretch coarse stages.
+    """
+    count, order = len(points), np.argsort(points[:, 0], kind="stable")
+    images, places = np.divmod(np.arange(size), count)
+    is_mirrored = images % 2 == 1
+    rows = order[np.where(is_mirrored, count - 1 - places, places)]
+    filled, (low, high) = points[rows], points[order[[0, -1]], 0]
+    along = np.where(is_mirrored, high - filled[:, 0], filled[:, 0] - low)
+    filled[:, 0] = along + images * (high - low) * (1 + count**-0.5)
+    return rows, filled
 
 
 def load_scenes(
@@ -153,8 +195,13 @@ def load_scenes(
     device: torch.device,
     hold_out_test: bool,
     group: ProcessGroup,
+    trained: Mapping[str, Sampler] | None = None,
 ) -> LoadedExamples:
-    """Write each labelled scene and its samples to a mapped temporary file, and divide them."""
+    """Write each labelled scene to a mapped temporary file, and divide them.
+
+    `trained` has those of `config.samplers` that are not built in.
+    """
+    samplers = [(BUILT_IN | dict(trained or {}))[name] for name in config.samplers]
     rejects: list[Reject] = []
     blocks: list[_Block] = []
     keys: list[np.ndarray] = []
@@ -179,7 +226,9 @@ def load_scenes(
     described = uses, np.array(draws), np.array(is_validation), known[:, 0, 0]
     subsets = divide(*described, config.validation_share, hold_out_test, fewest=1)
     training, validation = (
-        SceneWindows(store, [b for b in blocks if b.scene in scenes], config, device, group)
+        SceneWindows(
+            store, [b for b in blocks if b.scene in scenes], config, samplers, device, group
+        )
         for scenes in (set(subset.tolist()) for subset in subsets)
     )
     classes = list(training.class_weights)
@@ -190,10 +239,10 @@ def load_scenes(
         )
     count = max(1, round(VALIDATION_WINDOWS * config.windows))
     fixed = validation.draw(count, np.random.default_rng(0))
-    trained, selected = (CloudSet.of(known[subset].reshape(-1, 2)) for subset in subsets)
+    learned, selected = (CloudSet.of(known[subset].reshape(-1, 2)) for subset in subsets)
     sizes = len(training), len(validation)
     return LoadedExamples(
-        training, fixed, [], [classes], trained, selected, rejects, unlabelled, sizes
+        training, fixed, [], [classes], learned, selected, rejects, unlabelled, sizes
     )
 
 
@@ -207,40 +256,16 @@ def _blocks(
     if (core := cloud.core()) is not None:
         classes = np.where(core, classes, IGNORED)
     columns = attribute_columns(config, cloud.attributes, len(points))
+    attributes = {} if set(config.samplers) <= set(BUILT_IN) else cloud.attributes
     for window in windows(points, BLOCK_WINDOWS * config.points, 0):
         rows = window.rows[window.is_core]
         numbers, sizes = np.unique(classes[rows], return_counts=True)
         counts = dict(zip(numbers.tolist(), sizes.tolist(), strict=True))
         counts.pop(IGNORED, None)
         if counts:
-            arrays = [_store(file, each[rows]) for each in (points, columns, classes)]
-            share = len(rows) / len(points)
-            samples = _samples(points[rows], config, share, cloud.seed(config.seed), file)
-            yield _Block(scene, counts, arrays[0], arrays[1], arrays[2], samples)
-
-
-def _samples(
-    points: np.ndarray, config: SceneNetConfig, share: float, seed: int, file: IO[bytes]
-) -> list[list[_Stored | int]]:
-    """A block's samples. It holds `share` of its scene's points, and so that much of a count."""
-    levels = [
-        Level.of(max(1, round(level.count * share))) if level.is_count else level
-        for level in config.parsed_levels
-    ]
-    samples: list[list[_Stored | int]] = [[] for _ in levels]
-    thinned = []
-    for level, own in zip(levels, samples, strict=True):
-        if level.is_spacing or level.count_for(len(points)) < len(points):
-            thinned.append((level, own))
-        else:
-            own.append(len(points))
-    batch, wanted = CloudBatch.of_points(points[None]), [level for level, _ in thinned]
-    for name in config.samplers if thinned else ():
-        (found,) = run_sampler(BUILT_IN[name], [batch], wanted, seed, measure=False)
-        for (_, own), sample in zip(thinned, found, strict=True):
-            rows = sample.rows_of(0)
-            own.append(len(rows) if name == FRESH_SAMPLER else _store(file, rows.astype(np.int32)))
-    return samples
+            xyz, read, true = (_store(file, each[rows]) for each in (points, columns, classes))
+            named = {name: _store(file, values[rows]) for name, values in attributes.items()}
+            yield _Block(scene, counts, len(rows) / len(points), xyz, read, true, named)
 
 
 def _store(file: IO[bytes], values: np.ndarray) -> _Stored:

@@ -34,8 +34,6 @@ def fitted(
     for name in config.samplers:
         if name not in allowed:
             raise UsageError(f"samplers cannot have {name!r}; {suggest(name, allowed)}")
-    if config.sampling != "fps":
-        raise UsageError(f"scenenet picks its centres by FPS only, not by {config.sampling}")
     if config.part_labels:
         raise UsageError("name the labels of scenes with --labels, not with part_labels")
     if "channels" not in chosen:
