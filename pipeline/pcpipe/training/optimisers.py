@@ -1,6 +1,8 @@
 """The optimisers of a network, and their learning rate."""
 
 import math
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -59,6 +61,7 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         (group,) = self.param_groups
+        by_short_side = defaultdict(list)
         for matrix in group["params"]:
             if matrix.grad is None:
                 continue
@@ -66,17 +69,27 @@ class Muon(torch.optim.Optimizer):
             if not state:
                 state["momentum"] = torch.zeros_like(matrix)
             state["momentum"].lerp_(matrix.grad, 1 - MOMENTUM)
-            update = _orthogonalised(matrix.grad.lerp(state["momentum"], MOMENTUM).to(self._dtype))
-            matrix.mul_(1 - group["lr"] * group["weight_decay"])
-            matrix.sub_(update, alpha=group["lr"] * ADAM_STEP_SIZE * math.sqrt(max(matrix.shape)))
+            pair = matrix, matrix.grad.lerp(state["momentum"], MOMENTUM)
+            is_tall = len(matrix) > matrix.shape[1]
+            by_short_side[min(matrix.shape)].append([x.T if is_tall else x for x in pair])
+        for pairs in by_short_side.values():
+            matrices, updates = zip(*pairs, strict=True)
+            for matrix, update in zip(matrices, _orthogonalised(updates, self._dtype), strict=True):
+                width = matrix.shape[1]
+                matrix.mul_(1 - group["lr"] * group["weight_decay"])
+                matrix.sub_(update[:, :width], alpha=group["lr"] * ADAM_STEP_SIZE * width**0.5)
 
 
-def _orthogonalised(matrix: Tensor) -> Tensor:
-    if len(matrix) > matrix.shape[1]:
-        return _orthogonalised(matrix.T).T
+def _orthogonalised(wide: Sequence[Tensor], dtype: torch.dtype) -> Tensor:
+    """Matrices of equal height, as one batch, since a small product's time is mostly overhead.
+
+    The narrower ones are padded with columns of zeros, which change nothing and stay zero.
+    """
+    batch = wide[0].new_zeros(len(wide), len(wide[0]), max(x.shape[1] for x in wide), dtype=dtype)
+    for padded, matrix in zip(batch, wide, strict=True):
+        padded[:, : matrix.shape[1]] = matrix / matrix.norm().clamp(min=1e-7)
     a, b, c = NEWTON_SCHULZ
-    matrix = matrix / matrix.norm().clamp(min=1e-7)
     for _ in range(5):
-        gram = matrix @ matrix.T
-        matrix = matrix.addmm(gram.addmm(gram, gram, beta=b, alpha=c), matrix, beta=a)
-    return matrix
+        gram = batch @ batch.mT
+        batch = batch.baddbmm(gram.baddbmm(gram, gram, beta=b, alpha=c), batch, beta=a)
+    return batch
