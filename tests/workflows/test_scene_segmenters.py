@@ -238,12 +238,6 @@ def test_bad_settings_are_refused_before_training(streets, settings, message):
         pcpipe.train_task(streets, settings=settings)
 
 
-def test_no_sampler_is_trained_for_scenes(seg, streets):
-    for task in (seg, None):
-        with pytest.raises(UsageError, match="--sampler density"):
-            pcpipe.train_sampler(streets, task)
-
-
 @pytest.mark.parametrize("tiles", [(20, None), (None, 20), (20, 16)])
 def test_a_scan_that_was_trained_on_is_known_however_it_is_tiled(tiles, tmp_path):
     for seed, name in enumerate("abc"):

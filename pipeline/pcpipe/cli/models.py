@@ -59,10 +59,21 @@ def train_task(**flags: Any) -> int:
 
 @click.command("train-sampler", epilog=example("train-sampler --data raw/ --task net --name small"))
 @options.data
-@click.option("--task", metavar="MODEL", help="Frozen network.  [default: train one first]")
-@click.option("--method", help="pcdnet, gcd, snet or samplenet.  [default: pcdnet]")
+@click.option(
+    "--task",
+    metavar="MODEL",
+    help="Frozen network.  [default: train one first, or learn from the labels of scenes]",
+)
+@click.option(
+    "--method",
+    help="pcdnet, gcd, snet, samplenet or importance.  [default: pcdnet, or importance for scenes]",
+)
 @click.option("--name", help="Name to register it under.  [default: sampler]")
-@click.option("--res", metavar="M,M,...", help="Resolutions to train at.  [default: the preset's]")
+@click.option(
+    "--res",
+    metavar="M,M,...",
+    help="Counts to train at, or shares for scenes.  [default: the preset's]",
+)
 @options.training
 def train_sampler(**flags: Any) -> int:
     """Train a sampler against a frozen task network."""

@@ -67,3 +67,23 @@ class SNetConfig(SamplerConfig, SimplificationSettings):
 @dataclass(frozen=True, kw_only=True)
 class SampleNetConfig(SNetConfig, ProjectionSettings):
     pass
+
+
+@METHODS.register("importance", "pcpipe.samplers.importance:ImportanceNetwork")
+@dataclass(frozen=True, kw_only=True)
+class ImportanceConfig(SamplerConfig):
+    """For scenes. A batch holds `batch_size` cells of a few points each."""
+
+    channels: tuple[str, ...] = ()
+    """The attributes that it reads. Default: those that the corpus's scanner measured."""
+    widths: tuple[int, ...] = within((64, 32), 1)
+    task_share: float = within(0.5, 0, 1)
+    """How much of a cell's cost is the segmenter's changed answers, rather than class borders."""
+    class_balance: float = within(1.0, 0, 1)
+    """A wrong answer costs its class's frequency to minus this power. IoU weighs it as 1 does."""
+    noise: float = within(0.25, 0)
+    """Added to the features in training, in standard deviations, so that no place is memorised."""
+    strength: float = within(0.6, 0, 2)
+    """A point weighs `(cost + least_cost) ** strength` times what it does in `density`."""
+    least_cost: float = within(0.05, 1e-6)
+    """As a share of the mean cost. It keeps some points wherever the network expects no loss."""

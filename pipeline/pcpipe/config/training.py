@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 from pcpipe.config.base import MAX_RESOLUTION, Config, within
+from pcpipe.config.level import Level, Unit, parse_levels
+from pcpipe.errors import UsageError
 
 TRIPLE_CHANNELS = ("normals", "colours", "colors")
 INTENSITIES = ("intensity", "remission", "reflectance", "strength")
@@ -91,3 +93,20 @@ class SamplerConfig(TrainingConfig):
     distillation_temperature: float = within(1.0, 1e-3)
     distillation_margin: float = within(1e-3, 0)
     """For an autoencoder, how much better than its full cloud a sample must do to be let off."""
+    levels: tuple[int | str, ...] = ()
+    """Only a sampler of scenes has any: the shares that it trains at, in place of `res`."""
+    steps: int = within(100, 1)
+    """On scenes, how many batches make an epoch, whatever the size of the corpus."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if any(level.unit != Unit.PERCENT for level in self.parsed_levels):
+            raise UsageError(
+                "a sampler of scenes trains at shares, such as --res 2%,5%,10%, and then samples "
+                "at any level"
+            )
+        object.__setattr__(self, "levels", tuple(each.value for each in self.parsed_levels))
+
+    @property
+    def parsed_levels(self) -> list[Level]:
+        return parse_levels(self.levels)

@@ -21,7 +21,9 @@ from pcpipe.ops.modes import cpu_by_default
 from pcpipe.samplers.base import Sampler
 from pcpipe.samplers.guided.sampler import GuidedSampler
 from pcpipe.samplers.guided.scenes import SceneGuidedSampler
+from pcpipe.samplers.importance import ImportanceNetwork, ImportanceSampler
 from pcpipe.samplers.learned import LearnedSampler, SamplerNetwork
+from pcpipe.samplers.learned_scenes import WindowedSampler
 from pcpipe.tasks.task import Task
 
 M = TypeVar("M", bound=torch.nn.Module)
@@ -71,7 +73,16 @@ def load_sampler(file: ModelFile | Guidance, device: str = "cpu") -> Sampler:
     config = file.card.config()
     assert isinstance(config, SamplerConfig)
     network = _with_weights(lambda: new_sampler(file.card.architecture, config).float(), file)
-    return LearnedSampler(_frozen(network, device))
+    return as_sampler(_frozen(network, device), config)
+
+
+def as_sampler(network: torch.nn.Module, config: SamplerConfig) -> Sampler:
+    """The sampler that runs what `new_sampler` built."""
+    if isinstance(network, ImportanceNetwork):
+        return ImportanceSampler(network)
+    assert isinstance(network, SamplerNetwork)
+    sampler = LearnedSampler(network)
+    return WindowedSampler(sampler, config.points) if config.levels else sampler
 
 
 def find_device(name: str) -> torch.device:

@@ -22,7 +22,7 @@ from pcpipe.tasks.task import KINDS, Task
 from pcpipe.training.checkpoint import Checkpoint
 from pcpipe.training.data import LoadedExamples, load_examples
 from pcpipe.training.distributed import SINGLE_PROCESS, ProcessGroup
-from pcpipe.training.examples import Examples
+from pcpipe.training.examples import Batches, Examples
 from pcpipe.training.imitation import label_by_network
 from pcpipe.training.loop import Epoch, train
 from pcpipe.training.modules import (
@@ -32,6 +32,8 @@ from pcpipe.training.modules import (
     TrainingModule,
     new_module,
 )
+from pcpipe.training.scene_blocks import LoadedBlocks, load_blocks
+from pcpipe.training.scene_samplers import scene_sampler_module
 from pcpipe.training.scenes import SceneWindows, load_scenes
 
 
@@ -69,11 +71,16 @@ def run_training(job: TrainingJob, group: ProcessGroup = SINGLE_PROCESS) -> Iter
     config, device = job.config, loading.find_device(job.device)
     task = loading.load_task(job.task, job.device) if job.task else None
     task_config = task.config if task else config
-    assert isinstance(task_config, TaskConfig)
-    items = with_attributes(job.corpus.read(), [task_config])
-    if isinstance(config, SceneNetConfig):
+    task_data = job.task.card.data if job.task else None
+    readers = [task_config] if isinstance(task_config, TaskConfig) else []
+    items = with_attributes(job.corpus.read(), readers)
+    data: LoadedExamples | LoadedBlocks
+    if isinstance(config, SamplerConfig) and config.levels:
+        data = load_blocks(items, config, device, job.hold_out_test, group, bool(task), task_data)
+    elif isinstance(config, SceneNetConfig):
         data = load_scenes(items, config, device, job.hold_out_test, group)
     else:
+        assert isinstance(task_config, TaskConfig)
         data = load_examples(
             items,
             config,
@@ -84,7 +91,7 @@ def run_training(job: TrainingJob, group: ProcessGroup = SINGLE_PROCESS) -> Iter
             hold_out_test=job.hold_out_test,
             known_parts=task.parts[-1] if task and task.parts else (),
             group=group,
-            task_data=job.task.card.data if job.task else None,
+            task_data=task_data,
         )
     _check_workers(data, group)
     checkpoint = Checkpoint.from_bytes(job.checkpoint) if job.checkpoint else Checkpoint()
@@ -98,20 +105,28 @@ def run_training(job: TrainingJob, group: ProcessGroup = SINGLE_PROCESS) -> Iter
     )
 
     torch.manual_seed(config.seed)
-    if task and isinstance(config, SamplerConfig):
-        module = _sampler_module(job.architecture, config, task, data)
+    module: TrainingModule
+    batches: Batches
+    classes, parts = [], []
+    if isinstance(data, LoadedBlocks):
+        assert isinstance(config, SamplerConfig)
+        module = batches = scene_sampler_module(job.architecture, config, task, data)
+    elif isinstance(config, SamplerConfig):
+        assert task is not None
+        module, batches = _sampler_module(job.architecture, config, task, data), data.training
     else:
-        network = loading.new_network(job.architecture, task_config, data.classes, data.parts)
-        module = _task_module(network, task_config, data)
-    yield from train(module, data.training, config, checkpoint)
+        classes, parts = data.classes, data.parts
+        network = loading.new_network(job.architecture, config, classes, parts)
+        module, batches = _task_module(network, config, data), data.training
+    yield from train(module, batches, config, checkpoint)
 
     card = Card(
-        role="sampler" if task else "task",
+        role="sampler" if isinstance(config, SamplerConfig) else "task",
         architecture=job.architecture,
         settings=asdict(config),
         data=_record(job, data),
-        classes=[] if task else data.classes,
-        parts=[] if task else data.parts,
+        classes=classes,
+        parts=parts,
         labelling=asdict(job.corpus.reader.options.labelling) if job.sampling else None,
         sampling=job.sampling,
         task=job.task_name,
@@ -123,7 +138,7 @@ def run_training(job: TrainingJob, group: ProcessGroup = SINGLE_PROCESS) -> Iter
     yield ModelFile(card, safetensors.torch.save(checkpoint.best))
 
 
-def _record(job: TrainingJob, data: LoadedExamples) -> TrainingData:
+def _record(job: TrainingJob, data: LoadedExamples | LoadedBlocks) -> TrainingData:
     """A sampler learns from its task network, and so from every cloud that the network saw."""
     trained, selected = data.trained, data.selected
     earlier = job.task.card.data if job.task else None
@@ -132,7 +147,7 @@ def _record(job: TrainingJob, data: LoadedExamples) -> TrainingData:
     return replace(job.data, trained=trained, selected=selected)
 
 
-def _check_workers(data: LoadedExamples, group: ProcessGroup) -> None:
+def _check_workers(data: LoadedExamples | LoadedBlocks, group: ProcessGroup) -> None:
     counts = group.gather((*data.sizes, data.rejects[:1]))
     if any(count[:2] != counts[0][:2] for count in counts):
         first = next((reject for *_, rejects in counts for reject in rejects), None)

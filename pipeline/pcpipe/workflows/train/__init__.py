@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 from pcpipe.config import METHODS, NETWORKS, ReadOptions, SamplerConfig, TaskConfig, TrainingConfig
 from pcpipe.config.data import ReadFlags
@@ -24,14 +24,12 @@ from pcpipe.workflows.arguments import (
     lasting_tracker,
 )
 from pcpipe.workflows.progress import log
+from pcpipe.workflows.train.scene_samplers import fitted_to_scenes, scene_preset
 from pcpipe.workflows.train.scenes import fitted
 from pcpipe.workflows.train.session import Inputs, Session, Trained
 
 SCENE_NETWORK = "scenenet"
-NO_SCENE_SAMPLERS = (
-    "No sampler can be trained for the segmentation of scenes yet; use `--sampler density`, which "
-    "needs no training"
-)
+SCENE_METHOD = "importance"
 
 
 def train_task(
@@ -84,7 +82,7 @@ def train_task(
 def train_sampler(
     data: PathLike,
     task: PathLike | None = None,
-    method: str = "pcdnet",
+    method: str | None = None,
     name: str = DEFAULT_SAMPLER,
     *,
     res: Resolutions | None = None,
@@ -106,19 +104,40 @@ def train_sampler(
     Without `task`, one is trained first, for the same `epochs`, as `<name>-task`: a classifier or,
     if the corpus has no classes, an autoencoder. Without the labels that `task` needs, the sampler
     learns to keep its predictions as they are on the full clouds.
+
+    Without `method`, objects get `pcdnet`. Scenes get `importance`, which needs only their labels
+    or a segmenter.
     """
-    overrides = dict(settings or {}) | given(res=res, epochs=epochs, seed=seed)
-    wanted = resolve(METHODS, method, preset, config, overrides)
     tracker = lasting_tracker(tracking_uri)
     check_name(tracker, name, "sampler")
     network = None if task is None else find_model(tracker, task, "task")
-    inputs = Inputs.open(data, reading, wanted.points, allow_leak)
+    if network and network.file.card.segments_scenes:
+        reading = cast(ReadFlags, network.file.card.read_flags(reading))
+    inputs = Inputs.open(data, reading, ReadOptions.mesh_points, allow_leak)
+    if network:
+        network = network._replace(file=network.file.for_corpus(inputs.probe))
+        is_for_scenes = network.file.card.segments_scenes
+    else:
+        is_for_scenes = inputs.wants_scene_network and inputs.has_point_labels
+    method = method or (kind_of_preset(preset, METHODS) if preset else None)
+    method = method or _usual_method(is_for_scenes)
+    overrides = dict(settings or {}) | given(epochs=epochs, seed=seed)
+    if is_for_scenes or method == SCENE_METHOD:
+        overrides |= given(levels=res)
+        resolved = resolve(METHODS, method, preset or scene_preset(method), config, overrides)
+        resolved = fitted_to_scenes(resolved, inputs, network, _chosen(overrides, config))
+        with _trainers(address, workers, device, resolved) as trainers:
+            session = Session(tracker, trainers, inputs, device, resume)
+            return session.train(name, method, resolved, network)
+
+    overrides |= given(res=res)
+    wanted = resolve(METHODS, method, preset, config, overrides)
+    if wanted.levels:
+        raise UsageError("levels are for samplers of scenes, with a segmenter of scenes as --task")
+    if wanted.points > ReadOptions.mesh_points:
+        inputs = Inputs.open(data, reading, wanted.points, allow_leak)
     chosen = _chosen(overrides, config)
     keeps_points = "points" in chosen
-    if network and network.file.for_corpus(inputs.probe).card.segments_scenes:
-        raise UsageError(f"{network.name} segments scenes. {NO_SCENE_SAMPLERS}")
-    if not network and inputs.wants_scene_network and inputs.has_point_labels:
-        raise UsageError(f"{inputs.corpus.reader.root} holds labelled scenes. {NO_SCENE_SAMPLERS}")
     if network:
         network = network._replace(file=network.file.for_classes(inputs.corpus.reader.classes))
         task_config = network.file.card.task_config()
@@ -149,6 +168,10 @@ def train_sampler(
             trained = session.train(f"{name}-task", net, task_config)
             network = tracker.retry(lambda: find_model(tracker, trained.model, "task"))
         return session.train(name, method, resolved, network)
+
+
+def _usual_method(is_for_scenes: bool) -> str:
+    return SCENE_METHOD if is_for_scenes else "pcdnet"
 
 
 def _chosen(overrides: Mapping[str, Any], file: PathLike | None) -> set[str]:

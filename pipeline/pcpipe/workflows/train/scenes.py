@@ -37,7 +37,7 @@ def fitted(
     if config.part_labels:
         raise UsageError("name the labels of scenes with --labels, not with part_labels")
     if "channels" not in chosen:
-        config = replace(config, channels=_measured_channels(probe))
+        config = replace(config, channels=measured_channels(probe))
     require_attributes(config, probe)
     if is_sampled:
         return config if "levels" in chosen else replace(config, levels=("100%",))
@@ -46,7 +46,7 @@ def fitted(
     return replace(config, grid=float(median_low(_grid(cloud, config.points) for cloud in probe)))
 
 
-def _measured_channels(clouds: Sequence[Cloud]) -> tuple[str, ...]:
+def measured_channels(clouds: Sequence[Cloud]) -> tuple[str, ...]:
     """The measurements that every cloud has, and that vary in most."""
 
     def varies(cloud: Cloud, name: str) -> bool:

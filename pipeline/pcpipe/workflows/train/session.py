@@ -153,7 +153,8 @@ class Session:
         config: TaskConfig | SamplerConfig,
         task: Model | None = None,
     ) -> Trained:
-        inputs, command = self.inputs, "train-sampler" if task else "train-task"
+        inputs = self.inputs
+        command = "train-sampler" if isinstance(config, SamplerConfig) else "train-task"
         if self.trainers.is_inline:
             find_device(self.device)
         task_name = task.name if task else None

@@ -1,0 +1,9 @@
+# Tuned by cross-validation on the training places of SemanticKITTI and Oakland.
+levels: ["2%", "5%", "10%"]
+epochs: 4
+steps: 250
+batch_size: 1024
+learning_rate: 0.01
+weight_decay: 0.05
+clip_norm: 1
+precision: float32
