@@ -25,7 +25,10 @@ def test_datasets_open_whole(format):
 
 def test_models_give_what_they_gave(out):
     pcpipe.distill(V1 / "raw", out, [4, 8], V1 / "pcdnet", V1 / "pointnet")
-    np.testing.assert_equal(items(out, 4), items(V1 / "zarr", 4))
+    now = items(out, 4)
+    for item in now.values():
+        del item["soft_label"]  # The first release stored none.
+    np.testing.assert_equal(now, items(V1 / "zarr", 4))
     np.testing.assert_equal(items(out, 8), items(V1 / "zarr", 8))
     now, then = (table(path)[0] for path in (out, V1 / "zarr"))
     assert now["accuracy_full"] == then["accuracy_full"] == 1

@@ -102,6 +102,8 @@ class Cloud:
     """A tile's west, south, east and north edges, in the units of `xyz`."""
     halo: "Cloud | None" = None
     """The points of other tiles near its edges, with which a spacing holds across seams."""
+    soft_label: Mapping[str, float] | None = None
+    """For a dataset's sample, a classifier's softened probabilities on the full cloud, by class."""
 
     @property
     def category(self) -> str | None:

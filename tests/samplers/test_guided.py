@@ -84,7 +84,7 @@ def test_more_effort_never_does_worse(clouds, net):
     guides = pcpipe.load_sampler("guided", task="net").guides
     unit = torch.from_numpy(pcpipe.ops.frames.normalise(clouds[:16]))
     with torch.no_grad():
-        spaces = [SearchSpace.of([cloud], guides, 6) for cloud in unit]
+        spaces = [SearchSpace.of([guides[0].run(cloud)], guides, 6) for cloud in unit]
         loss = SampleLoss(guides, SearchSpace.stack(spaces))
         found = loss.batch.start, search(loss, 1), search(loss, 3)
         fps, once, thrice = map(loss, found)

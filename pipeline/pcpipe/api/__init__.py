@@ -33,7 +33,7 @@ def load_sampler(
 ) -> Sampler:
     """Load a built-in sampler, `NAME`, `NAME:VERSION`, `NAME@ALIAS`, a model URI or a folder.
 
-    `guided` takes the `task` networks to be guided by, and an `effort`.
+    `guided` and `critical` take the `task` networks to choose for, and `guided` an `effort`.
     """
     if name in BUILT_IN:
         return BUILT_IN[str(name)]

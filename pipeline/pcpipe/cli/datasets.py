@@ -56,7 +56,8 @@ def inspect(as_json: bool, **flags: Any) -> None:
 @click.option(
     "--task",
     metavar="MODEL,...",
-    help="Score each sample with this network. `guided` is guided by it, or by several.",
+    help="Score each sample with this network, and store a classifier's soft labels. `guided` and "
+    "`critical` choose for it, or for several.",
 )
 @options.effort
 @click.option(

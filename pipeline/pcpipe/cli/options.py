@@ -74,7 +74,7 @@ allow_leak = click.option(
     "--allow-leak",
     is_flag=True,
     default=None,
-    help="Use samples whose points give the answers away, as those of `labels` do.",
+    help="Use samples whose points give the answers away, as `labels` and `guided` do.",
 )
 mesh_points = click.option(
     "--mesh-points",
@@ -106,7 +106,7 @@ sampling = together(
     click.option(
         "--sampler",
         metavar="MODEL",
-        help="fps, random, voxel, sphere, density, labels, guided or a model.  "
+        help="fps, random, voxel, sphere, density, labels, guided, critical or a model.  "
         "[default: the newest `sampler`, or fps]",
     ),
     click.option(

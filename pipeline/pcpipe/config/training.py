@@ -50,6 +50,8 @@ class TaskConfig(TrainingConfig):
     part_labels: str | None = None
     """The attribute that a segmenter learns. Default: the first with a usual name."""
     label_smoothing: float = within(0.0, 0, 1)
+    soft_labels: bool = True
+    """Whether a classifier also learns from the soft labels of a dataset that has them."""
     stretch: float = within(1.0, 1)
     """Each axis is scaled by a random factor between this and its inverse."""
     shift: float = within(0.0, 0)

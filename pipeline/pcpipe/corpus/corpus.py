@@ -137,10 +137,20 @@ class Corpus:
     @property
     def is_revealing_export(self) -> bool:
         """Whether it is, or lies in, an export of points that were chosen by their labels."""
+        return self._is_marked(manifest.REVEALING_EXPORT)
+
+    @property
+    def is_guided(self) -> bool:
+        """Whether it is a dataset of guided samples, or lies in an export of one."""
+        if self.sources and self.sources[0].is_dataset:
+            return StoredDataset(self.reader.root).manifest.is_guided
+        return self._is_marked(manifest.GUIDED_EXPORT)
+
+    def _is_marked(self, marker: str) -> bool:
         root = self.reader.root
         # A bucket's user may have no right to look above their own prefix.
         above = map(locate, Path(root.url).parents) if root.is_local else ()
-        return any((folder / manifest.REVEALING_EXPORT).exists() for folder in (root, *above))
+        return any((folder / marker).exists() for folder in (root, *above))
 
     def only(self, *splits: str | None) -> "Corpus":
         """The clouds of some splits."""

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from pcpipe.cloud import Georeference
 from pcpipe.config.level import Level
 from pcpipe.dataset.schema import (
+    SOFT_LABEL,
     Rows,
     attribute_field,
     fields_of,
@@ -60,7 +61,7 @@ class Dataset:
     ) -> None:
         self._level = level = stored.level(res)
         self.res, self._is_padded = level.value, level.is_count
-        self.classes = stored.manifest.classes
+        self.classes, self.soft_classes = stored.manifest.classes, stored.manifest.soft_classes
         self._stored, self._normalize = stored, normalize
         wanted = ["row", "id", "split", "label", "centre", "radius", "geographic", "z_metres"]
         grid = ["scale", "offset"] if exact else []
@@ -109,6 +110,8 @@ class Dataset:
         }
         if self._is_labelled:
             item["label"] = arrays["label"].item(i)
+        if self.soft_classes:
+            item[SOFT_LABEL] = arrays[SOFT_LABEL][i].copy()
         if self._attributes:
             item["attributes"] = {
                 n: arrays[f][own].copy() for n, (f, _) in self._attributes.items()
@@ -145,7 +148,8 @@ def collate(items: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
             return default_collate(values)
         return torch.cat([torch.as_tensor(v[:n]) for v, n in zip(values, counts, strict=True)])
 
-    batch = {name: gather([item[name] for item in items], name == "origin") for name in items[0]}
+    per_cloud = "origin", SOFT_LABEL  # Their lengths may happen to be the clouds'.
+    batch = {name: gather([item[name] for item in items], name in per_cloud) for name in items[0]}
     sizes = torch.tensor(counts)
     return batch | {"offset": sizes.cumsum(0), "batch": torch.repeat_interleave(sizes)}
 

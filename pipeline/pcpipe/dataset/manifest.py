@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from pcpipe.config import DistillConfig
 from pcpipe.dataset.parts import MOST_CLOUDS, Layout, StoredFile
-from pcpipe.dataset.schema import CHECKSUMS, CLOUDS, XYZ64, Schema
+from pcpipe.dataset.schema import CHECKSUMS, CLOUDS, XYZ64, Schema, soft_label
 from pcpipe.dataset.table_parts import ArrowLayout, ParquetLayout
 from pcpipe.dataset.zarr_parts import ZarrLayout, ZarrPointsLayout
 from pcpipe.errors import DatasetError
@@ -17,6 +17,8 @@ from pcpipe.fs import Location
 FILE = "manifest.json"
 REVEALING_EXPORT = ".pcpipe-reveals-labels"
 """An empty file that carries `Manifest.reveals_labels` over to an export's folder."""
+GUIDED_EXPORT = ".pcpipe-guided"
+"""Likewise for `Manifest.is_guided`."""
 KIND = "pcpipe dataset"
 FORMAT_VERSIONS = (1, 2)
 PART_POINTS = 1 << 20
@@ -72,8 +74,12 @@ class Manifest(BaseModel, frozen=True):
 
     Where they lie then gives the answers away, so no network may be trained or scored on them.
     """
+    has_guided_source: bool = False
+    """Whether its corpus was a guided dataset, or an export of one."""
     classes: tuple[str, ...] = ()
     """Label `i` is the `i`-th name."""
+    soft_classes: tuple[str, ...] = ()
+    """The class of each column of `soft_label`, if the dataset has that array."""
     attributes: Schema = ()
     has_xyz64: bool = False
     """Whether any cloud needed its float64 coordinates stored."""
@@ -83,8 +89,9 @@ class Manifest(BaseModel, frozen=True):
 
     @property
     def columns(self) -> Schema:
-        """All that the parts hold for each point, besides `xyz` and `index`."""
-        return (*self.attributes, XYZ64) if self.has_xyz64 else self.attributes
+        """All that the parts hold, besides the arrays that every dataset has."""
+        columns = (*self.attributes, XYZ64) if self.has_xyz64 else self.attributes
+        return (*columns, soft_label(len(self.soft_classes))) if self.soft_classes else columns
 
     @property
     def revision(self) -> str:
@@ -107,6 +114,11 @@ class Manifest(BaseModel, frozen=True):
             series = [ZarrPointsLayout(own, points, points, settings.compress) for own in unpadded]
             series.append(ZarrLayout(padded, rows, points, settings.compress))
         return {layout.series: layout for layout in series}
+
+    @property
+    def is_guided(self) -> bool:
+        """Whether a search wrote a network's answers into the points, which misleads training."""
+        return self.sampler.name == "guided" or self.has_guided_source
 
     @property
     def is_scored_by_own_network(self) -> bool:

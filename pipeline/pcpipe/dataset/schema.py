@@ -89,7 +89,7 @@ _MAX_NAME = 64
 
 @dataclass(frozen=True)
 class Attribute:
-    """One column of per-point values."""
+    """One column of per-point values or, for `soft_label`, of per-cloud ones."""
 
     name: str
     """As the source calls it."""
@@ -99,6 +99,15 @@ class Attribute:
     shape: tuple[int, ...]
     """The shape of one point's value."""
 
+    @property
+    def is_per_cloud(self) -> bool:
+        return (self.name, self.stored) == ("", SOFT_LABEL)
+
+    @property
+    def is_sources(self) -> bool:
+        """Whether it is an attribute of the sources, rather than a column that pcpipe adds."""
+        return not (self == XYZ64 or self.is_per_cloud)
+
 
 Schema = tuple[Attribute, ...]
 
@@ -107,6 +116,17 @@ XYZ64 = Attribute("", "xyz64", "float64", (3,))
 
 Only some clouds have them, so they are merged and packed as an attribute is.
 """
+
+SOFT_LABEL = "soft_label"
+
+
+def soft_label(classes: int) -> Attribute:
+    """A classifier's softened probabilities for each full cloud. All clouds have them, or none."""
+    return Attribute("", SOFT_LABEL, "float32", (classes,))
+
+
+def per_point(schema: Schema) -> Schema:
+    return tuple(attribute for attribute in schema if not attribute.is_per_cloud)
 
 
 def kept_attributes(cloud: Cloud, names: Collection[str] | None) -> dict[str, np.ndarray]:
@@ -124,7 +144,7 @@ def merged(attributes: Iterable[Attribute]) -> Schema:
     """
     schema: list[Attribute] = []
     distinct = dict.fromkeys(attributes)
-    for attribute in (each for each in distinct if each != XYZ64):
+    for attribute in (each for each in distinct if each.is_sources):
         for i, present in enumerate(schema):
             if dtype := _common_dtype(present, attribute):
                 schema[i] = replace(present, dtype=dtype)
@@ -132,7 +152,7 @@ def merged(attributes: Iterable[Attribute]) -> Schema:
         else:
             taken = {present.stored.lower() for present in schema}
             schema.append(replace(attribute, stored=_safe_name(attribute.name, taken)))
-    return (*schema, XYZ64) if XYZ64 in distinct else tuple(schema)
+    return (*schema, *(each for each in distinct if not each.is_sources))
 
 
 def _column_for(attribute: Attribute, schema: Schema) -> Attribute:
@@ -148,7 +168,9 @@ def converted(values: np.ndarray, attribute: Attribute) -> np.ndarray:
 
 
 def _common_dtype(a: Attribute, b: Attribute) -> str | None:
-    if (a.name, a.shape, a == XYZ64) != (b.name, b.shape, b == XYZ64):
+    if not (a.is_sources and b.is_sources):
+        return a.dtype if a == b else None
+    if (a.name, a.shape) != (b.name, b.shape):
         return None
     if is_colour(a.name, a.shape) and bool(full_scale(a.dtype)) != bool(full_scale(b.dtype)):
         return None
@@ -200,17 +222,18 @@ def point_fields(level: Level, schema: Schema) -> dict[str, Field]:
     return {
         level_field(level, "xyz"): Field("float32", (*own, 3)),
         level_field(level, "index"): Field("int32", own),
-    } | {attribute_field(level, a): Field(a.dtype, (*own, *a.shape)) for a in schema}
+    } | {attribute_field(level, a): Field(a.dtype, (*own, *a.shape)) for a in per_point(schema)}
 
 
 def fields_of(levels: Sequence[Level], schema: Schema) -> dict[str, Field]:
     """Every array of some rows, by its path in the Zarr layout."""
     fields = {"origin": Field("float64", (3,)), "label": Field("int64", ())}
+    fields |= {a.stored: Field(a.dtype, a.shape) for a in schema if a.is_per_cloud}
     for level in levels:
         fields |= point_fields(level, ())
         fields[level_field(level, "count")] = Field("int32", ())
         fields |= point_fields(level, schema)
-    return fields | {presence_field(attribute): Field("bool", ()) for attribute in schema}
+    return fields | {presence_field(a): Field("bool", ()) for a in per_point(schema)}
 
 
 def offsets_of(counts: Sequence[int] | np.ndarray) -> np.ndarray:
@@ -278,9 +301,10 @@ class PointRows(Rows):
 def joined(pieces: Sequence[Rows], schema: Schema) -> Rows:
     """The pieces one after another, under a schema that theirs were merged into."""
     kind, levels = type(pieces[0]), pieces[0].levels
+    per_cloud = tuple(attribute for attribute in schema if attribute.is_per_cloud)
     arrays = {
         path: np.concatenate([piece.arrays[path] for piece in pieces], dtype=field.dtype)
-        for path, field in kind.fields(levels, ()).items()
+        for path, field in kind.fields(levels, per_cloud).items()
     }
     # An array that all pieces have tells how many rows each gives to the attributes beside it.
     beside: dict[str, Callable[[Attribute], str]] = {
@@ -290,14 +314,14 @@ def joined(pieces: Sequence[Rows], schema: Schema) -> Rows:
         beside["label"] = presence_field
     fields = kind.fields(levels, schema)
     for guide, path_of in beside.items():
-        for path in map(path_of, schema):
+        for path in map(path_of, per_point(schema)):
             arrays[path] = np.zeros((len(arrays[guide]), *fields[path].shape), fields[path].dtype)
     columns = {a: _column_for(a, schema) for a in {a for piece in pieces for a in piece.schema}}
     for guide, path_of in beside.items():
         start = 0
         for piece in pieces:
             stop = start + len(piece.arrays[guide])
-            for attribute in piece.schema:
+            for attribute in per_point(piece.schema):
                 column, values = columns[attribute], piece.arrays[path_of(attribute)]
                 if guide != "label":
                     values = converted(values, column)
@@ -313,7 +337,7 @@ def joined(pieces: Sequence[Rows], schema: Schema) -> Rows:
 def narrowed(rows: Rows, schema: Schema) -> Rows:
     """Rows as they were under `schema`, before an append added columns or widened them."""
     narrow = Rows.of(rows.levels, schema, rows.arrays)
-    for attribute in schema:
+    for attribute in per_point(schema):
         for level in rows.levels:
             path = attribute_field(level, attribute)
             narrow.arrays[path] = converted(narrow.arrays[path], attribute)

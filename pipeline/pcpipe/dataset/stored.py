@@ -32,6 +32,7 @@ from pcpipe.dataset.schema import (
     CHECKSUMS,
     CLOUDS,
     NO_GRID,
+    SOFT_LABEL,
     Grid,
     PointRows,
     Rows,
@@ -310,7 +311,9 @@ class StoredDataset:
 
     def _cloud(self, block: Rows, i: int, described: dict) -> Cloud:
         arrays, level = block.arrays, block.levels[0]
-        own = block.points_of(level, i)
+        own, soft_label = block.points_of(level, i), None
+        if classes := self.manifest.soft_classes:
+            soft_label = dict(zip(classes, arrays[SOFT_LABEL][i].tolist(), strict=True))
         return Cloud(
             source_coordinates(block, i, own, self.grid_of(described)),
             {
@@ -323,6 +326,7 @@ class StoredDataset:
             rows=arrays[level_field(level, "index")][own].copy(),
             fingerprint=described["fingerprint"] or UNKNOWN_CONTENT,
             labelling=self.manifest.settings.labelling,
+            soft_label=soft_label,
             sources=tuple(described.get("sources") or ()),
             source_starts=tuple(described.get("source_starts") or ()),
         )

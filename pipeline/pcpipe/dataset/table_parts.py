@@ -13,12 +13,14 @@ from pcpipe.config.level import Level
 from pcpipe.dataset.parts import GROUP_POINTS, ROW_GROUP, Layout, Load, Part, changes
 from pcpipe.dataset.schema import (
     NO_LABEL,
+    SOFT_LABEL,
     Field,
     Rows,
     attribute_field,
     fields_of,
     level_field,
     offsets_of,
+    per_point,
     point_fields,
     presence_field,
 )
@@ -53,13 +55,15 @@ class TableLayout(Layout):
             "origin": _fixed_lists(arrays["origin"]),
             "label": pa.array(arrays["label"], mask=arrays["label"] == NO_LABEL),
         }
+        if SOFT_LABEL in arrays:
+            shared[SOFT_LABEL] = _fixed_lists(arrays[SOFT_LABEL])
         for level in rows.levels:
             columns = {
                 name: _column(rows, level, level_field(level, name)) for name in ("xyz", "index")
             }
             counts = arrays[level_field(level, "count")]
             columns["count"] = pa.array(counts)
-            for attribute in sorted(rows.schema, key=lambda attribute: attribute.stored):
+            for attribute in sorted(per_point(rows.schema), key=lambda attribute: attribute.stored):
                 path, present = attribute_field(level, attribute), arrays[presence_field(attribute)]
                 absent = None if present.all() else ~present
                 columns[_column_name(path)] = _column(rows, level, path, absent)
@@ -71,7 +75,7 @@ class TableLayout(Layout):
         for level in levels:
             content = load(part.files[self._key(level)])
             table = self.deserialise(content, range(part.length)[rows])
-            for attribute in part.schema:
+            for attribute in per_point(part.schema):
                 column = table[_column_name(attribute_field(level, attribute))]
                 arrays[presence_field(attribute)] = column.is_valid().to_numpy()
             arrays["label"] = table["label"].fill_null(NO_LABEL).to_numpy()

@@ -17,7 +17,7 @@ import pyarrow as pa
 
 from pcpipe.config.level import Level
 from pcpipe.dataset.parts import ZARR_GROUP, Layout, Load, Part
-from pcpipe.dataset.schema import XYZ64, Field, PointRows, Rows, Schema, level_field
+from pcpipe.dataset.schema import SOFT_LABEL, XYZ64, Field, PointRows, Rows, Schema, level_field
 from pcpipe.errors import DatasetError
 
 CHUNK_BYTES = 1 << 18
@@ -132,8 +132,8 @@ class ZarrLayout(Layout):
         return min(self.part_rows, 1 << (fitting.bit_length() - 1))
 
     def _dimension_names(self, key: str, field: Field) -> list[str]:
-        if key == "origin":
-            return ["cloud", "axis"]
+        if key in ("origin", SOFT_LABEL):
+            return ["cloud", "axis" if key == "origin" else "class"]
         return ["cloud", *_point_dimensions(key, len(field.shape))] if field.shape else ["cloud"]
 
 

@@ -28,7 +28,9 @@ CARD = "pcpipe-model.json"
 WEIGHTS = "weights.safetensors"
 CODE = "code.zip"
 FORMAT_VERSION = 2
-GUIDED = "guided"
+GUIDED, CRITICAL = "guided", "critical"
+GUIDED_SAMPLERS = (GUIDED, CRITICAL)
+"""The samplers that task networks guide."""
 
 _KEY_BYTES = 6  # Among a million clouds, another is mistaken for one of them 4 times in a billion.
 
@@ -332,11 +334,14 @@ def output_classes(names: Sequence[str], outputs: int, label_map: LabelMap | Non
 
 @dataclass(frozen=True)
 class Guidance:
-    """Stands for the guided sampler, which has no weights of its own."""
+    """Stands for one of the `GUIDED_SAMPLERS`, which have no weights of their own."""
 
     tasks: tuple[ModelFile, ...]
     effort: float
+    name: str = GUIDED
 
     def __post_init__(self) -> None:
+        if self.name == CRITICAL and any(task.card.parts for task in self.tasks):
+            raise UsageError("`critical` needs a classifier or an autoencoder, not a segmenter")
         if len({task.card.segments_scenes for task in self.tasks}) > 1:
             raise UsageError("a segmenter of scenes can guide only with others of its kind")

@@ -12,13 +12,14 @@ from pcpipe.config.networks import BackboneConfig
 from pcpipe.config.training import SceneConfig
 from pcpipe.config.user import UserConfig
 from pcpipe.errors import UsageError
-from pcpipe.models.card import Guidance, ModelFile
+from pcpipe.models.card import CRITICAL, Guidance, ModelFile
 from pcpipe.models.user import code
 from pcpipe.models.user.network import UserNetwork
 from pcpipe.networks.base import Network
 from pcpipe.nn import sampling_layer
 from pcpipe.ops.modes import cpu_by_default
 from pcpipe.samplers.base import Sampler
+from pcpipe.samplers.critical import CriticalSampler
 from pcpipe.samplers.guided.sampler import GuidedSampler
 from pcpipe.samplers.guided.scenes import SceneGuidedSampler
 from pcpipe.samplers.importance import ImportanceNetwork, ImportanceSampler
@@ -67,6 +68,8 @@ def load_task(file: ModelFile, device: str = "cpu") -> Task:
 def load_sampler(file: ModelFile | Guidance, device: str = "cpu") -> Sampler:
     if isinstance(file, Guidance):
         tasks = [load_task(task, device) for task in file.tasks]
+        if file.name == CRITICAL:
+            return CriticalSampler(tasks)
         if any(task.segments_scenes for task in tasks):
             return SceneGuidedSampler(tasks)
         return GuidedSampler(tasks, file.effort)

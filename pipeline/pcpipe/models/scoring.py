@@ -23,16 +23,19 @@ def unit_points(batch: CloudBatch, sample: Sample | None = None) -> np.ndarray:
 
 
 def score_samples(
-    task: "Task", batch: CloudBatch, samples: Sequence[Sample] = ()
+    task: "Task", batch: CloudBatch, samples: Sequence[Sample] = (), soften: bool = False
 ) -> list[dict[str, np.ndarray]]:
-    """The task's statistics of the full clouds, and then those of each sample."""
+    """The task's statistics of the full clouds, and then those of each sample.
+
+    With `soften`, a classifier's `soft_label` is among the first.
+    """
     if task.segments_scenes:
         return [
             {SCENE_MIOU.statistic: count_answers(task, batch, each)} for each in (None, *samples)
         ]
     targets = task.targets(unit_points(batch), batch.clouds, batch.balls)
     sampled = (task.measure(targets, unit_points(batch, each), each.rows) for each in samples)
-    return [task.measure(targets), *sampled]
+    return [task.measure(targets, soften=soften), *sampled]
 
 
 def count_answers(task: "Task", batch: CloudBatch, sample: Sample | None = None) -> np.ndarray:

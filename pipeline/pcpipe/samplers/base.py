@@ -1,7 +1,8 @@
 """What a sampler is given, and what it gives back. `samplers.run` stands between the two."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -172,6 +173,8 @@ class Sampler(ABC):
     """Whether it reads each point's true class."""
     gives_answers = False
     """Whether its points betray the labels, so that no network may be trained or scored on them."""
+    description = ""
+    """A line for the user, where its method depends on the networks that it was given."""
     recipe: str | None = None
     """How `pcpipe.load_sampler` made it, which is all that an exported graph can hold of it."""
 
@@ -188,6 +191,16 @@ class EvenSampler(Sampler):
         self, batch: CloudBatch, spacings: Sequence[float], most: int, measure: bool
     ) -> list[Sample]:
         """Thin a batch of one cloud to each descending spacing in metres, within `most` points."""
+
+
+PROGRESS: ContextVar[Callable[[int], None] | None] = ContextVar("progress", default=None)
+"""Whoever in this thread is told by `report_progress`. It may raise, to stop the work."""
+
+
+def report_progress(samples: int) -> None:
+    """A slow sampler calls this whenever it has finished some samples."""
+    if listener := PROGRESS.get():
+        listener(samples)
 
 
 def take_rows(values: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -39,7 +39,7 @@ _NOT_USER_FILES = (LOCK, WORK, ".DS_Store", "lost+found/")
 _LEVEL = r"r(\d+|[\d.]+(pct|m))"
 _DATASET_FILE = re.compile(
     rf"(clouds|rejects|sources|checksums)\.parquet|{_LEVEL}/part-\d+\.(arrow|parquet)"
-    rf"|points\.zarr/(zarr\.json|(origin|label|has_attribute|has_xyz64|{_LEVEL})/.+)"
+    rf"|points\.zarr/(zarr\.json|(origin|label|soft_label|has_attribute|has_xyz64|{_LEVEL})/.+)"
     r"|\.[0-9a-f]{32}\.partial"  # A write that was killed.
 )
 

@@ -149,7 +149,7 @@ class DistillJob:
         manifest = self.manifest
         models = [pin.identity if pin else None for pin in (manifest.sampler, manifest.task)]
         shared = (_RECEIPT_VERSION, manifest.settings, models, manifest.part_rows, manifest.classes)
-        digest = xxhash.xxh3_128(ascii(shared).encode())
+        digest = xxhash.xxh3_128(ascii(shared + manifest.soft_classes).encode())
         for source, rows in pieces:
             described = (source.path, source.version, source.annotation, source.classes, rows)
             digest.update(ascii(described).encode())
@@ -329,6 +329,7 @@ def find_work(
 def _continuing(earlier: Manifest, request: Manifest, is_append: bool) -> Manifest:
     """The request, with the finished dataset's parts where those still suit it."""
     kept: dict[str, object] = {"part_points": earlier.part_points}
+    kept["soft_classes"] = earlier.soft_classes  # A dataset that lacks them goes on without.
     if request.part_rows < REPACK_GAIN * earlier.part_rows:
         kept["part_rows"] = earlier.part_rows
     # Open readers follow an append, but an update moves their rows.

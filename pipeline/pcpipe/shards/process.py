@@ -22,6 +22,7 @@ from pcpipe.dataset.schema import (
     NO_LABEL,
     REJECTS_SCHEMA,
     SKIPPED_SCHEMA,
+    SOFT_LABEL,
     SOURCES_SCHEMA,
     XYZ64,
     Attribute,
@@ -36,6 +37,7 @@ from pcpipe.dataset.schema import (
     merged,
     point_fields,
     presence_field,
+    soft_label,
 )
 from pcpipe.errors import InputError, memory_for
 from pcpipe.fs import Location
@@ -169,14 +171,18 @@ def _sample(job: DistillJob, fetched: Fetched) -> Sampled:
             samples = [by_level[level] for level in levels]
             described = describe(batch, levels, samples) | old.columns
             described |= count_labels(batch, new, made)
+            rows = _to_rows(batch, levels, samples, not is_generated, settings.attributes)
             if task:
-                described |= score(batch, new, made, task)
+                classes = job.manifest.soft_classes
+                measured = score_samples(task, batch, made, soften=bool(classes))
+                if classes:
+                    rows = _with_soft_labels(rows, measured[0].pop(SOFT_LABEL), task, classes)
+                described |= _score_columns(new, measured)
                 described["seen"] = job.job_models.seen(batch.clouds).tolist()
             else:
                 described["seen"] = [None] * len(batch.clouds)
             for name, values in described.items():
                 columns[name] += values
-            rows = _to_rows(batch, levels, samples, not is_generated, settings.attributes)
             for writer in writers:
                 writer.add(rows, described["id"])
 
@@ -330,6 +336,14 @@ def _to_rows(
     return Rows(levels, schema, arrays)
 
 
+def _with_soft_labels(rows: Rows, values: np.ndarray, task: "Task", classes: Sequence[str]) -> Rows:
+    """Add `values`, whose columns are the task's classes, in the order of the dataset's."""
+    if set(classes) == set(task.classes):  # An append may cost a user's model its corpus's names.
+        values = values[:, [task.classes.index(name) for name in classes]]
+    schema = (*rows.schema, soft_label(len(classes)))
+    return Rows(rows.levels, schema, rows.arrays | {SOFT_LABEL: values.astype(np.float32)})
+
+
 def _xyz64(
     batch: CloudBatch, chosen: dict[Level, np.ndarray], arrays: dict[str, np.ndarray]
 ) -> dict[str, np.ndarray]:
@@ -397,11 +411,10 @@ def count_labels(
     }
 
 
-def score(
-    batch: CloudBatch, levels: tuple[Level, ...], samples: Sequence[Sample], task: "Task"
+def _score_columns(
+    levels: tuple[Level, ...], measured: Sequence[dict[str, np.ndarray]]
 ) -> dict[str, list[Any]]:
     """The task's columns of the clouds table: null where the right answer is unknown."""
-    measured = score_samples(task, batch, samples)
     return {
         f"{name}_{key}": [
             None if isinstance(value, float) and math.isnan(value) else value

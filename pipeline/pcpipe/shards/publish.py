@@ -237,7 +237,7 @@ def stage_dataset(
         "clouds": len(ids),
         "rejects": len(outline.rejects),
         "skipped": len(outline.skipped),
-        "attributes": tuple(attribute for attribute in schema if attribute != XYZ64),
+        "attributes": tuple(attribute for attribute in schema if attribute.is_sources),
         "has_xyz64": XYZ64 in schema,
         "input_fingerprint": fingerprint,
         "tables": tuple(map(stage, contents.items())),

@@ -15,6 +15,14 @@ from pcpipe.tasks.objective import Objective, Targets, divergence
 GUIDE_WEIGHT = 1.5
 MARGIN_POINTS = 32  # Above this size the margin fades, as a sample can then match the full cloud.
 MARGIN_TEMPERATURE = 2.0
+CLOSE_DIVERGENCE = 0.2  # This is close enough for 128 points.
+SOFT_TEMPERATURE = 2.0  # Stored datasets hold soft labels at this temperature, so it cannot change.
+SOFT_SHARE = 0.9  # Soft labels make this share of a cloud's loss, and its true class the rest.
+
+
+def softened(output: Tensor) -> Tensor:
+    """Soft labels (Hinton et al., 2015), which also say what else a cloud looks like."""
+    return (output.nan_to_num() / SOFT_TEMPERATURE).softmax(dim=1)
 
 
 class Classification(Objective):
@@ -24,6 +32,7 @@ class Classification(Objective):
     output_text = "{} class scores"
     default_preset = "pointnet"
     usual_mistake = "the order of its --classes"
+    guide_stops_above = MARGIN_POINTS
 
     @staticmethod
     def fits(shape: Sequence[int], points: int) -> bool:
@@ -38,9 +47,15 @@ class Classification(Objective):
             )
 
     def loss(self, output: Tensor, points: Tensor, targets: Targets) -> Tensor:
-        return functional.cross_entropy(
-            output.float(), targets.labels, reduction="none", label_smoothing=self.smoothing
+        output, soft = output.float(), targets.soft_labels
+        hard = functional.cross_entropy(
+            output, targets.labels, reduction="none", label_smoothing=self.smoothing
         )
+        if soft is None:
+            return hard
+        logs = (output / SOFT_TEMPERATURE).log_softmax(dim=1)
+        taught = SOFT_TEMPERATURE**2 * functional.kl_div(logs, soft, reduction="none").sum(dim=1)
+        return hard.lerp(taught, SOFT_SHARE * soft.sum(dim=1))
 
     def measure(self, output: Tensor, points: Tensor, targets: Targets) -> dict[str, Tensor]:
         is_right = self.answers(output, points, targets) == targets.labels
@@ -72,3 +87,8 @@ class Classification(Objective):
         rivals = softened.scatter(1, answer, -torch.inf).logsumexp(dim=1)
         lead = MARGIN_TEMPERATURE * (softened.gather(1, answer)[:, 0] - rivals)
         return min(1.0, MARGIN_POINTS / size) ** 2 * lead
+
+    def guide_shortfall(self, output: Tensor, target: Tensor, size: int) -> Tensor:
+        """The answer must be the same. Large samples, which any network can use, get more slack."""
+        shortfall = divergence(output, target) / (CLOSE_DIVERGENCE * (size / 128) ** 2)
+        return shortfall.where(output.argmax(dim=1) == target.argmax(dim=1), torch.inf)

@@ -1,5 +1,6 @@
 """What every kind of task provides. A new kind subclasses `Objective` and is added to `KINDS`."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,6 +27,8 @@ class Targets(NamedTuple):
     """[B, N] per-point labels."""
     channels: Tensor | None = None
     """[B, N, C] the attributes and frame that a network reads besides coordinates."""
+    soft_labels: Tensor | None = None
+    """[B, classes] a teacher's softened probabilities, or zeros for a cloud that has none."""
 
     def inputs(self, points: Tensor, rows: Tensor | None = None) -> Tensor:
         """`points` for a network, with the channels of `rows` or else of the nearest points."""
@@ -68,6 +71,8 @@ class Objective(ABC):
     """The built-in network that is retrained in place of a user's own."""
     usual_mistake: ClassVar[str] = ""
     """The flags of `add-task` to check when a user's model scores badly."""
+    guide_stops_above: ClassVar[float] = math.inf
+    """`guided` leaves a sample of more points than this alone once it is close enough."""
 
     @staticmethod
     @abstractmethod
@@ -125,6 +130,10 @@ class Objective(ABC):
     def guide_bonus(self, output: Tensor, target: Tensor, size: int) -> Tensor:
         """What else `guided` wants of a sample of `size` points, as long as its loss stays low."""
         return output.new_zeros(len(output))
+
+    def guide_shortfall(self, output: Tensor, target: Tensor, size: int) -> Tensor:
+        """How far each sample is from its `guide_target`, where 1 or less is close enough: [B]."""
+        raise NotImplementedError
 
 
 def divergence(logits: Tensor, target: Tensor) -> Tensor:

@@ -20,7 +20,7 @@ from pcpipe.ops.cpu.knn import nearest_rows
 from pcpipe.ops.frames import enclosing_balls, to_unit_ball
 from pcpipe.ops.modes import standard_modes, within_memory
 from pcpipe.tasks.channels import Attributes, Balls, attribute_columns, channel_count, channels_of
-from pcpipe.tasks.classification import Classification
+from pcpipe.tasks.classification import Classification, softened
 from pcpipe.tasks.objective import Objective, Targets
 from pcpipe.tasks.reconstruction import Reconstruction
 from pcpipe.tasks.scene_segmentation import SceneSegmentation, window_inputs
@@ -104,10 +104,11 @@ class Task:
         sample: np.ndarray | None = None,
         rows: np.ndarray | None = None,
         sampling: Downsampler | None = None,
+        soften: bool = False,
     ) -> dict[str, np.ndarray]:
         """The statistics of each `sample` [B, M, 3], taken from `rows`, or else of each full cloud.
 
-        `sampling` replaces the network's own FPS layers.
+        `sampling` replaces the network's own FPS layers. `soften` adds a classifier's `soft_label`.
         """
         points = targets.points if sample is None else self._tensor(sample)
         inputs = targets.inputs(points, None if rows is None else self._tensor(rows))
@@ -118,6 +119,8 @@ class Task:
             has_answer = ~output.isnan().flatten(1).any(dim=1)
             for values in measured.values():
                 values[~has_answer] *= 0
+        if soften:
+            measured["soft_label"] = softened(output)
         return {name: values.double().cpu().numpy() for name, values in measured.items()}
 
     @torch.no_grad()

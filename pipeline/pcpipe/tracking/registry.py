@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import pcpipe
 from pcpipe.config.loading import suggest
 from pcpipe.errors import UsageError
-from pcpipe.models.card import GUIDED, ModelFile, Role
+from pcpipe.models.card import GUIDED_SAMPLERS, ModelFile, Role
 from pcpipe.samplers.builtin import BUILT_IN
 from pcpipe.tracking.download import download, model_version
 from pcpipe.tracking.run import Run
@@ -20,7 +20,7 @@ NAME = r"\w[\w.-]*"
 _REFERENCE = re.compile(
     rf"(?:models:/)?(?P<name>{NAME})(?:[:/](?P<version>\d+|latest)|@(?P<alias>[\w-]+))?"
 )
-_RESERVED = {*BUILT_IN, "full", GUIDED}
+_RESERVED = {*BUILT_IN, "full", *GUIDED_SAMPLERS}
 _ROLE_TAG = "pcpipe.role"
 _DESCRIPTIONS = {"task": "task network", "sampler": "sampler"}
 
@@ -91,7 +91,7 @@ def find_model(tracker: Tracker, reference: str | os.PathLike[str], role: Role) 
         model = _trusted(tracker, Model(text, _fetch(tracker, text, text)))
     else:
         names = [name for name, its_role in _roles(tracker).items() if its_role == role]
-        names += [*BUILT_IN, GUIDED] if role == "sampler" else []
+        names += [*BUILT_IN, *GUIDED_SAMPLERS] if role == "sampler" else []
         remedy = suggest(text, names) if names else "make one with `train-task` or `add-task`"
         raise UsageError(f"there is no {_DESCRIPTIONS[role]} {text!r}; {remedy}")
     if (found := model.file.card.role) != role:

@@ -90,11 +90,12 @@ def load_examples(
     trained, selected = (CloudSet.of(keys[subset]) for subset in subsets)
     per_point = records["parts"] if kind.labels_points else None
     channels = records["channels"] if channel_count(task) else None
+    soft = None
+    if table.soft_labels and add_classes and kind.labels_clouds and task.soft_labels:
+        soft = _soft_labels(np.concatenate(table.soft_labels), table.soft_classes, classes, labels)
+    shared = device, group, channels, needs_labelling, soft
     training, validation = (
-        Examples(
-            records["xyz"], labels, per_point, subset, device, group, channels, needs_labelling
-        )
-        for subset in subsets
+        Examples(records["xyz"], labels, per_point, subset, *shared) for subset in subsets
     )
     parts = [sorted(table.parts[name]) for name in classes]
     parts = [*parts, sorted(set().union(*table.parts.values()))] if kind.labels_points else []
@@ -103,6 +104,19 @@ def load_examples(
     return LoadedExamples(
         training, validation, list(classes), parts, trained, selected, rejects, unlabelled, sizes
     )
+
+
+def _soft_labels(
+    stored: np.ndarray, names: Sequence[str], classes: Sequence[str], labels: np.ndarray
+) -> np.ndarray:
+    """The columns of `stored`, which are `names`, for `classes`.
+
+    A cloud gets zeros if the teacher does not know its class, and so can only be wrong about it.
+    """
+    columns = {name: column for column, name in enumerate(names)}
+    is_known = np.array([name in columns for name in classes])
+    soft = stored[:, [columns.get(name, 0) for name in classes]] * is_known * is_known[labels, None]
+    return soft / soft.sum(axis=1, keepdims=True).clip(np.finfo(soft.dtype).tiny)
 
 
 @dataclass
@@ -121,6 +135,8 @@ class _Table:
     is_validation: list[bool] = field(default_factory=list)
     is_usable: list[bool] = field(default_factory=list)
     parts: dict[str | None, set[int]] = field(default_factory=lambda: defaultdict(set))
+    soft_labels: list[np.ndarray] = field(default_factory=list)
+    soft_classes: Sequence[str] = ()
 
     @property
     def has_parts(self) -> bool:
@@ -143,6 +159,9 @@ class _Table:
             records["channels"] = np.take_along_axis(channels, rows[..., None], axis=1)
         keys = cloud_keys(batch.clouds)
         self.keys.append(keys)
+        if soft := [cloud.soft_label for cloud in batch.clouds if cloud.soft_label]:
+            self.soft_classes = list(soft[0])
+            self.soft_labels.append(np.array([list(each.values()) for each in soft], np.float32))
         if self.task_data:
             self.task_uses += self.task_data.uses(batch.clouds, keys).tolist()
         else:

@@ -50,6 +50,7 @@ class Examples:
     channels: np.ndarray | None = None
     is_imitated: bool = False
     """Whether too few clouds had labels, so that a frozen network's answers stand in for them."""
+    soft_labels: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.members)
@@ -69,7 +70,8 @@ class Examples:
         parts = None if self.parts is None else per_point(self.parts).long()
         channels = None if self.channels is None else per_point(self.channels)
         labels = tensor(self.labels[self.members[rows]])
-        return Batch(Targets(per_point(self.points), labels, parts, channels), tensor(rows))
+        soft = None if self.soft_labels is None else tensor(self.soft_labels[self.members[rows]])
+        return Batch(Targets(per_point(self.points), labels, parts, channels, soft), tensor(rows))
 
     def map(self, function: Callable[[Targets], T], batch_size: int = 16) -> Iterator[T]:
         """The result for each batch, in order. Workers exchange them, so keep them off GPUs."""

@@ -41,6 +41,8 @@ class Sampled(NamedTuple):
     keys: np.ndarray
     uses: np.ndarray
     """The highest `Use` that an earlier model made of each cloud."""
+    soft_labels: np.ndarray
+    """[B, classes] as a dataset would hold them, or [B, 0] unless the task is to classify."""
 
     def take(self, rows: np.ndarray) -> "Sampled":
         return Sampled(*(field[rows] for field in self))
@@ -64,7 +66,10 @@ def collect_shard(job: EvaluationJob, pieces: list[Piece]) -> Collected:
         for batch, samples in zip(batches, job.sample(batches, scores), strict=True):
             targets = task.targets(unit_points(batch), batch.clouds, batch.balls)
             draws = np.array([draw_of(cloud) for cloud in batch.clouds])
-            described = draws, cloud_keys(batch.clouds), uses_of(batch.clouds, cards)
+            soft = np.zeros((len(draws), 0), "f4")
+            if task.objective.labels_clouds:
+                soft = task.measure(targets, soften=True)["soft_label"].astype("f4")
+            described = draws, cloud_keys(batch.clouds), uses_of(batch.clouds, cards), soft
             labels = targets.labels.numpy(force=True)
             parts = None if targets.parts is None else targets.parts.numpy(force=True)
             is_known = (labels >= 0) | (not task.objective.labels_clouds)
@@ -95,9 +100,10 @@ def retrain(recipe: Recipe, item: tuple[Case, Sampled]) -> tuple[Case, ModelFile
     config = replace(recipe.config, points=max(2, data.points.shape[1]))
     order, device = np.argsort(data.draws, kind="stable"), loading.find_device(recipe.device)
     parts = data.parts if KINDS[config.kind].labels_points else None
+    soft = data.soft_labels if data.soft_labels.size and config.soft_labels else None
     held_out = validation_size(data.draws[order], config.validation_share)
     validation, training = (
-        Examples(data.points, data.labels, parts, np.sort(members), device)
+        Examples(data.points, data.labels, parts, np.sort(members), device, soft_labels=soft)
         for members in (order[:held_out], order[held_out:] if held_out < len(order) else order)
     )
     checkpoint = Checkpoint()

@@ -8,11 +8,12 @@ from pcpipe.config import DistillConfig, ReadOptions
 from pcpipe.config.level import parse_levels
 from pcpipe.config.loading import validate
 from pcpipe.errors import UsageError
-from pcpipe.models.card import GUIDED, Guidance
-from pcpipe.models.job import SamplerFile
+from pcpipe.models.card import GUIDED_SAMPLERS, Guidance
+from pcpipe.models.job import JobModels, SamplerFile
 from pcpipe.runtime import check_lasting
 from pcpipe.samplers.builtin import BUILT_IN
 from pcpipe.tracking import Model, Tracker, find_model
+from pcpipe.workflows.progress import log
 
 PathLike = str | os.PathLike[str]
 Resolutions = int | str | Sequence[int | str]
@@ -57,13 +58,20 @@ def find_tasks(tracker: Tracker, names: Names) -> list[Model]:
 def find_sampler(
     tracker: Tracker, name: PathLike, guides: Sequence[Model] = (), effort: float = 1.0
 ) -> Named:
-    if name == GUIDED:
+    if name in GUIDED_SAMPLERS:
         if not guides:
-            raise UsageError("the guided sampler needs a network to guide it: --task NAME")
-        return Named(GUIDED, Guidance(tuple(guide.file for guide in guides), effort))
+            raise UsageError(f"the {name} sampler needs a network to guide it: --task NAME")
+        return Named(str(name), Guidance(tuple(guide.file for guide in guides), effort, str(name)))
     if name in BUILT_IN:
         return Named(str(name), str(name))
     return Named(*find_model(tracker, name, "sampler"))
+
+
+def load_and_describe(models: JobModels) -> None:
+    """Load models here, so that a fault shows before the work, and say how samplers will choose."""
+    for sampler in models.load()[0]:
+        if sampler.description:
+            log.info(sampler.description)
 
 
 def given(**values: Any) -> dict[str, Any]:

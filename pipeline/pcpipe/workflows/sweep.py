@@ -15,7 +15,7 @@ from pcpipe.corpus import Corpus
 from pcpipe.errors import PcpipeError, UsageError
 from pcpipe.evaluation.plan import GAIN
 from pcpipe.fs import locate
-from pcpipe.models.card import GUIDED
+from pcpipe.models.card import GUIDED_SAMPLERS
 from pcpipe.runtime import Runtime, chosen_address
 from pcpipe.tracking import Run, Tracker, check_name, find_model
 from pcpipe.workflows.arguments import PathLike, find_sampler, lasting_tracker
@@ -149,7 +149,7 @@ def sweep(
     networks, samplers = plan_trials(spec, quick, task is not None)
     for trial in (*networks, *samplers):
         check_name(tracker, f"{name}.{trial.label}", "sampler" if trial.sampler else "task")
-    for baseline in set(spec.baselines) - {GUIDED}:
+    for baseline in set(spec.baselines) - set(GUIDED_SAMPLERS):
         find_sampler(tracker, baseline)
     tasks = {} if task is None else {"task": find_model(tracker, task, "task").name}
     address = chosen_address(address) or "local"

@@ -9,6 +9,9 @@ Here `d` is how far the network's output for the sample lies from its output for
 and `d_fps` is the same for the FPS sample. The kind of task defines `d` and the bonus. The hinge
 steers the search away from samples that are nearly as far off as FPS. One that is further off,
 summed over the networks, is infeasible, and gets a penalty that nothing else can outweigh.
+
+A sample that is close enough for every network has a loss of minus infinity. Nothing improves on
+that, so its search is over, and the rest of its points stay those of FPS.
 """
 
 import math
@@ -27,9 +30,7 @@ from pcpipe.ops.neighbours import gather
 from pcpipe.samplers.guided.network import FullPass, GuidingNetwork
 
 MIN_ANCHORS, MAX_ANCHORS = 512, 2048
-MAX_FREE = (
-    256  # Swaps change only this many of a sample's points. The earlier FPS points are fixed.
-)
+MAX_FREE = 256  # Swaps change only this many of a sample's points: those that FPS picked last.
 SPARES = 256  # This many points outside the FPS sample may be swapped in.
 COUNTED_ROWS = 1024  # Counting in blocks saves memory, as torch widens what it counts to 64 bits.
 COVERAGE_WEIGHT = 30.0  # This holds for 32 points in the unit ball.
@@ -52,18 +53,20 @@ class SearchSpace(NamedTuple):
 
     @classmethod
     def of(
-        cls, inputs: Sequence[Tensor], guides: Sequence[GuidingNetwork], size: int
+        cls, passes: Sequence[FullPass], guides: Sequence[GuidingNetwork], size: int
     ) -> "SearchSpace":
-        """`inputs` is the cloud as each network takes it. It has more than `size` points."""
-        points, fixed = inputs[0][:, :3], max(size - MAX_FREE, 0)
+        """From each network's pass over a cloud of more than `size` points."""
+        points, fixed = passes[0].inputs[:, :3], max(size - MAX_FREE, 0)
         drawn = torch.randperm(len(points), generator=torch.Generator().manual_seed(0))
         count = min(max(MIN_ANCHORS, 4 * size), MAX_ANCHORS)
         anchors = drawn[torch.arange(count) % len(points)].to(points.device)
-        passes = [guide.run(each, anchors) for guide, each in zip(guides, inputs, strict=True)]
         order = farthest_points(points[None], min(size + SPARES, len(points)))[0]
         candidates = torch.cat([order[fixed:size], _spares(order, size, passes)])
-        passes = [_for_candidates(each, order[:fixed], candidates) for each in passes]
-        return cls(points, points[anchors], order[:size], candidates, passes)
+        reduced = []
+        for guide, full in zip(guides, passes, strict=True):
+            (target,) = guide.task.objective.guide_target(full.target[None], anchors[None])
+            reduced.append(_for_candidates(full._replace(target=target), order[:fixed], candidates))
+        return cls(points, points[anchors], order[:size], candidates, reduced)
 
     @classmethod
     def stack(cls, spaces: Sequence["SearchSpace"]) -> "SearchSpace":
@@ -116,41 +119,61 @@ def _stacked(tensors: Sequence[Any]) -> Any:
 class SampleLoss:
     guides: Sequence[GuidingNetwork]
     batch: SearchSpace
+    strictness: float = 1.0
+    """Divides how far from the full cloud's output a sample may be, and still be close enough."""
 
     def __call__(self, rows: Tensor, sample: Tensor | None = None) -> Tensor:
         """The loss [B] of `rows` [B, M]. Pass their points as `sample` to get its gradient."""
         sample = gather(self.batch.points, rows) if sample is None else sample
         total = self.coverage_weight * nearest_distances(self.batch.anchors, sample).mean(dim=1)
-        excess = torch.zeros_like(total)
+        excess, is_close = torch.zeros_like(total), torch.full_like(total, self.may_stop).bool()
         for number, guide in enumerate(self.guides):
             seen = sample if guide.is_differentiable else sample.detach()
-            term, distance = self.network_term(number, rows, seen)
+            term, distance, output = self.network_term(number, rows, seen)
             total, excess = total + term, excess + (distance - self._fps_distances[number])
-        return (total + INFEASIBLE * (excess > 0)).nan_to_num(torch.inf, torch.inf)
+            if self.may_stop:
+                objective, target = guide.task.objective, self.batch.passes[number].target
+                is_close &= (
+                    objective.guide_shortfall(output, target, self.size) * self.strictness <= 1
+                )
+        total = (total + INFEASIBLE * (excess > 0)).nan_to_num(torch.inf, torch.inf)
+        return total.masked_fill(is_close, -torch.inf)
 
-    def network_term(self, number: int, rows: Tensor, sample: Tensor) -> tuple[Tensor, Tensor]:
-        """One network's share of the loss, and its output's distance from the full cloud's."""
-        distance, bonus = self._distance_and_bonus(number, rows, sample)
+    def network_term(
+        self, number: int, rows: Tensor, sample: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """One network's share of the loss, its distance from the full cloud's, and its output."""
+        output, distance = self._output_and_distance(number, rows, sample)
+        objective, target = self.guides[number].task.objective, self.batch.passes[number].target
+        bonus = objective.guide_bonus(output, target, self.size)
         hinge = (distance - BARRIER_START * self._fps_distances[number]).relu()
-        return (distance - bonus + BARRIER_WEIGHT * hinge) / len(self.guides), distance
+        return (distance - bonus + BARRIER_WEIGHT * hinge) / len(self.guides), distance, output
+
+    @property
+    def size(self) -> int:
+        return self.batch.start.shape[1]
+
+    @cached_property
+    def may_stop(self) -> bool:
+        """Whether a sample of this size can be close enough."""
+        return all(self.size > guide.task.objective.guide_stops_above for guide in self.guides)
 
     @property
     def coverage_weight(self) -> float:
         """Distances to M points on a surface shrink as 1 / sqrt(M), which the weight cancels."""
-        return COVERAGE_WEIGHT * math.sqrt(self.batch.start.shape[1] / 32)
+        return COVERAGE_WEIGHT * math.sqrt(self.size / 32)
 
     @cached_property
     @torch.no_grad()
     def _fps_distances(self) -> list[Tensor]:
         rows = self.batch.start
         sample = gather(self.batch.points, rows)
-        return [self._distance_and_bonus(i, rows, sample)[0] for i in range(len(self.guides))]
+        return [self._output_and_distance(i, rows, sample)[1] for i in range(len(self.guides))]
 
-    def _distance_and_bonus(
+    def _output_and_distance(
         self, number: int, rows: Tensor, sample: Tensor
     ) -> tuple[Tensor, Tensor]:
         guide, full = self.guides[number], self.batch.passes[number]
         inputs = torch.cat([sample, gather(full.inputs, rows)[..., 3:]], dim=2)
         output, objective = guide.network(inputs, full.category), guide.task.objective
-        distance = objective.guide_loss(output, full.target, sample, self.batch.anchors)
-        return distance, objective.guide_bonus(output, full.target, self.batch.start.shape[1])
+        return output, objective.guide_loss(output, full.target, sample, self.batch.anchors)

@@ -1,17 +1,27 @@
 """A network that guides the search, and its pass over the full cloud, which a sample must match."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
+from torch.overrides import TorchFunctionMode
 
 from pcpipe.config.user import UserConfig
 from pcpipe.errors import UsageError
+from pcpipe.ops.cpu.fps import farthest_points
+from pcpipe.ops.frames import enclosing_balls, to_unit_ball
 from pcpipe.samplers.guided.pooling import FeatureHook, find_pooling
+from pcpipe.tasks.channels import channel_count, channels_of
 from pcpipe.tasks.task import Task
 
+POOL_POINTS = 8192  # This many FPS points, or four times the sample, stand for a larger cloud.
 CONFIDENCE_WEIGHT = 0.01
+COSTED_POINTS = 128
+COSTLY_VALUES = 1 << 22  # A network that computes more for such a sample takes milliseconds on it.
 
 
 class FullPass(NamedTuple):
@@ -22,9 +32,22 @@ class FullPass(NamedTuple):
     category: Tensor
     """The class that a segmenter is told, or -1."""
     target: Tensor
-    """What the kind of task keeps of the output, to compare samples' outputs with."""
+    """Its output or, in a search, what the kind of task keeps of that to compare samples with."""
     features: Tensor | None
     """[N, D] what the network max-pools, if that pooling was found."""
+
+
+class _ValueCounter(TorchFunctionMode):
+    """Counts the values that torch functions give: a measure of work that, unlike time, repeats."""
+
+    values = 0
+
+    def __torch_function__(
+        self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        result = function(*args, **(kwargs or {}))
+        self.values += result.numel() if isinstance(result, Tensor) else 0
+        return result
 
 
 class GuidingNetwork:
@@ -40,7 +63,19 @@ class GuidingNetwork:
         if can_probe and not task.objective.labels_points:
             self.pooling, self.is_pointwise = find_pooling(task, self._fewest)
 
-    def run(self, inputs: Tensor, anchors: Tensor) -> FullPass:
+    @cached_property
+    @torch.no_grad()
+    def is_costly(self) -> bool:
+        """Whether its passes, rather than the search's own steps, decide what a search costs."""
+        if self.is_pointwise:
+            return False
+        shape = (1, COSTED_POINTS, 3 + channel_count(self.task.config))
+        cloud = torch.rand(shape, generator=torch.Generator().manual_seed(0), dtype=torch.float32)
+        with _ValueCounter() as counter:
+            self.network(cloud.to(self.task.device))
+        return counter.values > COSTLY_VALUES
+
+    def run(self, inputs: Tensor) -> FullPass:
         """Each cloud goes alone, so that the sums round alike whatever its batch."""
         category, features = self._category(inputs), None
         if self.pooling:
@@ -54,8 +89,7 @@ class GuidingNetwork:
             features = hook.features[: len(inputs)]
         else:
             output = self.network(inputs[None], category[None])
-        target = self.task.objective.guide_target(output, anchors[None])[0]
-        return FullPass(inputs, category, target, features)
+        return FullPass(inputs, category, output[0], features)
 
     def _category(self, inputs: Tensor) -> Tensor:
         """Guess the class to tell a segmenter, since the search reads no labels.
@@ -71,3 +105,23 @@ class GuidingNetwork:
         shares, parts = output.softmax(dim=2), self.task.parts
         own = torch.stack([shares[i, :, list(parts[i])].sum(dim=1) for i in range(len(classes))])
         return (own.log() + CONFIDENCE_WEIGHT * shares.amax(dim=2)).mean(dim=1).argmax()
+
+
+@torch.no_grad()
+def full_passes(
+    guides: Sequence[GuidingNetwork],
+    cloud: np.ndarray,
+    attributes: Mapping[str, np.ndarray],
+    limit: int = POOL_POINTS,
+) -> tuple[list[FullPass], np.ndarray]:
+    """Each network's pass over at most `limit` points of a cloud, and the rows of those points."""
+    balls = enclosing_balls(cloud[None])
+    (unit,), pool = to_unit_ball(cloud[None], *balls), np.arange(len(cloud))
+    if len(cloud) > limit:
+        (pool,), _ = farthest_points(unit[None], limit)
+    passes = []
+    for guide in guides:
+        (channels,) = channels_of(guide.task.config, unit[None], balls, [attributes])
+        inputs = torch.from_numpy(np.hstack([unit[pool], channels[pool]]))
+        passes.append(guide.run(inputs.to(guide.task.device)))
+    return passes, pool

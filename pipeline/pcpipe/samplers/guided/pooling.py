@@ -21,6 +21,30 @@ _POOLS = {
     *(functional.max_pool1d, functional.adaptive_max_pool1d, torch.max_pool1d),
     *(functional.max_pool2d, functional.adaptive_max_pool2d),
 }
+# PyG and Pointcept pack a batch's points along one axis, and pool them with these. They go by name,
+# as torch_scatter may be absent. Each has the place and keyword of its features.
+_PACKED_POOLS = {
+    **dict.fromkeys(("scatter_reduce", "scatter_reduce_"), (3, "src")),
+    **dict.fromkeys(("index_reduce", "index_reduce_"), (3, "source")),
+    **dict.fromkeys(("scatter_max", "segment_max_csr", "segment_max_coo"), (0, "src")),
+    "segment_reduce": (0, "data"),
+}
+PACKED = 0
+"""The `Pooling.axis` of packed points."""
+
+
+def _pooled_input(function: Callable[..., Any], args: Any, kwargs: Any) -> Tensor | None:
+    """What a call takes the maximum of, if it is a max-pooling."""
+    if function in _POOLS:
+        return args[0] if args else None
+    name = getattr(function, "__name__", "")
+    if name not in _PACKED_POOLS:
+        return None
+    words = [name, *(each for each in (*args, *kwargs.values()) if isinstance(each, str))]
+    if not any("max" in word for word in words):
+        return None
+    place, keyword = _PACKED_POOLS[name]
+    return args[place] if place < len(args) else kwargs.get(keyword)
 
 
 class Pooling(NamedTuple):
@@ -42,15 +66,16 @@ class PoolingHook(TorchFunctionMode):
         self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
         result = function(*args, **(kwargs or {}))
-        if function not in _POOLS:
+        if (given := _pooled_input(function, args, kwargs or {})) is None:
             return result
         self._count += 1
         pooled = result if isinstance(result, Tensor) else result[0]
         if self.pooling is None or self.pooling.number == self._count:
-            pooled = self.on_pooling(function, args, pooled)
+            pooled = self.on_pooling(given, args[1] if function is linear_max else None, pooled)
         return pooled if isinstance(result, Tensor) else type(result)((pooled, *result[1:]))
 
-    def on_pooling(self, function: Callable[..., Any], args: Any, pooled: Tensor) -> Tensor:
+    def on_pooling(self, given: Tensor, weight: Tensor | None, pooled: Tensor) -> Tensor:
+        """`pooled` is a maximum over `given`, or over its product with `weight`."""
         raise NotImplementedError
 
 
@@ -64,10 +89,13 @@ class FeatureHook(PoolingHook):
         self.features: Tensor | None = None
         """[N, D] the features of the batch's first cloud."""
 
-    def on_pooling(self, function: Callable[..., Any], args: Any, pooled: Tensor) -> Tensor:
-        if not (args and pooled.ndim > 1 and self._size in args[0].shape[1:]):
+    def on_pooling(self, given: Tensor, weight: Tensor | None, pooled: Tensor) -> Tensor:
+        if pooled.ndim == 2 and given.shape == (self._size * len(pooled), pooled.shape[1]):
+            self.found, self.features = Pooling(self._count, PACKED), given[: self._size].float()
             return pooled
-        features = dense(args[0][:1], args[1]) if function is linear_max else args[0][:1]
+        if not (pooled.ndim > 1 and self._size in given.shape[1:]):
+            return pooled
+        features = given[:1] if weight is None else dense(given[:1], weight)
         axis = self.pooling.axis if self.pooling else features.shape.index(self._size, 1)
         is_over_points = features.shape[axis : axis + 1] == (self._size,)
         if is_over_points and features.numel() == self._size * math.prod(pooled.shape[1:]):
@@ -84,7 +112,7 @@ class GradientHook(PoolingHook):
 
     pooled: Tensor
 
-    def on_pooling(self, function: Callable[..., Any], args: Any, pooled: Tensor) -> Tensor:
+    def on_pooling(self, given: Tensor, weight: Tensor | None, pooled: Tensor) -> Tensor:
         torch.set_grad_enabled(True)
         self.pooled = pooled.detach().requires_grad_()
         return self.pooled.clone()  # The network may change its copy in place.

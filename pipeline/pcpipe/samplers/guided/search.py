@@ -25,6 +25,7 @@ TRIES_PER_STEP = 3  # A random swap needs no gradient, and most are rejected.
 
 PASSES = 2  # A run of greedy swaps aims to replace each free point this often.
 EVALUATIONS = 8  # It computes the true loss about this often, the last time at its end.
+RAMP = 4  # Where it may stop early, it swaps one point a step at first, and one more this often.
 GRADIENT_DECAY = 0.5  # Averaging gradients over steps makes a swap suit more than one sample.
 
 STEP_SIZE = 0.03  # Descent starts with this, in the unit ball, and ends with a tenth of it.
@@ -47,6 +48,11 @@ class Best:
         self.loss = loss.where(is_better, self.loss)
         return is_better
 
+    @property
+    def is_final(self) -> bool:
+        """Whether every sample is close enough."""
+        return bool(self.loss.isneginf().all())
+
 
 @torch.no_grad()
 def search(loss: SampleLoss, effort: float) -> Tensor:
@@ -59,9 +65,11 @@ def search(loss: SampleLoss, effort: float) -> Tensor:
     steps = math.ceil(min(MAX_STEPS, max(MIN_STEPS, STEP_POINTS // size)) * effort / runs)
     best = Best(batch.start, loss(batch.start))
     for run in range(runs):
+        if best.is_final:
+            break
         slots = _first_slots(batch.candidates, generator if run else None)
         rows = batch.rows(slots)
-        found = Best(rows, loss(rows))
+        found = Best(rows, loss(rows) if run else best.loss)
         if size > 1 and any(guide.pooling for guide in loss.guides):
             _greedy_swaps(loss, found, slots, steps)
         if size == 1 or not all(guide.is_pointwise for guide in loss.guides):
@@ -97,13 +105,16 @@ def _greedy_swaps(loss: SampleLoss, best: Best, slots: Tensor, steps: int) -> No
     barred = functional.pad(batch.candidates < 0, (1, 0))
     per_step = min(math.ceil(PASSES * free / steps), max(1, free // 4))
     for step in range(steps):
-        held = slots[:, : free - per_step]  # The slots are a queue, and FPS's last picks go first.
+        if best.is_final:
+            return
+        count = min(per_step, 1 + step // RAMP) if loss.may_stop else per_step
+        held = slots[:, : free - count]  # The slots are a queue, and FPS's last picks go first.
         gradient = _pooled_gradient(loss, batch.rows(held))
         mean = weights[:, anchors : anchors + gradient.shape[1]]
         mean.copy_(GRADIENT_DECAY * mean + (1 - GRADIENT_DECAY) * gradient if step else gradient)
-        added = refill(features, weights, functional.pad(held + 1, (1, 0)), barred, per_step) - 1
+        added = refill(features, weights, functional.pad(held + 1, (1, 0)), barred, count) - 1
         slots = torch.cat([added, held], dim=1)
-        if (steps - 1 - step) % max(1, steps // EVALUATIONS) == 0:
+        if loss.may_stop or (steps - 1 - step) % max(1, steps // EVALUATIONS) == 0:
             rows = batch.rows(slots)
             best.update(rows, loss(rows))
 
@@ -133,9 +144,11 @@ def _projected_descent(loss: SampleLoss, best: Best, steps: int) -> None:
 
     Positions are continuous, but the loss and its gradient are taken at the nearest real points.
     """
+    if best.is_final:
+        return
     points, rows, size = loss.batch.points, best.rows, best.rows.shape[1]
     positions = gather(points, rows)
-    found = Best(rows, torch.full_like(best.loss, torch.inf))
+    found = Best(rows, best.loss.where(best.loss.isneginf(), torch.inf))
     mean, mean_square = torch.zeros_like(positions), torch.zeros_like(positions)
     idle = torch.zeros_like(best.loss)
     for step in range(1, steps + 1):
@@ -146,7 +159,7 @@ def _projected_descent(loss: SampleLoss, best: Best, steps: int) -> None:
         is_active = idle <= PATIENCE * steps
         has_improved = found.update(rows, values.where(is_active, torch.inf))
         idle = (idle + 1).masked_fill(has_improved, 0)
-        if not is_active.any():
+        if not (is_active & ~found.loss.isneginf()).any():
             break
         mean = BETA1 * mean + (1 - BETA1) * gradient
         mean_square = BETA2 * mean_square + (1 - BETA2) * gradient * gradient
@@ -164,6 +177,8 @@ def _random_swaps(loss: SampleLoss, best: Best, steps: int, generator: torch.Gen
     candidates, size = loss.batch.candidates, best.rows.shape[1]
     free, known = candidates.shape[1] - SPARES, (candidates >= 0).sum(dim=1, keepdim=True)
     for step in range(steps):
+        if best.is_final:
+            return
         draw = int(torch.randint(1 << 30, (), generator=generator))
         candidate, rows = candidates.gather(1, draw % known), best.rows.clone()
         rows[:, size - 1 - step % free] = candidate[:, 0]

@@ -18,7 +18,7 @@ from pcpipe.dataset.schema import REJECTS
 from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import DatasetError, InputError, UsageError
 from pcpipe.fs import SharedPath, locate
-from pcpipe.models.card import GUIDED
+from pcpipe.models.card import GUIDED_SAMPLERS
 from pcpipe.report import page
 from pcpipe.runtime import Runtime, check_lasting
 from pcpipe.shards.commit import (
@@ -40,12 +40,13 @@ from pcpipe.workflows.arguments import (
     PathLike,
     Resolutions,
     lasting_tracker,
+    load_and_describe,
     sampling_config,
 )
 from pcpipe.workflows.dataset_page import attach_report
 from pcpipe.workflows.dataset_report import Distilled, Pace, record, summarise
 from pcpipe.workflows.distill.padding import TRIED_PIECES, foresee_padding
-from pcpipe.workflows.distill.request import choose_models, prepare, unsuitability
+from pcpipe.workflows.distill.request import choose_models, fitness, prepare, unsuitability
 from pcpipe.workflows.progress import bar, log
 
 MIN_REJECTS_TO_STOP = 20
@@ -118,7 +119,7 @@ def distill(
         if earlier is None and (objection := unsuitability(corpus, models, cluster)):
             raise UsageError(objection)
         if not runtime.has_address:
-            models.job_models.load()
+            load_and_describe(models.job_models)
         if cluster is None:
             held.enter_context(runtime)
         output = held.enter_context(claim(root))
@@ -166,9 +167,10 @@ def distill(
             result = summarise(dataset, corpus, pace)
             record(run, result, str(corpus.reader.root))
             attach_report(run, dataset, result, corpus.reader, cluster)
-            # The guided sampler has no run, but its network does.
-            maker = request.task if request.sampler.name == GUIDED else request.sampler
+            # A guided sampler has no run, but its network does.
+            maker = request.task if request.sampler.name in GUIDED_SAMPLERS else request.sampler
             run.announce(f"Dataset made from it: {root}", [maker.run_id if maker else None])
+    log.info(fitness(dataset.manifest))
     return result
 
 

@@ -15,7 +15,7 @@ from pcpipe.dataset.manifest import Manifest, Pin, format_version
 from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import UsageError
 from pcpipe.fs import locate
-from pcpipe.models.card import GUIDED, Guidance, ModelFile
+from pcpipe.models.card import CRITICAL, GUIDED, Guidance, ModelFile
 from pcpipe.models.job import JobModels
 from pcpipe.samplers.builtin import BUILT_IN
 from pcpipe.shards.plan import choose_part_rows
@@ -90,8 +90,10 @@ def choose_models(
     pinned = _pinned(requested, earlier.task) if requested and earlier else None
     networks = find_tasks(tracker, pinned or task or ())
     chosen = find_sampler(tracker, name, networks, effort)
-    if chosen.name != GUIDED and (len(networks) > 1 or effort != 1):
-        raise UsageError("--effort, and several networks in --task, are for --sampler guided")
+    if chosen.name != GUIDED and effort != 1:
+        raise UsageError("--effort is for --sampler guided")
+    if not isinstance(chosen.file, Guidance) and len(networks) > 1:
+        raise UsageError("several networks in --task are for --sampler guided or critical")
     job_models = JobModels((chosen.file,), tuple(network.file for network in networks), device)
     task_pin = _task_pin(requested, networks) if networks else None
     return Models(job_models, _sampler_pin(sampler, chosen), task_pin, reason)
@@ -122,9 +124,38 @@ def prepare(
             corpus.sources, config.levels, models.job_models.needs_torch, bool(config.tile)
         ),
         reveals_labels=_reveals_labels(corpus, models),
+        has_guided_source=corpus.is_guided,
         classes=corpus.reader.classes,
+        soft_classes=_soft_classes(corpus, models),
     )
     return corpus, models, manifest
+
+
+def fitness(manifest: Manifest) -> str:
+    """One line on what a dataset is fit for."""
+    name, task = manifest.sampler.name, manifest.task.name if manifest.task else ""
+    if manifest.reveals_labels:
+        return "Fit for archiving and review, but not for training: its points give labels away."
+    if manifest.is_guided:
+        guide = task if name == GUIDED else "the network that guided its corpus"
+        return (
+            f"Fit for running {guide}, but not for training: its points carry that one's answers."
+        )
+    if manifest.sampler.hash:
+        return f"Fit for running the network that {name} was trained for; others gain less."
+    uses = "training new networks" if name == CRITICAL else "training and running any network"
+    return f"Fit for {uses}" + (
+        f", with soft labels from {task}." if manifest.soft_classes else "."
+    )
+
+
+def _soft_classes(corpus: Corpus, models: Models) -> tuple[str, ...]:
+    """A classifier's classes, in the corpus's order, so that column `i` suits label `i`."""
+    tasks = models.job_models_for(corpus).task_files
+    if not tasks or tasks[0].card.task_config().kind != "classify":
+        return ()
+    places = {name: place for place, name in enumerate(corpus.reader.classes)}
+    return tuple(sorted(tasks[0].card.classes, key=lambda name: places.get(name, len(places))))
 
 
 def unsuitability(corpus: Corpus, models: Models, workers: Workers | None = None) -> str | None:

@@ -22,6 +22,7 @@ from pcpipe.workflows.arguments import (
     PathLike,
     Resolutions,
     lasting_tracker,
+    load_and_describe,
 )
 from pcpipe.workflows.evaluate.report import Evaluation, record
 from pcpipe.workflows.evaluate.request import Comparison, chosen_protocols
@@ -92,7 +93,7 @@ def evaluate(
         if plan.scorers:
             check_classes(scored.corpus, plan)
         if not runtime.has_address:
-            plan.job_models.load()
+            load_and_describe(plan.job_models)
         if "retrain" in protocols and plan.sampled:
             from pcpipe.workflows.evaluate import retrain  # This imports torch.
 

@@ -16,7 +16,7 @@ from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import UsageError
 from pcpipe.evaluation.plan import BASELINE, PROTOCOLS, Candidate, Plan, Protocol, Scorer
 from pcpipe.fs import locate
-from pcpipe.models.card import GUIDED, Guidance, ModelFile
+from pcpipe.models.card import GUIDED, GUIDED_SAMPLERS, Guidance, ModelFile
 from pcpipe.models.job import SamplerFile
 from pcpipe.samplers.builtin import BUILT_IN
 from pcpipe.tracking import Model, Tracker, find_model, newest_version
@@ -201,7 +201,7 @@ class Comparison:
         is_layer = isinstance(found.file, ModelFile) and found.file.card.is_layer
         is_inside = is_layer and any(guide.file.card.has_levels for guide in self.guides[:1])
         levels = () if is_inside else levels
-        is_guided, reads_labels = isinstance(found.file, Guidance), _reads_labels(found.file)
+        is_guided, reads_labels = found.name == GUIDED, _reads_labels(found.file)
         return Candidate(name, found.file, levels, found.made_for, is_guided, (), reads_labels)
 
     def _scorers(self, corpus: Corpus) -> Iterator[Scorer]:
@@ -210,13 +210,13 @@ class Comparison:
         first, seen = self.guides[0], set()
         kind = first.file.card.task_config().kind
         for number, (name, file, _) in enumerate([*self.guides, *self.others]):
-            if file.identity in seen:
+            if file.hash in seen:
                 raise UsageError(f"{name} is given twice; --transfer takes other networks")
             if (own := file.card.task_config().kind) != kind:
                 raise UsageError(
                     f"{name} is made to {own}, and {first.name} to {kind}; evaluate them apart"
                 )
-            seen.add(file.identity)
+            seen.add(file.hash)
             protocol: Protocol = "frozen" if number < len(self.guides) else "transfer"
             yield Scorer(name, file.for_classes(corpus.reader.classes), protocol)
 
@@ -249,7 +249,7 @@ def _datasets_among(names: Sequence[PathLike], tracker: Tracker) -> dict[PathLik
     def is_sampler(name: PathLike) -> bool:
         if not (isinstance(name, str) and re.fullmatch(NAME, name)):
             return False
-        return name in (*BUILT_IN, GUIDED) or newest_version(tracker, name) is not None
+        return name in (*BUILT_IN, *GUIDED_SAMPLERS) or newest_version(tracker, name) is not None
 
     return {name: found for name in names if not is_sampler(name) and (found := _dataset_at(name))}
 
@@ -258,7 +258,7 @@ def _makers(
     tracker: Tracker, dataset: StoredDataset, networks: Sequence[ModelFile]
 ) -> Iterator[ModelFile]:
     """The trained sampler that made a dataset, or those of its guides that are not at hand."""
-    is_guided = dataset.manifest.sampler.name == GUIDED
+    is_guided = dataset.manifest.sampler.name in GUIDED_SAMPLERS
     pin = dataset.manifest.task if is_guided else dataset.manifest.sampler
     if pin is None or pin.hash is None:
         return

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from functools import partial
 
-from pcpipe.dataset.manifest import REVEALING_EXPORT
+from pcpipe.dataset.manifest import GUIDED_EXPORT, REVEALING_EXPORT
 from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import UsageError
 from pcpipe.fs import locate
@@ -72,4 +72,6 @@ def export(
     with claimed(root, request) as present:
         if stored.manifest.reveals_labels:
             (root / REVEALING_EXPORT).write(b"")
+        if stored.manifest.is_guided:
+            (root / GUIDED_EXPORT).write(b"")
         return Exported(str(root), *run(present, runtime))

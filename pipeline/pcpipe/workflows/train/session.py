@@ -122,6 +122,12 @@ def _sampling_of(corpus: Corpus, allow_leak: bool) -> dict[str, Any] | None:
             "labels away, and a network would learn that; sample with `density`, or pass "
             "--allow-leak"
         )
+    if corpus.is_guided and not allow_leak:
+        raise UsageError(
+            f"{root} was sampled by `guided`, which writes one network's answers into the points, "
+            "so a network trained on it does badly on other clouds; sample with `critical` or "
+            "`fps`, or pass --allow-leak"
+        )
     if dataset is None:
         return None
     return {"sampler": dataset.manifest.sampler.name, "res": dataset.level().value}
