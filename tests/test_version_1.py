@@ -25,11 +25,11 @@ def test_datasets_open_whole(format):
 
 def test_models_give_what_they_gave(out):
     pcpipe.distill(V1 / "raw", out, [4, 8], V1 / "pcdnet", V1 / "pointnet")
-    now = items(out, 4)
-    for item in now.values():
-        del item["soft_label"]  # The first release stored none.
-    np.testing.assert_equal(now, items(V1 / "zarr", 4))
-    np.testing.assert_equal(items(out, 8), items(V1 / "zarr", 8))
+    for res in (4, 8):
+        now = items(out, res)
+        for item in now.values():
+            del item["soft_label"]  # The first release stored none.
+        np.testing.assert_equal(now, items(V1 / "zarr", res))
     now, then = (table(path)[0] for path in (out, V1 / "zarr"))
     assert now["accuracy_full"] == then["accuracy_full"] == 1
 
