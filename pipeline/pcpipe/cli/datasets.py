@@ -149,8 +149,8 @@ def verify(as_json: bool, **flags: Any) -> int:
 @click.command(epilog=example("show sampled/ --in raw/ --out worst.png"))
 @click.argument("dataset")
 @click.option("--out", metavar="FILE", help="An .html or .png file.  [default: DATASET.html, here]")
-@click.option("--in", "source", metavar="PATH", help="The corpus, to draw the full clouds too.")
-@click.option("--res", metavar="LEVELS", help="[default: the dataset's first five]")
+@click.option("--in", "source", metavar="PATH", help="The corpus, if it is remote or has moved.")
+@click.option("--res", metavar="LEVELS", help="[default: all of the dataset's]")
 @click.option("--id", "ids", multiple=True, help="A cloud to draw.  [default: the worst]")
 @click.option("--count", type=int, help="How many of the worst.  [default: 6]")
 @options.as_json

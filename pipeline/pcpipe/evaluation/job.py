@@ -12,14 +12,14 @@ import numpy as np
 from pcpipe.cloud import Cloud, Reject
 from pcpipe.corpus import CorpusReader, Piece
 from pcpipe.corpus.batches import batched, mapped, usable
-from pcpipe.evaluation.plan import BASELINE, FULL, Case, Plan, in_words
-from pcpipe.evaluation.scores import COSTS, EXAMPLES, Example, Scores
+from pcpipe.evaluation.examples import Answers, keep_worst
+from pcpipe.evaluation.plan import FULL, Case, Plan
+from pcpipe.evaluation.scores import COSTS, Scores
 from pcpipe.evaluation.stored_samples import StoredSamples
 from pcpipe.fs import Location
 from pcpipe.models.card import Use, cloud_keys, uses_of
 from pcpipe.models.scoring import count_answers, score_samples, unit_points
 from pcpipe.ops.confusion import confusion
-from pcpipe.report.content import View
 from pcpipe.samplers.base import BATCH_POINTS, CloudBatch, Sample, Sampler
 from pcpipe.samplers.run import grouped, run_sampler
 from pcpipe.tasks.metrics import LABEL_MIOU, SCENE_MIOU, confusions
@@ -136,14 +136,15 @@ def _score(job: EvaluationJob, batches: list[CloudBatch], scores: Scores) -> Non
             scores.add(COSTS, case, {"chamfer": sample.chamfer, "hausdorff": sample.hausdorff})
             scores.add_sizes(case, batch, sample)
             points[case] = unit_points(batch, sample)
+        answers: Answers = {}
         if not job.plan.scorers:
             _score_true_labels(batch, samples, scores)
         elif job.plan.scorers[0].file.card.segments_scenes:
-            _run_segmenters(job, batch, samples, scores)
+            answers = _run_segmenters(job, batch, samples, scores)
         else:
             _run_scorers(job, batch, samples, points, scores)
         if samples:
-            _keep_worst(job.plan, batch, samples, points, scores)
+            keep_worst(job.plan, batch, samples, answers, scores)
 
 
 def _score_true_labels(batch: CloudBatch, samples: Samples, scores: Scores) -> None:
@@ -155,19 +156,22 @@ def _score_true_labels(batch: CloudBatch, samples: Samples, scores: Scores) -> N
 
 def _run_segmenters(
     job: EvaluationJob, batch: CloudBatch, samples: Samples, scores: Scores
-) -> None:
-    """The first network is timed at every level, since that is what a smaller scene buys."""
+) -> Answers:
+    """Give the first network's answers. It is timed, since time is what a smaller scene buys."""
+    first = {}
     for number, task in enumerate(job.plan.job_models.load()[1]):
         for case in (FULL, *samples):
             started = time.thread_time()
-            counts = count_answers(task, batch, samples.get(case))
+            counts, answers = count_answers(task, batch, samples.get(case))
             seconds = time.thread_time() - started
             scores.add(number, case, {SCENE_MIOU.statistic: counts})
             if number == 0:
+                first[case] = answers
                 each = np.full(len(counts), 1000 * seconds / len(counts))
                 scores.add(COSTS, case, {"network_ms": each})
                 if case == FULL:
                     scores.seconds[FULL] += seconds
+    return first
 
 
 def _run_scorers(
@@ -190,34 +194,6 @@ def _run_scorers(
                 layer = samplers[case.sampler]
                 assert isinstance(layer, LearnedSampler)
                 scores.add(number, case, task.measure(targets, sampling=layer.network.inside))
-
-
-def _keep_worst(
-    plan: Plan, batch: CloudBatch, samples: Samples, points: UnitPoints, scores: Scores
-) -> None:
-    """Draw those clouds of the batch just scored that are among the worst so far.
-
-    They are ranked by the last sampler that is not a baseline, at its smallest level.
-    """
-    smallest = {case.sampler: case for case in reversed(plan.sampled)}
-    case = min(smallest.values(), key=lambda c: (c.sampler == "random", c.sampler == BASELINE))
-    shown = [case, *(other for other in samples if other.level == case.level and other != case)]
-    assert case.level
-    metric, amount = plan.metrics[0], in_words(case.level.value)
-    statistics = {each: scores.columns[0, each, metric.statistic][-1] for each in (FULL, *shown)}
-    full, own = (np.array([metric.value(x) for x in statistics[c][:, None]]) for c in (FULL, case))
-    lost = np.nan_to_num(full - own if metric.is_score else own - full)
-    gaps = samples[case].hausdorff / np.where(batch.balls[1], batch.balls[1], 1)
-    for i in np.lexsort((gaps, lost))[-EXAMPLES:]:
-        cloud = batch.clouds[i]
-        badness = lost[i], gaps[i], cloud.id
-        if not scores.would_keep(badness):
-            continue
-        said = {each: metric.caption(values[i]) for each, values in statistics.items()}
-        panels = {f"{c.sampler}, {amount}: {said[c]}": points[c][i] for c in shown}
-        caption = f"{cloud.category or 'No class'}; worst gap {gaps[i]:.0%} of its radius"
-        view = View.of(cloud.id, caption, f"Full cloud: {said[FULL]}", points[FULL][i], panels)
-        scores.keep(Example(badness, view))
 
 
 def evaluate_stored(job: EvaluationJob, pieces: list[Piece]) -> Scores:

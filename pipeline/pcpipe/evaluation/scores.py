@@ -10,7 +10,7 @@ import numpy as np
 from pcpipe.cloud import Reject
 from pcpipe.corpus.reader import Skipped
 from pcpipe.evaluation.plan import Case
-from pcpipe.report.content import View
+from pcpipe.report.view import View, fit_in_a_run
 from pcpipe.samplers.base import CloudBatch, Sample
 
 COSTS = -1  # Stands in for a scorer's number, for the statistics that need no network.
@@ -63,13 +63,15 @@ class Scores:
         points = sample.sizes if sample else np.full(len(batch.clouds), batch.points.shape[1])
         self.add(COSTS, case, {"points": points, "bytes": each * points})
 
-    def would_keep(self, badness: tuple[float, float, str]) -> bool:
-        return len(self.worst) < EXAMPLES or badness > self.worst[-1].badness
+    def would_keep(self, badness: tuple[float, float, str], points: int) -> bool:
+        sizes = [len(each.view.xyz) for each in self.worst if each.badness >= badness]
+        return len(sizes) < min(EXAMPLES, fit_in_a_run([*sizes, points]))
 
     def keep(self, *examples: Example) -> None:
         self.worst += examples
         self.worst.sort(key=lambda example: example.badness, reverse=True)
-        del self.worst[EXAMPLES:]
+        sizes = [len(each.view.xyz) for each in self.worst[:EXAMPLES]]
+        del self.worst[fit_in_a_run(sizes) :]
 
     def column(self, scorer: int, case: Case, measure: str) -> np.ndarray | None:
         runs = self.columns.get((scorer, case, measure))

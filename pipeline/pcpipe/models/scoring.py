@@ -31,21 +31,27 @@ def score_samples(
     """
     if task.segments_scenes:
         return [
-            {SCENE_MIOU.statistic: count_answers(task, batch, each)} for each in (None, *samples)
+            {SCENE_MIOU.statistic: count_answers(task, batch, each)[0]} for each in (None, *samples)
         ]
     targets = task.targets(unit_points(batch), batch.clouds, batch.balls)
     sampled = (task.measure(targets, unit_points(batch, each), each.rows) for each in samples)
     return [task.measure(targets, soften=soften), *sampled]
 
 
-def count_answers(task: "Task", batch: CloudBatch, sample: Sample | None = None) -> np.ndarray:
-    """[B] the `Confusion` of each scene, or None without labels, when only `sample` is seen."""
-    counts = np.full(len(batch.clouds), None, object)
+def count_answers(
+    task: "Task", batch: CloudBatch, sample: Sample | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """[B] each scene's `Confusion` when only `sample` is seen, and [B] the answers behind it.
+
+    Both are None for a scene without labels.
+    """
+    counts, answers = np.full((2, len(batch.clouds)), None, object)
     for i, cloud in enumerate(batch.clouds):
         if cloud.classes() is not None:
             kept = None if sample is None else sample.rows_of(i)
-            counts[i] = confusion(cloud, kept, segment_sample(task, batch, i, sample))
-    return counts
+            answers[i] = segment_sample(task, batch, i, sample)
+            counts[i] = confusion(cloud, kept, answers[i])
+    return counts, answers
 
 
 def segment_sample(

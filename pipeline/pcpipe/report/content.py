@@ -4,19 +4,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
+from pcpipe.report.view import View
 
-SHOWN_POINTS = 4096  # Of one cloud or sample.
-MOST_PANELS = 5  # Beside the full cloud. A browser allows a page few WebGL contexts.
 OWN_NETWORK = (
     "* This very network guided or trained the sampler, which flatters the score. Other networks "
     "may gain less, or lose: check with --transfer NAME, and with --protocol retrain."
 )
+SEEN_CLOUDS = "† A model was trained or selected on clouds that were scored, which flatters it."
 
 
 class Curve(NamedTuple):
     name: str
-    resolutions: list[int | str]
+    levels: list[int | str]
     """Each level's value, in order: a count, or text such as `10%`."""
     values: list[float]
     bounds: list[tuple[float, float]]
@@ -24,10 +23,11 @@ class Curve(NamedTuple):
 
 
 class Chart(NamedTuple):
-    """A metric against resolution."""
+    """A measure against level."""
 
     title: str
-    metric: str
+    axis: str
+    """The measure's name, with its unit."""
     curves: Sequence[Curve]
     full: float | None = None
     """Its value on the full clouds."""
@@ -48,28 +48,30 @@ class Table(NamedTuple):
         return cls(title, [blank | dict(row) for row in rows], is_folded)
 
 
-class View(NamedTuple):
-    """A cloud before and after sampling, in its unit ball."""
+class ClassScores(NamedTuple):
+    """How one class of points fared. `iou` and `kept` have a value for each level."""
 
-    title: str
-    caption: str
-    before_label: str
-    before: np.ndarray
-    after: dict[str, np.ndarray]
-    is_whole: bool = True
-    """Whether `before` is the full cloud, rather than a sample that stands for it."""
+    label: int
+    name: str
+    points: int
+    iou: list[float]
+    kept: list[int]
+    full_iou: float | None = None
+    """A network's IoU on the full clouds."""
+    worst_cloud: str = ""
+    """The id of the cloud that holds most of its mistakes."""
 
-    @classmethod
-    def of(
-        cls,
-        title: str,
-        caption: str,
-        label: str,
-        before: np.ndarray,
-        after: Mapping[str, np.ndarray],
-    ) -> "View":
-        panels = {name: _thinned(points) for name, points in list(after.items())[:MOST_PANELS]}
-        return cls(title, caption, label, _thinned(before), panels)
+
+class ByClass(NamedTuple):
+    """How one sampler treated each class. It is shown as a table and two charts."""
+
+    sampler: str
+    """As in `Panel.sampler`, by which a score leads to its picture."""
+    measure: str
+    levels: list[int | str]
+    classes: Sequence[ClassScores]
+    mark: str = ""
+    """Follows every IoU, if they are flattered."""
 
 
 @dataclass(frozen=True)
@@ -81,11 +83,5 @@ class Report:
     charts: Sequence[Chart] = ()
     views_title: str = ""
     views: Sequence[View] = ()
+    by_class: Sequence[ByClass] = ()
     tables: Sequence[Table] = ()
-
-
-def _thinned(points: np.ndarray) -> np.ndarray:
-    """Keep a random few of the points, as a stride would draw stripes through a scan."""
-    if len(points) > SHOWN_POINTS:
-        points = points[np.random.default_rng(0).choice(len(points), SHOWN_POINTS, replace=False)]
-    return points.astype(np.float32)

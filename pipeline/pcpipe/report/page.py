@@ -1,45 +1,68 @@
-"""A report as one HTML file, which needs no network: Plotly and the data are inside it."""
+"""A report as one HTML file, which needs no network: its scripts and points are inside it."""
 
-from html import escape
+import json
 from importlib import resources
 from typing import Any
 
-import jinja2
-import numpy as np
-
-from pcpipe.report.content import Chart, Report, View
+from pcpipe.report import palette
+from pcpipe.report.content import ByClass, Report
+from pcpipe.report.packing import deflated, packed_view
 
 FILE = "report.html"
+RUN_BYTES = 1_100_000  # With the scripts and tables, that is under 1.5 MB.
+MOST_CLASSES = 40  # More are probably instances, and would drown a table or a chart.
 
 
-def to_html(report: Report) -> bytes:
-    from plotly.offline import get_plotlyjs
+def to_html(report: Report, most_bytes: float = RUN_BYTES) -> bytes:
+    """The first view is always drawn, and the others while all their points fit in `most_bytes`."""
+    import jinja2
 
-    assets = resources.files("pcpipe.report")
-    template = jinja2.Template((assets / "page.html").read_text("utf-8"), autoescape=True)
-    data = {"charts": list(map(_chart, report.charts)), "views": list(map(_view, report.views))}
-    scripts = {"plotly": get_plotlyjs(), "script": (assets / "page.js").read_text("utf-8")}
-    return template.render(**vars(report), data=data, **scripts).encode(errors="replace")
+    web, vendor = (resources.files("pcpipe.report") / name for name in ("web", "vendor"))
+    files = {file.name: file.read_text("utf-8") for file in (*web.iterdir(), *vendor.iterdir())}
+    template = jinja2.Template(files["page.html"], autoescape=True, trim_blocks=True)
+    modules = {name: text for name, text in files.items() if name.endswith(".js")}
+    by_class = list(map(_worst_first, report.by_class))
+    data = _data(report, by_class, most_bytes)
+    data["modules"] = deflated(json.dumps(modules).encode())
+    page = template.render(report=report, by_class=by_class, data=data, files=files)
+    return page.encode(errors="replace")
 
 
 def is_report(content: bytes) -> bool:
     return b'<meta name="generator" content="pcpipe">' in content[:200]
 
 
-def _chart(chart: Chart) -> dict[str, Any]:
-    # Plotly reads tags in its labels, so the names in them are escaped once more.
-    curves = [curve._asdict() | {"name": escape(curve.name, quote=False)} for curve in chart.curves]
+def _worst_first(scores: ByClass) -> ByClass:
+    classes = sorted(scores.classes, key=lambda each: sum(each.iou))
+    return scores._replace(classes=classes[:MOST_CLASSES])
+
+
+def _data(report: Report, by_class: list[ByClass], most_bytes: float) -> dict[str, Any]:
+    """All that the scripts need."""
+    views: list[dict[str, Any]] = []
+    for view in map(packed_view, report.views):
+        most_bytes -= len(json.dumps(view))
+        if views and most_bytes < 0:
+            break
+        views.append(view)
+    names = {each.label: each.name for view in report.views for each in view.classes}
+    names |= {each.label: each.name for scores in by_class for each in scores.classes}
     return {
-        "metric": chart.metric,
-        "isShare": chart.is_score,
-        "full": chart.full,
-        "curves": curves,
+        "charts": list(map(_plain, report.charts)),
+        "by_class": list(map(_plain, by_class)),
+        "views": views,
+        "class_colours": palette.class_colours(names),
+        "colours": {
+            "background": palette.BACKGROUND,
+            "kept": palette.KEPT,
+            "dropped": palette.DROPPED,
+        },
+        "most_classes": MOST_CLASSES,
     }
 
 
-def _view(view: View) -> dict[str, Any]:
-    def axes(points: np.ndarray) -> list[list[float]]:
-        return points.T.astype(float).round(4).tolist()
-
-    panels = [{"label": label, "points": axes(points)} for label, points in view.after.items()]
-    return {"label": view.before_label, "points": axes(view.before), "after": panels}
+def _plain(value: Any) -> Any:
+    """Named tuples as dicts, which JSON would otherwise make into lists."""
+    if hasattr(value, "_asdict"):
+        return {name: _plain(each) for name, each in value._asdict().items()}
+    return list(map(_plain, value)) if isinstance(value, list | tuple) else value

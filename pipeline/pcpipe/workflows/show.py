@@ -1,7 +1,9 @@
 """`show`: a dataset's errors and clouds, as a page or a picture."""
 
+import math
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import pyarrow.compute as pc
@@ -11,18 +13,14 @@ from pcpipe.corpus import CorpusReader
 from pcpipe.corpus.corpus import root_of
 from pcpipe.dataset.schema import CLOUDS
 from pcpipe.dataset.stored import StoredDataset
-from pcpipe.errors import UsageError
+from pcpipe.errors import PcpipeError, UsageError
 from pcpipe.fs import Location, locate, through_zip
 from pcpipe.report.page import is_report, to_html
 from pcpipe.report.picture import to_png
 from pcpipe.workflows.arguments import PathLike, Resolutions
-from pcpipe.workflows.dataset_page import (
-    WORST,
-    dataset_report,
-    views_of,
-    worst_rows,
-)
+from pcpipe.workflows.dataset_page import dataset_report
 from pcpipe.workflows.dataset_report import mean_measures
+from pcpipe.workflows.dataset_views import WORST, views_of, worst_rows
 from pcpipe.workflows.progress import log
 
 MOST_CLOUDS = 50
@@ -45,8 +43,8 @@ def show(
 ) -> Shown:
     """Draw the clouds `ids`, or else the `count` worst, to an `.html` or `.png` file.
 
-    Given the `source` corpus, each sample is drawn over its full cloud. The default `out` is
-    `<dataset>.html` in the working folder.
+    The full clouds are read from the corpus `source`, or else from where `distill` found them, if
+    that is on this machine. The default `out` is `<dataset>.html` in the working folder.
     """
     stored = StoredDataset(locate(dataset))
     file = locate(out or f"{stored.root.name}.html")
@@ -60,15 +58,17 @@ def show(
     settings = stored.manifest.settings
     levels = [stored.level(each) for each in parse_levels(settings.res if res is None else res)]
     rows = [_row_of(stored, id) for id in ids] or worst_rows(stored, levels[0], count)
-    reader = None if source is None else CorpusReader(_root(locate(source)), settings, ())
+    root = _recorded_root(stored) if source is None else _root(locate(source))
+    reader = None if root is None else CorpusReader(root, settings, ())
     views = views_of(stored, rows, levels, reader)
-    if reader and (lost := [view.title for view in views if not view.is_whole]):
-        log.warning("Cannot find %s in %s, so drawing the largest sample.", lost[0], source)
+    if source and (lost := [view.title for view in views if not view.is_whole]):
+        log.warning("Cannot find %s in %s, so drawing only its samples.", lost[0], source)
     title = "Before and after" if ids else "The worst clouds"
     if suffix == ".png":
         file.write(to_png(views))
     else:
-        file.write(to_html(dataset_report(stored, mean_measures(stored), views, title)))
+        report = dataset_report(stored, mean_measures(stored), views, title)
+        file.write(to_html(report, most_bytes=math.inf))
     return Shown(str(file), [view.title for view in views])
 
 
@@ -77,6 +77,14 @@ def _root(source: Location) -> Location:
     if not through_zip(root).exists():
         raise UsageError(f"{source} does not exist; check --in")
     return root
+
+
+def _recorded_root(dataset: StoredDataset) -> Location | None:
+    """A remote corpus is not fetched unasked, since the dataset may be someone else's."""
+    corpus = dataset.manifest.corpus
+    with suppress(PcpipeError, OSError):
+        return root_of(locate(corpus)) if corpus and "://" not in corpus else None
+    return None
 
 
 def _row_of(dataset: StoredDataset, id: str) -> int:

@@ -14,7 +14,7 @@ from pcpipe.corpus import Corpus
 from pcpipe.evaluation import verdict as wording
 from pcpipe.evaluation.plan import FULL
 from pcpipe.report import page
-from pcpipe.report.content import View
+from pcpipe.report.view import View
 from pcpipe.tracking import Run, Tracker, metric_name
 from pcpipe.workflows.arguments import Named
 from pcpipe.workflows.evaluate.page import evaluation_report
