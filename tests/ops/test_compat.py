@@ -10,7 +10,7 @@ from torch.testing import assert_close
 
 import pcpipe
 from pcpipe import compat
-from pcpipe.compat import pointnet2_utils, pytorch3d, torch_cluster
+from pcpipe.compat import pointnet2_utils, pointops, pytorch3d, torch_cluster, torch_scatter
 from pcpipe.errors import UsageError
 from pcpipe.ops import backends
 
@@ -186,3 +186,36 @@ def test_add_task_supplies_the_extensions_that_a_model_imports(tmp_path):
     )
     guided = pcpipe.load_sampler("guided", task="extended", effort=0.05)
     assert len(set(pcpipe.sample(np.random.default_rng(0).random((64, 3)), 8, guided))) == 8
+
+
+def test_pointops_searches_stay_within_each_cloud(backend):
+    xyz, features = torch.rand(33, 3), torch.rand(33, 2)
+    offset, new_offset = torch.tensor([30, 33]), torch.tensor([4, 6])
+    picks = pointops.farthest_point_sampling(xyz, offset, new_offset).long()
+    assert picks.tolist() == plain_fps(xyz[:30], 4) + [30 + i for i in plain_fps(xyz[30:], 2)]
+    grouped, rows = pointops.knn_query_and_group(
+        features, xyz, offset, xyz[picks], new_offset, nsample=5, with_xyz=True
+    )
+    batch = pointops.offset2batch(offset)
+    for centre, found, group in zip(picks, rows, grouped, strict=True):
+        own = (batch == batch[centre]).nonzero()[:, 0]
+        near = own[(xyz[own] - xyz[centre]).norm(dim=1).argsort()[:5]]
+        assert found.tolist() == [*near.tolist(), -1, -1][:5]
+        assert_close(group[: len(near)], torch.cat([xyz[near] - xyz[centre], features[near]], 1))
+        assert not group[len(near) :].any()
+    spread = pointops.interpolation(xyz[picks], xyz, features[picks], new_offset, offset)
+    assert_close(spread[picks], features[picks])
+
+
+def test_scatter_reduces_each_group_and_gives_zero_for_an_empty_one():
+    values = torch.randn(len(BATCH), 2, generator=torch.Generator().manual_seed(0))
+    groups, ptr = values.split(SIZES), torch.tensor([0, *SIZES]).cumsum(0)
+    plain = {"sum": torch.sum, "mean": torch.mean, "min": torch.amin, "max": torch.amax}
+    for name, reduce in plain.items():
+        expected = torch.stack([reduce(g, 0) if len(g) else torch.zeros(2) for g in groups])
+        assert_close(torch_scatter.scatter(values, BATCH, 0, reduce=name), expected)
+        assert_close(torch_scatter.segment_csr(values, ptr, reduce=name), expected)
+    peaks, places = torch_scatter.scatter_max(values, BATCH, dim=0)
+    assert_close(torch.cat([values, torch.zeros(1, 2)]).gather(0, places), peaks)
+    shares = torch_scatter.scatter_softmax(values.T, BATCH)
+    assert_close(shares.T, torch.cat([group.softmax(0) for group in groups]))

@@ -5,6 +5,7 @@ Each module has the signatures and conventions of one extension, and calls pcpip
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from importlib.machinery import ModuleSpec
@@ -15,10 +16,13 @@ from typing import Any, NoReturn
 STAND_INS = {
     "pointnet2_ops": None,
     "pointnet2_ops.pointnet2_utils": "pointnet2_utils",
+    "pointops": "pointops",
+    "pyg_lib": "pyg_lib",
     "pytorch3d": None,
     "pytorch3d.ops": "pytorch3d",
     "pytorch3d.ops.knn": "pytorch3d",
     "torch_cluster": "torch_cluster",
+    "torch_scatter": "torch_scatter",
 }
 
 
@@ -26,6 +30,9 @@ def install() -> None:
     """Make the extensions importable under their own names, unless they are really installed."""
     if _FINDER not in sys.meta_path:
         sys.meta_path.append(_FINDER)  # As the last finder, it is asked only for what is missing.
+    if "torch_geometric" in sys.modules:  # It looks for its extension only as it is imported.
+        with suppress(ImportError, OSError):  # A real one may have been built for another torch.
+            import_module("pyg_lib")
 
 
 class _Finder:
@@ -42,13 +49,13 @@ class _Finder:
             stand_in = import_module(f"pcpipe.compat.{source}")
             for name in stand_in.__all__:
                 setattr(module, name, getattr(stand_in, name))
-            module.__getattr__ = partial(_absent, module.__name__)  # type: ignore[method-assign]
+            module.__getattr__ = partial(absent, module.__name__)  # type: ignore[method-assign]
         for name in STAND_INS:
             if name.rpartition(".")[0] == module.__name__:
                 import_module(name)
 
 
-def _absent(module: str, name: str) -> Callable[..., NoReturn]:
+def absent(module: str, name: str) -> Callable[..., NoReturn]:
     """A function that fails only if it is called. Libraries import many that a model never uses."""
     if name.startswith("_"):
         raise AttributeError(name)
