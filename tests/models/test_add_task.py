@@ -141,7 +141,8 @@ def test_the_fewest_points_are_found_and_made_up(weights):
         ("Ambiguous", {}, r"features: \[4, 40\], scores: \[4, 3\]; choose one with --output"),
         ("Echo", {}, "has the unknown head"),
         ("Viewing", {"layout": "BNC"}, "mixes up the coordinates.*--layout B,3,N"),
-        ("OnGpu", {}, "asks for a GPU"),
+        ("Plain", {"axes": "x,y,-y"}, "--axes takes x, y and z once each"),
+        ("Plain", {"inputs": "edges"}, "--inputs takes one of tensor, data, dict"),
         ("Halves", {"weights": None, "kind": "segment"}, "with --category-input"),
     ],
 )

@@ -74,11 +74,6 @@ class Standardised(Plain):
         return super().forward(x / x.std((1, 2), keepdim=True))
 
 
-class OnGpu(Plain):
-    def forward(self, x):
-        return super().forward(x + torch.zeros(1, device="cuda:99"))
-
-
 class Turned(Plain):
     """Its features depend on the whole cloud, as with PointNet's transforms."""
 

@@ -111,8 +111,23 @@ def _train(train: Callable[..., Any], assignments: list[str], as_json: bool, **f
     type=click.Choice(["classify", "segment", "scene", "reconstruct"]),
     help="[default: classify]",
 )
-@click.option("--arg", "assignments", multiple=True, metavar="KEY=VALUE", help="For the factory.")
+@click.option(
+    "--arg",
+    "assignments",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="For the factory or its `args`. A value may be a call, as in 'encoder=Net(width=64)'.",
+)
 @click.option("--include", multiple=True, metavar="PATH", help="Another file that the code needs.")
+@click.option(
+    "--inputs",
+    metavar="NAMES",
+    help="tensor, data (PyG), dict (Pointcept), or arguments such as x,pos,batch.  "
+    "[default: found by trying]",
+)
+@click.option(
+    "--axes", metavar="-x,z,y", help="The corpus's axis for each of its own.  [default: x,y,z]"
+)
 @click.option("--layout", metavar="B,N,3|B,3,N", help="Of its input.  [default: B,N,3]")
 @click.option(
     "--channels", metavar="NAMES", help="After x, y and z: normals, colours or attributes."
@@ -120,8 +135,8 @@ def _train(train: Callable[..., Any], assignments: list[str], as_json: bool, **f
 @click.option(
     "--normalise",
     "--normalize",
-    type=click.Choice(["ball", "cube", "centre", "none"]),
-    help="The frame that it was trained in.  [default: ball]",
+    type=click.Choice(["ball", "cube", "centre", "floor", "none"]),
+    help="The frame that it was trained in.  [default: ball; metres for PyG and Pointcept scenes]",
 )
 @click.option("--output", metavar="KEY", help="Position or key, if it returns several outputs.")
 @click.option("--classes", metavar="NAMES|FILE", help="In order.  [default: the corpus's order]")
@@ -135,6 +150,11 @@ def _train(train: Callable[..., Any], assignments: list[str], as_json: bool, **f
 @click.option("--label-map", metavar="FILE", help="From a corpus's codes to its classes.")
 @click.option("--ignore", metavar="CODES", help="Source codes that it has no class for.")
 @click.option("--gradients/--no-gradients", default=True, help="Whether they must reach its input.")
+@click.option(
+    "--check-on",
+    metavar="DATA",
+    help="Score a few labelled clouds, and find the axes, frame and class order that fit.",
+)
 @click.option("--device", help="Where to check it.  [default: cpu]")
 @options.tracking
 @options.as_json

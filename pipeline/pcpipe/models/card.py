@@ -17,9 +17,8 @@ import numpy as np
 
 from pcpipe.cloud import UNKNOWN_CONTENT, Cloud, id_fraction
 from pcpipe.config import METHODS, NETWORKS, SamplerConfig, TaskConfig
-from pcpipe.config.networks import BackboneConfig
 from pcpipe.config.training import SceneConfig
-from pcpipe.config.user import USER_MODELS
+from pcpipe.config.user import USER_MODELS, has_fps_layers
 from pcpipe.errors import UsageError
 from pcpipe.labels import LabelClass, LabelMap
 from pcpipe.tasks.scenes import are_scenes
@@ -192,7 +191,7 @@ class Card:
     @property
     def has_levels(self) -> bool:
         """Whether it is a network with FPS layers, which a sampler can stand in for."""
-        return isinstance(self.config(), BackboneConfig) and not self.segments_scenes
+        return has_fps_layers(self.config()) and not self.segments_scenes
 
     @property
     def label_map(self) -> LabelMap | None:

@@ -97,7 +97,11 @@ class GCD(Downsampler):
         _check_input(points)
         if count < 1:
             raise UsageError(f"count must be at least 1, not {count}")
-        seeds = farthest_points(points, count)
+        return self.move(points, farthest_points(points, count), cache)
+
+    def move(self, points: Tensor, seeds: Tensor, cache: Cache) -> Centres:
+        """Centres that start from the rows `seeds` [B, M], for a network that runs FPS itself."""
+        count = seeds.shape[1]
         origins = gather(points, seeds)
         rows = padded_knn(origins, points, self.settings.convex_neighbours)
         patches = gather(points, rows)

@@ -13,7 +13,7 @@ from pcpipe.cloud import NORMAL_NAMES, Cloud
 from pcpipe.colours import COLOURS, colours_in, white_by_value
 from pcpipe.config import TaskConfig
 from pcpipe.config.training import SceneConfig
-from pcpipe.config.user import UserConfig
+from pcpipe.config.user import ROOM_XYZ, UserConfig
 from pcpipe.errors import InputError, UsageError
 
 Attributes = Mapping[str, np.ndarray]
@@ -25,7 +25,11 @@ _TRIPLES = {"normals": NORMAL_NAMES, "colours": [COLOURS], "colors": [COLOURS]}
 
 
 def attribute_count(config: TaskConfig) -> int:
-    return len(attribute_names(config))
+    return sum(channel_widths(config))
+
+
+def channel_widths(config: TaskConfig) -> list[int]:
+    return [3 if name in (*_TRIPLES, ROOM_XYZ) else 1 for name in _channels(config)]
 
 
 def attribute_names(config: TaskConfig) -> list[str]:
@@ -46,13 +50,21 @@ def channels_of(
     config: TaskConfig, unit: np.ndarray, balls: Balls, attributes: Sequence[Attributes]
 ) -> np.ndarray:
     """[B, N, C] for clouds whose points are `unit` [B, N, 3] in their `balls`."""
-    columns = [attribute_columns(config, named, unit.shape[1]) for named in attributes]
+    columns = [attribute_columns(config, *each) for each in zip(attributes, unit, strict=True)]
     return np.concatenate([np.array(columns), frame_channels(config, unit, balls)], axis=2)
 
 
-def attribute_columns(config: TaskConfig, attributes: Attributes, size: int) -> np.ndarray:
-    """[N, A] float32, for a cloud of `size` points."""
-    columns = [np.zeros((size, 0)), *wanted_attributes(config, attributes)]
+def attribute_columns(
+    config: TaskConfig, attributes: Attributes, points: np.ndarray | int
+) -> np.ndarray:
+    """[N, A] float32, for a whole cloud's `points` [N, 3]. Only `ROOM_XYZ` needs more than N."""
+    columns = [np.zeros((points if isinstance(points, int) else len(points), 0))]
+    for name in _channels(config):
+        if name == ROOM_XYZ:
+            assert not isinstance(points, int)
+            columns.append(_within_box(points))
+        else:
+            columns.append(_attribute(name, attributes))
     # Scanners write NaN for no measurement.
     return np.nan_to_num(np.hstack(columns, dtype=np.float32), posinf=0, neginf=0)
 
@@ -63,8 +75,27 @@ def frame_channels(config: TaskConfig, unit: np.ndarray, balls: Balls) -> np.nda
     if isinstance(config, UserConfig) and has_own_frame(config):
         for own, cloud, centre, radius in zip(channels, unit, *balls, strict=True):
             scale = 1 / (np.abs(cloud).max() or 1) if config.normalise == "cube" else radius or 1
-            own[:] = scale, *(centre if config.normalise == "none" else (0, 0, 0))
+            own[:] = scale, *_shift(config, cloud * scale, centre)
     return channels
+
+
+def _shift(config: UserConfig, centred: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    """What to add to a cloud that was `centred` by taking away its mean, which is `centre`."""
+    if config.normalise == "none":
+        return centre
+    shift = np.zeros(3)
+    if config.normalise == "floor":
+        low, high = centred.min(axis=0), centred.max(axis=0)
+        shift -= np.r_[(low[:2] + high[:2]) / 2, low[2]]
+    if (side := config.voxel_size) and isinstance(config, SceneConfig):
+        # Moving by whole cells keeps the points on the grid that the scene was thinned to.
+        shift += (centre - shift + side / 2) % side - side / 2
+    return shift
+
+
+def _within_box(points: np.ndarray) -> np.ndarray:
+    low = points.min(axis=0, initial=np.inf)
+    return (points - low) / np.maximum(points.max(axis=0, initial=-np.inf) - low, 1e-12)
 
 
 def wanted_attributes(config: TaskConfig, attributes: Attributes) -> list[np.ndarray]:
@@ -83,8 +114,13 @@ def require_attributes(config: TaskConfig, clouds: Sequence[Cloud]) -> None:
     raise UsageError(cause)
 
 
-def _wanted(config: TaskConfig) -> tuple[str, ...]:
+def _channels(config: TaskConfig) -> tuple[str, ...]:
     return config.channels if isinstance(config, UserConfig | SceneConfig) else ()
+
+
+def _wanted(config: TaskConfig) -> list[str]:
+    """The channels that are read from attributes."""
+    return [name for name in _channels(config) if name != ROOM_XYZ]
 
 
 def _attribute(wanted: str, attributes: Attributes) -> np.ndarray:

@@ -129,7 +129,7 @@ class Task:
         config, objective = self.config, self.objective
         assert isinstance(config, SceneConfig)
         assert isinstance(objective, SceneSegmentation)
-        columns = attribute_columns(config, attributes, len(points))
+        columns = attribute_columns(config, attributes, points)
         rows = voxel_filter(points, config.grid) if config.grid else np.arange(len(points))
         seen, columns = points[rows], columns[rows]
         answers = np.empty(len(rows), np.int64)

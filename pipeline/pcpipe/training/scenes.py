@@ -255,7 +255,7 @@ def _blocks(
         return
     if (core := cloud.core()) is not None:
         classes = np.where(core, classes, IGNORED)
-    columns = attribute_columns(config, cloud.attributes, len(points))
+    columns = attribute_columns(config, cloud.attributes, points)
     attributes = {} if set(config.samplers) <= set(BUILT_IN) else cloud.attributes
     for window in windows(points, BLOCK_WINDOWS * config.points, 0):
         rows = window.rows[window.is_core]

@@ -1,26 +1,31 @@
 """A model's own source files, kept with it so that it loads on any machine and after any edit."""
 
-import importlib
 import io
 import tempfile
+import traceback
 import zipfile
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from functools import cache, partial, reduce
+from functools import cache, partial
 from pathlib import Path
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import torch
 from torch import nn
 
 from pcpipe import compat
+from pcpipe.compat.vendored import supplying_operations
 from pcpipe.config.user import UserConfig
 from pcpipe.errors import UsageError
+from pcpipe.models.user.devices import AnyDevice
+from pcpipe.models.user.factory import find_factory
 from pcpipe.models.user.imports import (
     StoredImports,
     afresh,
     hidden_neighbours,
     imports_in_functions,
+    skip_initialisers,
     source_files,
 )
 from pcpipe.models.user.isolation import as_a_script, guarded, seeded
@@ -35,6 +40,8 @@ class Built(NamedTuple):
     """What must be active in each call, if the model imports its own files as it runs."""
     exported: Mapping[str, str] = {}
     """The environment variables that its code set, and may read again in a call."""
+    modules: tuple[ModuleType, ...] = ()
+    """Its own modules, which are not left in `sys.modules`."""
 
 
 Exercise = Callable[[Built], None]
@@ -42,25 +49,51 @@ Exercise = Callable[[Built], None]
 
 
 def collect(
-    reference: str, config: UserConfig, include: Iterable[Path], exercise: Exercise
+    reference: str,
+    config: UserConfig,
+    include: Iterable[Path],
+    device: torch.device,
+    exercise: Exercise,
 ) -> tuple[UserConfig, bytes]:
     """Run `file.py:name` or `module:name`, and archive the files that it imported."""
     place, _, name = reference.rpartition(":")
     if place == "__main__":
         raise UsageError("a script cannot be stored as __main__; name its file, as in train.py:Net")
     root, module = _locate(Path(place)) if place.endswith(".py") else (Path.cwd(), place)
-    config = replace(config, factory=f"{module}:{name}")
-    try:
-        with guarded(f"cannot build {reference}"), afresh(root, module.partition(".")[0]):
-            files, is_late = _imported_files(partial(_make, config, root, 0), exercise)
-    except UsageError as error:
-        if hidden := hidden_neighbours(root):
-            advice = f"Python's own {hidden[0]} hides the one in {root}; if you need it, rename it"
-            raise UsageError(f"{error}. {advice}") from error
-        raise
+    is_bare = False
+    while True:
+        config = replace(config, factory=f"{module}:{name}")
+        try:
+            with guarded(f"cannot build {reference}"), afresh(root, module.partition(".")[0]):
+                skipped = skip_initialisers(root, module) if is_bare else {}
+                files, is_late = _imported_files(partial(_make, config, root, 0, device), exercise)
+            break
+        except UsageError as error:
+            if _fails_in_initialiser(error, root, module) and not is_bare:
+                # A package often imports all its models, and with them much that this one lacks.
+                is_bare = True
+            elif "relative import" in str(error) and root.name.isidentifier():
+                # The checkout is itself a package, without saying so.
+                root, module = root.parent, f"{root.name}.{module}"
+            elif hidden := hidden_neighbours(root):
+                advice = (
+                    f"Python's own {hidden[0]} hides the one in {root}; if you need it, rename it"
+                )
+                raise UsageError(f"{error}. {advice}") from error
+            else:
+                raise
     included = _included(include, root)
     is_late |= any(name.endswith(".py") for name in included.keys() - files)
-    return replace(config, imports_late=is_late), _archive(files | included)
+    return replace(config, imports_late=is_late), _archive(skipped | files | included)
+
+
+def _fails_in_initialiser(error: UsageError, root: Path, module: str) -> bool:
+    """Whether an import failed under the `__init__.py` of a package around `module`."""
+    packages = root.joinpath(*module.split(".")).parents
+    initialisers = {str(folder / "__init__.py") for folder in packages}
+    cause = error.__cause__
+    frames = traceback.extract_tb(cause.__traceback__) if isinstance(cause, ImportError) else []
+    return any(frame.filename in initialisers for frame in frames)
 
 
 def collect_folder(
@@ -90,15 +123,16 @@ def build(config: UserConfig, code: bytes, device: torch.device = _CPU, seed: in
         imports = StoredImports(folder if config.factory else folder / _MLFLOW_CODE)
         with imports.active():
             built = _make(config, folder, seed, device)
-    return built._replace(imports=imports if config.imports_late else None)
+    modules = tuple(imports.modules.values())
+    return built._replace(imports=imports if config.imports_late else None, modules=modules)
 
 
 def _make(config: UserConfig, folder: Path, seed: int, device: torch.device = _CPU) -> Built:
     compat.install()
-    with as_a_script() as exported, seeded(seed):
-        factory = _find(config.factory) if config.factory else partial(_from_mlflow, folder, device)
+    with as_a_script() as exported, seeded(seed), supplying_operations(), AnyDevice(device):
+        make = find_factory(config) if config.factory else partial(_from_mlflow, folder, device)
         with seeded(seed):  # Seed again, or one set on import would hide random weights.
-            model = factory(**config.arguments)
+            model = make()
     if not isinstance(model, nn.Module):
         raise UsageError(f"{config.factory} gave a {type(model).__name__}, not a torch.nn.Module")
     return Built(model, exported=exported)
@@ -120,12 +154,6 @@ def _locate(file: Path) -> tuple[Path, str]:
         raise UsageError(f"Python cannot import {file.name}; take the dots out of its name")
     root = next(folder for folder in file.parents if not (folder / "__init__.py").exists())
     return root, ".".join(file.relative_to(root).with_suffix("").parts)
-
-
-def _find(factory: str) -> Callable[..., Any]:
-    module, _, name = factory.partition(":")
-    found: Any = reduce(getattr, name.split("."), importlib.import_module(module))
-    return (lambda: found) if isinstance(found, nn.Module) else found
 
 
 def _from_mlflow(folder: Path, device: torch.device) -> Any:

@@ -2,10 +2,13 @@
 
 import ast
 import importlib
+import os
 import sys
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import module_from_spec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -24,7 +27,7 @@ class StoredImports:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._names = {Path(file.relative_to(root).parts[0]).stem for file in root.rglob("*.py")}
-        self._modules: Modules = {}
+        self.modules: Modules = {}
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         """This comes before `sys.path`, to which the code may add the folder it was copied from."""
@@ -33,13 +36,13 @@ class StoredImports:
     @contextmanager
     def active(self) -> Iterator[None]:
         with _set_aside(lambda: _modules_in(self._names), [self._root]):
-            sys.modules.update(self._modules)
+            sys.modules.update(self.modules)
             sys.meta_path.insert(0, self)
             try:
                 yield
             finally:
                 sys.meta_path.remove(self)
-                self._modules = _modules_in(self._names)
+                self.modules = _modules_in(self._names)
 
 
 @contextmanager
@@ -54,6 +57,21 @@ def afresh(root: Path, entry: str = "") -> Iterator[None]:
         yield
 
 
+def skip_initialisers(root: Path, module: str) -> dict[str, Path]:
+    """Make the packages around `module` without running their `__init__.py`. Use under `afresh`.
+
+    Gives the empty files to store in place of those.
+    """
+    parts, skipped = module.split("."), {}
+    for names in (parts[:depth] for depth in range(1, len(parts))):
+        spec = ModuleSpec(".".join(names), None, is_package=True)
+        spec.submodule_search_locations = [str(root.joinpath(*names))]
+        package = sys.modules[spec.name] = module_from_spec(spec)
+        del package.__file__  # It is None, on which `inspect` fails for a name that it has seen.
+        skipped["/".join([*names, "__init__.py"])] = Path(os.devnull)
+    return skipped
+
+
 def hidden_neighbours(root: Path) -> list[str]:
     """The modules in `root` that cannot be imported, as Python's own come first."""
     return sorted(_neighbours(root) & _NEVER_HIDDEN & sys.modules.keys())
@@ -63,7 +81,7 @@ def source_files() -> dict[str, Path]:
     """The files of the user's modules, each at the path that its import name gives."""
     files = {}
     for name, module in _users_modules().items():
-        if file := vars(module).get("__file__"):
+        if (file := vars(module).get("__file__")) and not _is_generated(name):
             ending = "/__init__.py" if Path(file).name == "__init__.py" else ".py"
             files[name.replace(".", "/") + ending] = Path(file)
     return files
@@ -109,7 +127,12 @@ def _neighbours(root: Path) -> set[str]:
 
 def _modules_in(packages: Iterable[str]) -> Modules:
     wanted = set(packages) - {"__main__"}
-    return {name: each for name, each in sys.modules.copy().items() if _package(name) in wanted}
+    prefixes = tuple(f"{package}_" for package in wanted)
+    return {
+        name: each
+        for name, each in sys.modules.copy().items()
+        if _package(name) in wanted or (name.startswith(prefixes) and _is_generated(name))
+    }
 
 
 def _users_modules() -> Modules:
@@ -120,14 +143,22 @@ def _users_modules() -> Modules:
         known = vars(module) if isinstance(module, ModuleType) else {}
         file, spec = known.get("__file__"), known.get("__spec__")
         places = known.get("__path__", ()) if spec and spec.origin is None else [file]
-        # Torch writes modules of its own into temporary folders.
-        if name.startswith(("__main__", "__mp_main__", "_remote_module")):
+        # Torch and PyG write modules of their own into temporary folders.
+        if name.startswith(("__main__", "__mp_main__", "_remote_module", "torch_geometric.")):
             continue
         if any(isinstance(place, str) and is_users(place) for place in places):
             found[name] = module
             if file and not file.endswith(".py"):
                 compiled.add(_package(name))
     return {name: module for name, module in found.items() if _package(name) not in compiled}
+
+
+def _is_generated(name: str) -> bool:
+    """PyG writes a module for each layer's class, named after the module that defines the class."""
+    if not name.endswith(("_propagate", "_edge_updater")):
+        return False
+    file = getattr(sys.modules.get(name), "__file__", None) or ""
+    return Path(file).parent == Path(tempfile.gettempdir())
 
 
 def _package(module: str) -> str:

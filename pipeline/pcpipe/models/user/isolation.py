@@ -7,6 +7,7 @@ import logging
 import multiprocessing
 import os
 import random
+import re
 import signal
 import sys
 import sysconfig
@@ -30,6 +31,8 @@ _LIBRARIES = (
     *(Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")),
     Path(__file__).parents[2],
 )
+# PyG is often run from a checkout.
+_LIBRARY_FOLDERS = {"site-packages", "dist-packages", "torch_geometric"}
 _LONGEST_CAUSE = 300
 # Calls take turns, as a model may keep state on itself, and the settings here are process-wide.
 _RUNNING = threading.RLock()
@@ -86,8 +89,17 @@ def _torch_generators(device: torch.device | None) -> list[torch.Generator]:
 def is_users(file: str) -> bool:
     """Whether a source file is the user's own, rather than Python's, a library's or pcpipe's."""
     path = Path(file)
-    is_installed = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
-    return path.is_absolute() and not (is_installed or any(map(path.is_relative_to, _LIBRARIES)))
+    if not path.is_absolute() or _LIBRARY_FOLDERS & set(path.parts):
+        return False
+    is_installed = (path.relative_to(top).parts[0] in _installed_in(top) for top in path.parents)
+    return not (any(map(path.is_relative_to, _LIBRARIES)) or any(is_installed))
+
+
+@cache
+def _installed_in(folder: Path) -> set[str]:
+    """The packages that an installer put in a folder, as `pip install --target` does."""
+    records = (file.read_text(errors="replace") for file in folder.glob("*.dist-info/RECORD"))
+    return {re.split("[/,]", line)[0] for record in records for line in record.splitlines()}
 
 
 def one_line(error: BaseException) -> str:
@@ -169,6 +181,9 @@ def as_a_script() -> Iterator[dict[str, str]]:
     before, exported = os.environ.copy(), dict[str, str]()
     with cpu_by_default(), restored(_AROUND_SCRIPTS):
         sys.argv = sys.argv[:1]
+        # Published code is seldom edited, so these would only repeat at every load.
+        for category in (FutureWarning, DeprecationWarning):
+            warnings.simplefilter("ignore", category)
         yield exported
         changed = os.environ.items() - before.items()
         exported.update(each for each in changed if each[0] not in _VISIBLE_DEVICES)

@@ -1,6 +1,7 @@
 """Reading weights as training scripts save them, without running anything in the file."""
 
 import argparse
+import os
 import zipfile
 from collections import OrderedDict
 from collections.abc import Iterator, Mapping
@@ -36,7 +37,7 @@ def load_weights(model: torch.nn.Module, file: Path) -> None:
     found = {
         f"{place}/{prefix}".strip("/."): part
         for place, state in _state_dicts(_read(file))
-        for prefix, part in _parts(state, next(iter(wanted), ""))
+        for prefix, part in _parts(state, list(wanted))
     }
     if not found:
         raise _not_plain(file)
@@ -120,11 +121,20 @@ def _state_dicts(saved: Any, place: str = "") -> list[tuple[str, State]]:
     return [each for key, value in saved.items() for each in _state_dicts(value, f"{place}/{key}")]
 
 
-def _parts(state: State, known_key: str) -> Iterator[tuple[str, State]]:
-    """The whole `state`, and the part under each prefix that the model's `known_key` has in it.
+def _parts(state: State, wanted: list[str]) -> Iterator[tuple[str, State]]:
+    """The whole `state`, and each part of it that has the first of the `wanted` keys.
 
-    DataParallel, torch.compile and Lightning add prefixes, and Lightning its losses' weights too.
+    DataParallel, torch.compile and Lightning add prefixes to a checkpoint's keys, and Lightning
+    its losses' weights too. A wrapper around the network adds a prefix to the model's keys.
     """
     yield "", state
-    for prefix in (key.removesuffix(known_key) for key in state if key.endswith(f".{known_key}")):
-        yield prefix, {k.removeprefix(prefix): v for k, v in state.items() if k.startswith(prefix)}
+    shared = os.path.commonprefix([key.split(".")[:-1] for key in wanted])  # noqa: RUF071
+    for depth in range(len(shared) + 1 if wanted else 0):
+        own = "".join(f"{name}." for name in shared[:depth])
+        ending = wanted[0].removeprefix(own)
+        prefixes = [key.removesuffix(ending) for key in state if f".{key}".endswith(f".{ending}")]
+        for prefix in prefixes:
+            inside = (key for key in state if key.startswith(prefix))
+            yield prefix, {own + key.removeprefix(prefix): state[key] for key in inside}
+        if prefixes:  # A shorter ending would only find the same part again.
+            return

@@ -9,8 +9,8 @@ from pcpipe.config import METHODS, NETWORKS, ReadOptions, SamplerConfig, TaskCon
 from pcpipe.config.data import ReadFlags
 from pcpipe.config.loading import kind_of_preset, presets_of, read_file, resolve
 from pcpipe.config.methods import GCDConfig
-from pcpipe.config.networks import BackboneConfig, SceneNetConfig
-from pcpipe.config.user import UserConfig
+from pcpipe.config.networks import SceneNetConfig
+from pcpipe.config.user import UserConfig, has_fps_layers
 from pcpipe.corpus.batches import check_labels
 from pcpipe.errors import UsageError
 from pcpipe.runtime.trainers import Trainers
@@ -201,7 +201,7 @@ def _preset_for(method: str, task: TaskConfig, wanted: SamplerConfig) -> str:
 def _placed(config: SamplerConfig, task: TaskConfig) -> SamplerConfig:
     if not isinstance(config, GCDConfig):
         return config
-    has_levels = isinstance(task, BackboneConfig)
+    has_levels = has_fps_layers(task)
     if config.placement == "inside" and not has_levels:
         raise UsageError("this task network has no FPS layers to replace; use placement=before")
     return replace(config, placement=config.placement or ("inside" if has_levels else "before"))

@@ -1,0 +1,200 @@
+"""Scoring a user's model on a few labelled clouds, to find the axes, frame and classes it knows.
+
+A *case* is one object, or one window of a scene. A model's answers to it are a table that counts,
+for each true class and each of its outputs, the points or objects that got that output.
+"""
+
+import itertools
+import math
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.stats import binom
+
+from pcpipe.cloud import Cloud
+from pcpipe.config.user import UserConfig
+from pcpipe.tasks.task import KINDS, Task
+
+SIGNIFICANCE = 0.01  # Of a sign test over the cases. It is strict, as dozens of ways are tried.
+LEAST_GAIN = 0.03
+MATCH_DISCOUNT = 2 / 3  # Outputs are likelier to be in a named order than in any other.
+ROUNDS = (
+    1 / 8,
+    3 / 8,
+    1,
+)  # The share of the cases that each round scores. A quarter of ways go on.
+FRAMES = ("ball", "cube", "centre", "floor", "none")
+# A scene has no front, so only the axis that points up is in question.
+UP_AXES = (("x", "y", "z"), ("x", "z", "-y"), ("z", "x", "y"))
+
+Order = tuple[int, ...]
+"""For each output, the true class that it stands for, or -1 for none."""
+
+
+class Case(NamedTuple):
+    cloud: Cloud
+    """Float32 points. A window is in metres."""
+    truth: np.ndarray
+    """The true class, from 0 up, of the cloud [1] or of each point [N], where -1 is unknown."""
+
+
+class Way(NamedTuple):
+    config: UserConfig
+    order: str
+    """The name of the order that its outputs are read in."""
+    score: float
+    """The mean over the classes of the share that is answered rightly."""
+
+
+class Fit(NamedTuple):
+    given: Way
+    best: Way
+    """It is `given`, unless another way is clearly better."""
+    chosen: Way
+    """The best way that has a named order, and leaves the stated settings as they are."""
+    matched: Order | None
+    """The order that the answers suggest, if it beats all named ones. `best` is scored in it."""
+
+
+def rotations() -> list[tuple[str, ...]]:
+    """The 24 values of `axes` that turn a cloud without mirroring it."""
+    found = []
+    for order, signs in itertools.product(
+        itertools.permutations(range(3)), itertools.product((1, -1), repeat=3)
+    ):
+        if np.linalg.det(np.eye(3)[list(order)]) * math.prod(signs) > 0:
+            named = zip(order, signs, strict=True)
+            found.append(tuple(("-" if sign < 0 else "") + "xyz"[axis] for axis, sign in named))
+    return found
+
+
+class Fitting:
+    """Tries ways of calling one model. The first of the named `orders` is the one given."""
+
+    def __init__(
+        self,
+        task_for: Callable[[UserConfig], Task],
+        cases: Sequence[Case],
+        orders: Mapping[str, Order],
+    ) -> None:
+        self._task_for, self._cases, self._orders = task_for, cases, orders
+        self._given_order = next(iter(orders))
+        self._outputs = len(orders[self._given_order])
+        self._classes = 1 + max(int(case.truth.max()) for case in cases)
+        self._tables: dict[tuple[object, ...], list[np.ndarray]] = {}
+
+    def fit(self, config: UserConfig, stated: Collection[str]) -> Fit:
+        """`stated` may hold `axes`, `normalise` and `classes`."""
+        found, given = self._search(config, ()), self._way(config, [self._given_order])
+        best = self._if_better(self._way(found, self._orders), given)
+        usual, matched = self._orders[best.order], None
+        held_out = self._held_out_scores(self._answers(found), usual)
+        if _is_clearly_better(held_out, self._scores(self._answers(best.config), usual), 0.05):
+            matched = _matched(self._answers(found).sum(axis=0), usual)
+            best = Way(found, given.order, float(held_out.sum()))
+        own = self._search(config, stated)
+        orders = [given.order] if matched or "classes" in stated else self._orders
+        return Fit(given, best, self._if_better(self._way(own, orders), given), matched)
+
+    def _search(self, config: UserConfig, fixed: Collection[str]) -> UserConfig:
+        """Choose the axes and then the frame. Under a new frame, choose the axes again."""
+        every_axes = UP_AXES if config.kind == "scene" else rotations()
+        frames = [f for f in FRAMES if f != "floor" or config.kind == "scene"]
+        if config.kind == "scene" and config.voxel_size:
+            frames = [frame for frame in frames if frame not in ("ball", "cube")]
+
+        def vary(start: UserConfig, name: str, values: Sequence[object]) -> UserConfig:
+            others = [v for v in values if v != getattr(start, name) and name not in fixed]
+            return self._race(start, [replace(start, **{name: each}) for each in others])  # type: ignore[arg-type]
+
+        turned = vary(config, "axes", every_axes)
+        framed = vary(turned, "normalise", frames)
+        return turned if framed is turned else vary(framed, "axes", every_axes)
+
+    def _race(self, start: UserConfig, rivals: list[UserConfig]) -> UserConfig:
+        """The best of the `rivals`, by successive halving, if it is clearly better than `start`."""
+        for share in ROUNDS if rivals else ():
+            count = max(2, round(share * len(self._cases)))
+            rivals = sorted(rivals, key=lambda each: -self._merit(each, count).sum())
+            rivals = rivals[: math.ceil(len(rivals) / 4)]
+        count = len(self._cases)
+        wins = rivals and _is_clearly_better(
+            self._merit(rivals[0], count), self._merit(start, count)
+        )
+        return rivals[0] if wins else start
+
+    def _merit(self, config: UserConfig, count: int) -> np.ndarray:
+        """The first cases' scores in whichever order suits them best, known or not."""
+        tables = self._answers(config, count)
+        named = max((self._scores(tables, order) for order in self._orders.values()), key=np.sum)
+        matched = self._held_out_scores(tables, self._orders[self._given_order])
+        return max(named, MATCH_DISCOUNT * matched, key=np.sum)
+
+    def _way(self, config: UserConfig, orders: Collection[str]) -> Way:
+        tables = self._answers(config)
+        scores = {name: self._scores(tables, self._orders[name]) for name in orders}
+        name = max(scores, key=lambda name: scores[name].sum())
+        if not _is_clearly_better(scores[name], scores[self._given_order]):
+            name = self._given_order
+        return Way(config, name, float(scores[name].sum()))
+
+    def _if_better(self, way: Way, given: Way) -> Way:
+        scores = (
+            self._scores(self._answers(w.config), self._orders[w.order]) for w in (way, given)
+        )
+        return way if _is_clearly_better(next(scores), next(scores)) else given
+
+    def _answers(self, config: UserConfig, count: int | None = None) -> np.ndarray:
+        """[cases, classes, outputs] for the first cases, weighted so that the classes are equal."""
+        known = self._tables.setdefault((config.axes, config.normalise), [])
+        if waiting := self._cases[len(known) : count]:
+            task = self._task_for(config)
+            known.extend(self._table(task, case) for case in waiting)
+        tables = np.array(known[:count])
+        totals = np.zeros(self._classes)
+        for case in self._cases[:count]:
+            totals += np.bincount(case.truth[case.truth >= 0], minlength=self._classes)
+        return tables / (totals.clip(min=1) * np.count_nonzero(totals))[:, None]
+
+    def _table(self, task: Task, case: Case) -> np.ndarray:
+        cloud, table = case.cloud, np.zeros((self._classes, self._outputs))
+        if task.segments_scenes:
+            answers = task.segment(cloud.xyz, cloud.attributes)
+        else:
+            scores = task.predict(cloud.xyz[None], [cloud.attributes], [cloud.category or ""])
+            answers = scores.argmax(dim=-1).masked_fill(scores.isnan().any(dim=-1), -1).numpy()
+            answers = answers[0] if KINDS[task.config.kind].labels_points else answers
+        counts = (case.truth >= 0) & (answers >= 0)
+        np.add.at(table, (case.truth[counts], answers[counts]), 1)
+        return table
+
+    def _held_out_scores(self, tables: np.ndarray, usual: Order) -> np.ndarray:
+        """Each case's score in the order that suits all the other cases best."""
+        total = tables.sum(axis=0)
+        return np.array(
+            [self._scores(own[None], _matched(total - own, usual))[0] for own in tables]
+        )
+
+    @staticmethod
+    def _scores(tables: np.ndarray, order: Order) -> np.ndarray:
+        """Each case's share of the score."""
+        outputs = np.flatnonzero(np.array(order) >= 0)
+        return tables[:, np.array(order)[outputs], outputs].sum(axis=1)
+
+
+def _matched(table: np.ndarray, usual: Order) -> Order:
+    """The order with the most right answers in `table`, which in a tie stays with the `usual`."""
+    is_usual = np.arange(len(table))[:, None] == np.array(usual)
+    classes, outputs = linear_sum_assignment(table + 1e-9 * is_usual, maximize=True)
+    order = np.full(len(usual), -1)
+    order[outputs] = classes
+    return tuple(order.tolist())
+
+
+def _is_clearly_better(scores: np.ndarray, others: np.ndarray, level: float = SIGNIFICANCE) -> bool:
+    gains = scores - others
+    wins, losses = (gains > 1e-12).sum(), (gains < -1e-12).sum()
+    return bool(gains.sum() >= LEAST_GAIN and binom.sf(wins - 1, wins + losses, 0.5) < level)
