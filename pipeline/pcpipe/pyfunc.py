@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from pcpipe.cloud import Cloud
+from pcpipe.config.training import SceneConfig
 from pcpipe.errors import UsageError
 from pcpipe.models import loading
 from pcpipe.models.card import ModelFile
 from pcpipe.models.job import JobModels
-from pcpipe.models.prediction import Predictor, usual_sampling
+from pcpipe.models.prediction import Predictor, Sampling
 from pcpipe.ops.frames import localise
 from pcpipe.samplers.arrays import as_batch, sample_array
 from pcpipe.samplers.builtin import BUILT_IN
@@ -41,16 +42,20 @@ class _Model:
 
 
 def _scene_codes(file: ModelFile, points: np.ndarray, named: Mapping[str, Any]) -> np.ndarray:
-    """The attributes that it reads come as further columns, or by name beside the points."""
+    """What it and its sampler read comes as further columns, or by name beside the points."""
     names = attribute_names(file.card.task_config())
+    if file.sampler:
+        reader = SceneConfig(channels=tuple(file.sampler.card.settings.get("channels", ())))
+        names += [name for name in attribute_names(reader) if name not in names]
     if points.shape[-1:] == (3,) and all(name in named for name in names):
         points = np.concatenate([points, *(np.asarray(named[n])[..., None] for n in names)], -1)
     if points.shape[-1:] != (3 + len(names),):
         raise UsageError(f"this model takes the columns {', '.join(['x', 'y', 'z', *names])}")
-    sampler, level = usual_sampling(file.card)
-    if sampler not in BUILT_IN:
-        raise UsageError(f"this model needs the sampler {sampler}; use pcpipe.predict")
-    predictor = Predictor(JobModels((sampler,), (file,), "cpu"), level, file.card.label_map)
+    sampling = Sampling.of(file.card)
+    if not file.sampler and sampling.sampler not in BUILT_IN:
+        raise UsageError(f"this model needs the sampler {sampling.sampler}; use pcpipe.predict")
+    models = JobModels((file.sampler or sampling.sampler,), (file,), "cpu")
+    predictor = Predictor(models, sampling, file.card.label_map)
     points = points if points.dtype == np.float32 else points.astype(np.float64)
     scenes = as_batch(points[..., :3])
     columns = points.reshape(*scenes.shape[:2], 3 + len(names))[..., 3:]

@@ -12,7 +12,7 @@ from pcpipe.cloud import Cloud, id_fraction
 from pcpipe.config import NETWORKS, ReadOptions
 from pcpipe.config.label_maps import load_label_map
 from pcpipe.config.loading import resolve
-from pcpipe.corpus import Corpus
+from pcpipe.corpus import Corpus, CorpusReader
 from pcpipe.errors import UsageError
 from pcpipe.layers.downsampling import FarthestPoints
 from pcpipe.models import loading
@@ -28,6 +28,7 @@ from streets import GROUND, PAINT, POLE, street, write_street
 
 TINY = {
     "points": 256,
+    "inference_points": 512,
     "windows": 48,
     "widths": [16, 24],
     "strides": [1, 4],
@@ -152,6 +153,26 @@ def test_python_pyfunc_and_files_give_the_same_answers(seg, tmp_path):
     assert model.predict(np.column_stack([xyz, intensity])).tolist() == expected
     with pytest.raises(UsageError, match="x, y, z, intensity"):
         model.predict(xyz)
+
+
+@pytest.mark.parametrize("suffix", ["las", "npz"])
+def test_a_scan_is_labelled_tile_by_tile(seg, suffix, tmp_path, monkeypatch):
+    xyz, intensity, codes = street(9)
+    write_street(tmp_path / "las" / "new.las", 9, labelled=False)
+    (tmp_path / "npz").mkdir()
+    np.savez(tmp_path / "npz" / "new.npz", xyz=xyz, intensity=intensity)
+    (cloud,) = pcpipe.read(tmp_path / suffix)
+    expected = pcpipe.predict(cloud, seg, tile=16)
+    assert miou(codes, expected) > 0.7
+    assert not np.array_equal(expected, pcpipe.predict(cloud, seg, tile=4, overlap=0, res=1))
+
+    if suffix == "las":
+        monkeypatch.delattr(CorpusReader, "_read_file")  # It is never read whole.
+    result = pcpipe.predict(tmp_path / suffix, seg, tmp_path / "out", tile=16, address="inline")
+    monkeypatch.undo()
+    (written,) = pcpipe.read(result.out)
+    assert np.array_equal(written.xyz, cloud.xyz)
+    assert np.array_equal(written.point_labels(), expected)
 
 
 def test_gcd_stands_in_for_its_fps_layers_and_learns(streets):

@@ -26,6 +26,7 @@ from pcpipe.tasks.scenes import are_scenes
 CARD = "pcpipe-model.json"
 WEIGHTS = "weights.safetensors"
 CODE = "code.zip"
+SAMPLER = "sampler"
 FORMAT_VERSION = 2
 GUIDED, CRITICAL = "guided", "critical"
 GUIDED_SAMPLERS = (GUIDED, CRITICAL)
@@ -171,7 +172,10 @@ class Card:
     labelling: dict[str, Any] | None = None
     """For a segmenter of scenes, the `Labelling` that it learned under."""
     sampling: dict[str, Any] | None = None
-    """For a segmenter of scenes, the `sampler` and `res` that `predict` thins a scene by."""
+    """For a segmenter of scenes, the `sampler` and `res` that `predict` thins a scene by.
+
+    If it learned from a dataset, any `tile`, `overlap` and `max_points` of that are here too.
+    """
     task: str | None = None
     """The task network that a sampler was trained against."""
     task_identity: str | None = None
@@ -239,6 +243,8 @@ class ModelFile:
     card: Card = field(compare=False)
     weights: bytes = field(compare=False, repr=False)
     code: bytes = field(default=b"", compare=False, repr=False)
+    sampler: "ModelFile | None" = field(default=None, compare=False, repr=False)
+    """For a segmenter, a copy of the trained sampler that `card.sampling` names."""
     hash: str = field(init=False)
     """SHA-256 of the weights, settings and code. Models with equal hashes are equal."""
 
@@ -292,6 +298,8 @@ class ModelFile:
         (folder / WEIGHTS).write_bytes(self.weights)
         if self.card.is_users:
             (folder / CODE).write_bytes(self.code)
+        if self.sampler:
+            self.sampler.save(folder / SAMPLER)
         (folder / CARD).write_text(json.dumps(asdict(self.card), indent=2) + "\n")
 
     @classmethod
@@ -313,7 +321,11 @@ class ModelFile:
                 fields["data"] = TrainingData.parse(fields["data"])
             card = Card(**fields)
             code = file.with_name(CODE).read_bytes() if card.is_users else b""
-            return cls(card, file.with_name(WEIGHTS).read_bytes(), code)
+            inner = file.with_name(SAMPLER)
+            sampler = cls.load(inner, origin) if card.sampling and inner.is_dir() else None
+            if sampler and sampler.card.role != "sampler":
+                raise UsageError(f"its {SAMPLER} folder holds another kind of model")
+            return cls(card, file.with_name(WEIGHTS).read_bytes(), code, sampler)
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise UsageError(f"cannot load the model in {origin or folder}: {error}") from error
 

@@ -133,8 +133,9 @@ class Task:
         rows = voxel_filter(points, config.grid) if config.grid else np.arange(len(points))
         seen, columns = points[rows], columns[rows]
         answers = np.empty(len(rows), np.int64)
-        remaining = windows(seen, config.points, config.margin)
-        while some := list(islice(remaining, max(1, WINDOW_BATCH_POINTS // config.points))):
+        size = config.inference_points or config.points
+        remaining = windows(seen, size, config.margin, fit=bool(config.inference_points))
+        while some := list(islice(remaining, max(1, WINDOW_BATCH_POINTS // size))):
             inside, is_core = map(np.array, zip(*some, strict=True))
             inputs = self._tensor(window_inputs(config, seen[inside], columns[inside]))
             output = self._output(inputs, self._tensor(np.full(len(inside), -1)))

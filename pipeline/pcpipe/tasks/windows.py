@@ -14,13 +14,16 @@ class Window(NamedTuple):
     """Which of them it answers for. The rest are the margin, which neighbouring windows share."""
 
 
-def windows(points: np.ndarray, size: int, margin: float) -> Iterator[Window]:
+def windows(points: np.ndarray, size: int, margin: float, fit: bool = False) -> Iterator[Window]:
     """Windows of `size` rows, whose cores hold each of `points` [N, 3] once.
 
     The share `margin` of each, or more, is context. A scene of up to `size` points is one window.
+    With `fit`, windows are smaller than `size` where that leaves them enough context.
     """
     count = len(points)
     pieces = 1 if count <= size else math.ceil(count / max(1, int(size * (1 - margin))))
+    if fit and pieces > 1:
+        size = min(size, math.ceil(math.ceil(count / pieces) / (1 - margin)))
     return _split(points[:, :2], np.arange(count), np.zeros(0, np.int64), pieces, size)
 
 

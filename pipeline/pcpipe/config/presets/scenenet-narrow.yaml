@@ -1,5 +1,7 @@
 # Sized for 20 minutes on two cores, whatever the size of the corpus.
 points: 4096
+inference_points: 16384
+margin: 0.25
 widths: [32, 64, 96, 128]
 strides: [1, 4, 4, 4]
 neighbours: [8, 16, 16, 16]

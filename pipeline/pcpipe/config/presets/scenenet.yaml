@@ -1,5 +1,7 @@
 # Sized for a GPU.
 points: 16384
+inference_points: 65536
+margin: 0.25
 epochs: 100
 windows: 2048
 batch_size: 8
