@@ -192,7 +192,7 @@ def test_evaluate_without_a_network_reports_label_miou(streets, mlflow_client):
     gain = found["labels", "2%", "label_miou_gain"]["value"]
     assert gain == pytest.approx(labels["value"] - fps["value"])
     assert (labels["reads_labels"], fps["reads_labels"]) == (True, False)
-    assert "label mIoU within 1 point of the full cloud is 100% by fps" in rows.verdict[-1]
+    assert "within 1 percentage point of the full cloud is 100% by fps" in rows.verdict[-1]
     text = evaluation_text(rows)
     assert all(part in text for part in ("IoU by class at 2m", "<pole>", "labels!"))
     json.dumps(rows, allow_nan=False)
@@ -283,5 +283,5 @@ def test_a_segmenter_is_scored_by_scene_miou_and_never_on_points_that_leak(raw, 
     insisted = pcpipe.evaluate(raw, "street", [out], allow_leak=True, report=False)
     assert insisted[1]["reads_labels"]
     assert "give the answers away" in insisted.notes[0]
-    with pytest.raises(UsageError, match="not offered on scenes"):
-        pcpipe.evaluate(raw, "street", protocol="retrain")
+    with pytest.raises(UsageError, match="give the answers away"):
+        pcpipe.evaluate(raw, "street", "labels", protocol="retrain")

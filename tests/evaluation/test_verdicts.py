@@ -36,7 +36,8 @@ def test_the_verdict_follows_the_intervals_and_ignores_a_lucky_small_resolution(
     rows = [row(res, "accuracy", value=0.9, within_tolerance=ok) for res, ok in passes.items()]
     rows += [row(res, "accuracy_gain", low=low, high=high) for res, (low, high) in gains.items()]
     assert verdict(rows, 0.02, "accuracy") == [
-        "frozen, n: s* is within 2 points of the full cloud from 32 points; it beats FPS at 8, 16; "
+        "frozen, n: s* is within 2 percentage points of the full cloud from 32 points; "
+        "it beats FPS at 8, 16; "
         "FPS is as good at 32; FPS is better at 64; no clear difference from FPS at 128."
     ]
 

@@ -1,5 +1,6 @@
 """Segmenters of scenes: windows, training, users' own, guiding and prediction."""
 
+import re
 from dataclasses import replace
 
 import laspy
@@ -8,15 +9,19 @@ import pytest
 import torch
 
 import pcpipe
+from pcpipe.cli.output import evaluation_text
 from pcpipe.cloud import Cloud, id_fraction
 from pcpipe.config import NETWORKS, ReadOptions
 from pcpipe.config.label_maps import load_label_map
 from pcpipe.config.loading import resolve
 from pcpipe.corpus import Corpus, CorpusReader
 from pcpipe.errors import UsageError
+from pcpipe.evaluation.verdict import deployment
 from pcpipe.layers.downsampling import FarthestPoints
 from pcpipe.models import loading
 from pcpipe.models.card import ModelFile, Use, output_classes, uses_of
+from pcpipe.tasks.intervals import Estimate, over_seeds
+from pcpipe.tasks.memory import TensorMemory
 from pcpipe.tasks.windows import windows
 from pcpipe.tracking import Tracker, find_model
 from pcpipe.training.data import divide
@@ -132,6 +137,62 @@ def test_it_learns_from_shape_and_intensity_and_evaluate_counts_every_point(seg,
     assert scores["full"] == pytest.approx(miou(truth, pcpipe.predict(cloud, seg)))
     assert scores["density"] == pytest.approx(miou(truth, pcpipe.predict(cloud, seg, res="25%")))
     assert scores["full"] > 0.9
+
+
+def test_retraining_pools_its_seeds_and_says_what_a_level_costs(seg, streets):
+    options = {"protocol": "retrain", "epochs": 1, "address": "inline"}
+    rows = pcpipe.evaluate(streets, seg, "random", res="10%", **options)
+    found = {(row["protocol"], row["sampler"], row["metric"]): row for row in rows}
+    own, fps = (found["retrain", name, "miou"] for name in ("random", "fps"))
+    assert len(own["by_seed"]) == 3
+    assert len(set(own["by_seed"] + fps["by_seed"])) > 2
+    assert own["value"] == pytest.approx(np.mean(own["by_seed"]))
+    assert own["value"] == pytest.approx(np.mean(list(own["by_class"].values())))
+    gains = found["retrain", "random", "miou_gain"]["by_seed"]
+    assert gains == pytest.approx(np.subtract(own["by_seed"], fps["by_seed"]))
+    assert own["training_seconds"] > 0
+    assert own["training_bytes"] > own["network_bytes"] > 0
+    full, thin = (found["frozen", name, "miou"]["network_bytes"] for name in ("full", "random"))
+    assert full > 3 * thin
+    assert any(line.startswith("Deploy ") for line in rows.verdict)
+    assert "CPU s to train" in evaluation_text(rows)
+
+
+def test_seeds_widen_an_interval_as_they_differ():
+    alike, apart = (
+        [Estimate(x, x - 0.03, x + 0.03) for x in (0.5 - d, 0.5, 0.5 + d)] for d in (0, 0.02)
+    )
+    assert over_seeds(alike, (0, 1)) == pytest.approx((0.5, 0.47, 0.53))
+    reach = np.hypot(0.03, 4.303 * 0.02 / 3**0.5)
+    assert over_seeds(apart, (0, 1)) == pytest.approx((0.5, 0.5 - reach, 0.5 + reach), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("frozen", "retrained", "sampling_ms", "expected"),
+    [
+        (0.795, 0.7, 5, "Deploy seg with `predict --sampler fps --res 5%`.* 4.0 times"),
+        (0.7, 0.795, 5, "Deploy a network from `train-task --sampler fps --res 5%`"),
+        (0.7, 0.75, 5, "Deploy seg on full scenes.*If time matters more, use a network.* 75.0%"),
+        (0.8, 0.8, 500, "Deploy seg on full scenes[^%]*$"),
+    ],
+)
+def test_the_verdict_deploys_what_is_as_good_and_faster(frozen, retrained, sampling_ms, expected):
+    shared = {"metric": "miou", "classes": [], "reads_labels": False, "needs_task": False}
+    thin = shared | {"sampler": "fps", "res": "5%", "network_ms_per_cloud": 20}
+    thin["ms_per_cloud"] = sampling_ms
+    rows = [
+        shared | {"network": "seg", "value": 0.8, "network_ms_per_cloud": 100},
+        thin | {"network": "seg", "protocol": "frozen", "value": frozen},
+        thin | {"network": "fresh", "protocol": "retrain", "value": retrained},
+    ]
+    assert re.match(expected, " ".join(deployment(rows, 0.01)))
+
+
+def test_memory_counts_what_is_held_at_once():
+    with TensorMemory() as memory:
+        for _ in range(3):
+            torch.ones(1000).view(10, 100).exp()
+    assert memory.peak == 8000
 
 
 def test_python_pyfunc_and_files_give_the_same_answers(seg, tmp_path):

@@ -33,6 +33,7 @@ from pcpipe.cli.output import evaluation_text, exit_code, say, say_json, sweep_t
 @click.option("--transfer", metavar="MODEL,...", help="Other networks to score with.")
 @click.option("--retrain-net", metavar="PRESET", help="What to retrain.  [default: the task's own]")
 @click.option("--epochs", type=int, help="Of retraining.  [default: the recipe's]")
+@click.option("--seeds", type=int, help="Retrainings of a case.  [default: 3 for scenes, or 1]")
 @click.option(
     "--tolerance",
     type=float,

@@ -239,6 +239,10 @@ class SceneNetConfig(BackboneConfig, SceneConfig):
     """The built-in samplers that make those samples. `predict` uses the first."""
     class_balance: float = within(0.5, 0, 1)
     """A class is weighted by its frequency to minus this power, in the loss and in the draws."""
+    relief: float = within(0.0, 0)
+    """Half of the windows are laid over random hills, whose slope is up to about this."""
+    intensity_dropout: float = within(0.2, 0, 1)
+    """The share of windows whose intensities are zero, so that shape alone must serve too."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -75,7 +75,7 @@ class SceneConfig(TaskConfig):
     margin: float = within(0.5, 0, 0.95)
     """The share of a window's points that are only context, and are answered for by another."""
     inference_points: int = within(0, 0)
-    """The most in a window once it is trained, if the network takes any number. With 0, `points`."""
+    """The most in a window after training, if the network takes any number. With 0, `points`."""
 
 
 @dataclass(frozen=True, kw_only=True)

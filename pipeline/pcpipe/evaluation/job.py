@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -13,16 +13,19 @@ from pcpipe.cloud import Cloud, Reject
 from pcpipe.corpus import CorpusReader, Piece
 from pcpipe.corpus.batches import batched, mapped, usable
 from pcpipe.evaluation.examples import Answers, keep_worst
-from pcpipe.evaluation.plan import FULL, Case, Plan
+from pcpipe.evaluation.plan import FULL, Case, Plan, Scorer
 from pcpipe.evaluation.scores import COSTS, Scores
 from pcpipe.evaluation.stored_samples import StoredSamples
 from pcpipe.fs import Location
 from pcpipe.models.card import Use, cloud_keys, uses_of
-from pcpipe.models.scoring import count_answers, score_samples, unit_points
+from pcpipe.models.scoring import count_answers, score_samples, segment_sample, unit_points
 from pcpipe.ops.confusion import confusion
 from pcpipe.samplers.base import BATCH_POINTS, CloudBatch, Sample, Sampler
 from pcpipe.samplers.run import grouped, run_sampler
 from pcpipe.tasks.metrics import LABEL_MIOU, SCENE_MIOU, confusions
+
+if TYPE_CHECKING:
+    from pcpipe.tasks.task import Task
 
 Samples = dict[Case, Sample]
 UnitPoints = dict[Case, np.ndarray]
@@ -44,6 +47,11 @@ class EvaluationJob:
     def datasets(self) -> dict[str, StoredSamples]:
         stored = (each for each in self.plan.candidates if isinstance(each.source, Location))
         return {each.name: StoredSamples(cast(Location, each.source)) for each in stored}
+
+    @cached_property
+    def watched_sizes(self) -> list[int]:
+        """The scenes whose memory this worker has measured: its first, and any twice as large."""
+        return []
 
     def samplers(self) -> dict[str, Sampler]:
         names = [each.name for each in self.plan.candidates if each.name not in self.datasets]
@@ -123,6 +131,10 @@ def evaluate_shard(job: EvaluationJob, pieces: list[Piece]) -> Scores:
             if not job.datasets and len(cloud.xyz) > WARM_UP_POINTS:
                 cloud = cloud.take(np.arange(0, len(cloud.xyz), len(cloud.xyz) // WARM_UP_POINTS))
             _score(job, [CloudBatch.of([cloud])], Scores())
+        size = batches[0].points.shape[1]
+        if job.plan.segments_scenes and size >= 2 * max(job.watched_sizes, default=0):
+            job.watched_sizes.append(size)
+            _measure_memory(job, batches[0].one(0), scores)
         _score(job, batches, scores)
     return scores
 
@@ -139,7 +151,7 @@ def _score(job: EvaluationJob, batches: list[CloudBatch], scores: Scores) -> Non
         answers: Answers = {}
         if not job.plan.scorers:
             _score_true_labels(batch, samples, scores)
-        elif job.plan.scorers[0].file.card.segments_scenes:
+        elif job.plan.segments_scenes:
             answers = _run_segmenters(job, batch, samples, scores)
         else:
             _run_scorers(job, batch, samples, points, scores)
@@ -157,21 +169,34 @@ def _score_true_labels(batch: CloudBatch, samples: Samples, scores: Scores) -> N
 def _run_segmenters(
     job: EvaluationJob, batch: CloudBatch, samples: Samples, scores: Scores
 ) -> Answers:
-    """Give the first network's answers. It is timed, since time is what a smaller scene buys."""
+    """Give the first network's answers. Each is timed, since time is what a smaller scene buys."""
     first = {}
-    for number, task in enumerate(job.plan.job_models.load()[1]):
-        for case in (FULL, *samples):
-            started = time.thread_time()
-            counts, answers = count_answers(task, batch, samples.get(case))
-            seconds = time.thread_time() - started
-            scores.add(number, case, {SCENE_MIOU.statistic: counts})
+    for number, (scorer, task) in enumerate(_scorers(job)):
+        for case in filter(scorer.scores, (FULL, *samples)):
+            counts, answers, seconds = count_answers(task, batch, samples.get(case))
+            scores.add(number, case, {SCENE_MIOU.statistic: counts, "network_ms": 1000 * seconds})
             if number == 0:
                 first[case] = answers
-                each = np.full(len(counts), 1000 * seconds / len(counts))
-                scores.add(COSTS, case, {"network_ms": each})
                 if case == FULL:
-                    scores.seconds[FULL] += seconds
+                    scores.seconds[FULL] += seconds.sum()
     return first
+
+
+def _measure_memory(job: EvaluationJob, batch: CloudBatch, scores: Scores) -> None:
+    """Watching every tensor slows a network down, so this is a pass of its own, over one scene."""
+    from pcpipe.tasks.memory import TensorMemory  # This imports torch.
+
+    (samples,) = job.sample([batch], Scores())
+    for number, (scorer, task) in enumerate(_scorers(job)):
+        cases = [scorer.trained_on] if scorer.trained_on else [FULL, *samples]
+        for case in cases:
+            with TensorMemory() as memory:
+                segment_sample(task, batch, 0, samples.get(case))
+            scores.peaks[number, case] = memory.peak
+
+
+def _scorers(job: EvaluationJob) -> "Iterator[tuple[Scorer, Task]]":
+    return zip(job.plan.scorers, job.plan.job_models.load()[1], strict=True)
 
 
 def _run_scorers(
@@ -179,9 +204,9 @@ def _run_scorers(
 ) -> None:
     from pcpipe.samplers.learned import LearnedSampler  # This imports torch.
 
-    samplers, tasks = job.samplers(), job.plan.job_models.load()[1]
+    samplers = job.samplers()
     cases = [case for candidate in job.plan.candidates for case in candidate.cases]
-    for number, (scorer, task) in enumerate(zip(job.plan.scorers, tasks, strict=True)):
+    for number, (scorer, task) in enumerate(_scorers(job)):
         targets = task.targets(points[FULL], batch.clouds, batch.balls)
         started = time.thread_time()
         scores.add(number, FULL, task.measure(targets))

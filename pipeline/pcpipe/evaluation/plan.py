@@ -63,6 +63,16 @@ class Candidate(NamedTuple):
         return [Case(self.name, level) for level in self.levels] or [Case(self.name)]
 
 
+class TrainingCost(NamedTuple):
+    """What it took to retrain a segmenter of scenes, on one thread."""
+
+    seconds: float
+    seconds_per_pass: float
+    """At that rate, of seeing each sampled point once."""
+    bytes: int
+    """The samples, and the tensors of one step."""
+
+
 class Scorer(NamedTuple):
     """One of the task networks that the samples are given to."""
 
@@ -71,9 +81,17 @@ class Scorer(NamedTuple):
     protocol: Protocol
     trained_on: Case | None = None
     """For `retrain`, the samples that it learned from."""
+    repeat: int = 0
+    """Which of the networks that learned from those samples it is. Each has its own seed."""
+    cost: TrainingCost | None = None
 
     def scores(self, case: Case) -> bool:
-        """Whether it is given that case, besides the full clouds."""
+        """Whether it is given that case.
+
+        A segmenter that was retrained on samples of scenes is never deployed on whole ones.
+        """
+        if case == FULL:
+            return not (self.trained_on and self.file.card.segments_scenes)
         if self.trained_on:
             return case in (self.trained_on, Case(BASELINE, self.trained_on.level))
         return case.level is not None or self.file.card.has_levels
@@ -91,6 +109,8 @@ class TrueLabels(NamedTuple):
     name: str = "true labels"
     protocol: Protocol = "frozen"
     trained_on: None = None
+    repeat: int = 0
+    cost: None = None
 
     def flatters(self, candidate: Candidate) -> bool:
         return False
@@ -113,6 +133,10 @@ class Plan:
             own = (candidate.source, *candidate.makers)
             files += [(candidate.name, file) for file in own if isinstance(file, ModelFile)]
         return [(name, file.card) for name, file in files]
+
+    @property
+    def segments_scenes(self) -> bool:
+        return any(scorer.file.card.segments_scenes for scorer in self.scorers[:1])
 
     @property
     def metrics(self) -> tuple[Metric, ...]:

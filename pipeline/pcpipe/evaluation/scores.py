@@ -41,6 +41,8 @@ class Scores:
     """How many clouds were not scored, because a model had seen them."""
     seconds: dict[Case, float] = field(default_factory=lambda: defaultdict(float))
     """CPU time by case: of sampling or, for the full clouds, of the main network."""
+    peaks: dict[tuple[int, Case], int] = field(default_factory=dict)
+    """By scorer and case, the most bytes that a segmenter's tensors took."""
     attributes: set[str] = field(default_factory=set)
     worst: list[Example] = field(default_factory=list)
     rejects: list[Reject] = field(default_factory=list)
@@ -94,4 +96,6 @@ class Scores:
             whole.rejects += shard.rejects
             for case, seconds in shard.seconds.items():
                 whole.seconds[case] += seconds
+            for pair, peak in shard.peaks.items():
+                whole.peaks[pair] = max(peak, whole.peaks.get(pair, 0))
         return whole

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -17,12 +18,13 @@ from pcpipe.evaluation.plan import (
     Plan,
     Scorer,
     TrueLabels,
+    base_metric,
 )
 from pcpipe.evaluation.scores import COSTS, Scores
 from pcpipe.labels import Labelling
 from pcpipe.models.card import Use
 from pcpipe.ops.confusion import Confusion
-from pcpipe.tasks.intervals import Estimate
+from pcpipe.tasks.intervals import Estimate, over_seeds
 from pcpipe.tasks.metrics import Groups, Metric, SceneMIoU, is_known
 
 Row = dict[str, Any]
@@ -48,17 +50,24 @@ class Summary:
             return
         candidates = [Candidate(FULL.sampler, "", ()), *self.plan.candidates]
         for number, scorer in enumerate(self.scorers):
+            if scorer.repeat:
+                continue
             cases = [
                 (candidate, case)
                 for candidate in candidates
                 for case in candidate.cases
                 if scorer.trained_on in (None, case) and self._values(number, case) is not None
             ]
-            figures = [self._figures(number, case) for _, case in cases]
-            for metric in dict.fromkeys(name for each in figures for name in each):
+            figures = [[self._figures(n, case) for n in self._repeats(number)] for _, case in cases]
+            for metric in dict.fromkeys(name for each in figures for name in each[0]):
                 for (candidate, case), own in zip(cases, figures, strict=True):
-                    if metric in own:
-                        yield self._row(number, candidate, case, metric, own[metric])
+                    if metric in own[0]:
+                        yield self._row(number, candidate, case, metric, [x[metric] for x in own])
+
+    def _repeats(self, number: int) -> list[int]:
+        """A scorer, and those that differ from it only in their seed."""
+        case = self.scorers[number].trained_on
+        return [n for n, x in enumerate(self.scorers) if x.trained_on == case] if case else [number]
 
     def _figures(self, number: int, case: Case) -> dict[str, Estimate]:
         figures = {}
@@ -71,21 +80,21 @@ class Summary:
                 figures[metric.name] = metric.estimate(values, self.groups)
         # A backbone's own layers are FPS, so a layer inside it is compared with the full cloud.
         fps = Case(BASELINE, case.level) if case.level else FULL
-        trained_on = [scorer.trained_on for scorer in self.scorers]
-        rival = trained_on.index(fps) if trained_on[number] else number
+        scorer, origins = self.scorers[number], [(x.trained_on, x.repeat) for x in self.scorers]
+        rival = origins.index((fps, scorer.repeat)) if scorer.trained_on else number
 
         def add_gain(name: str, own: np.ndarray | None, rivals: np.ndarray | None) -> None:
             if case != fps and own is not None and rivals is not None:
                 figures[name + GAIN] = self.main.difference(own, rivals, self.groups)
 
         add_gain(self.main.name, self._values(number, case), self._values(rival, fps))
-        if not trained_on[number]:
+        if not scorer.trained_on:
             return figures
         # A retrained network is also scored on ordinary inputs, against the one trained on FPS.
         on_own_samples, figures = figures, {}
         for ending, inputs in ((ON_FULL, FULL), (ON_FPS, fps)):
-            own = self._values(number, inputs)
-            assert own is not None
+            if (own := self._values(number, inputs)) is None:
+                continue
             figures[self.main.name + ending] = self.main.estimate(own, self.groups)
             add_gain(self.main.name + ending, own, self._values(rival, inputs))
         # A guide writes its answer into the points, so a score on its own samples must not lead.
@@ -97,9 +106,10 @@ class Summary:
         return self._values(0 if self.scorers[number].trained_on else number, FULL, metric)
 
     def _row(
-        self, number: int, candidate: Candidate, case: Case, metric: str, figure: Estimate
+        self, number: int, candidate: Candidate, case: Case, metric: str, by_seed: list[Estimate]
     ) -> Row:
-        scorer = self.scorers[number]
+        scorer, bounds = self.scorers[number], (-1.0 if metric.endswith(GAIN) else 0.0, 1.0)
+        figure = over_seeds(by_seed, bounds if base_metric(metric).is_score else None)
         is_own = scorer.flatters(candidate)
         row = {
             "sampler": case.sampler,
@@ -116,7 +126,11 @@ class Summary:
             "selected_clouds": int((self.uses == Use.SELECTED).sum()),
             "placement": "inside" if case != FULL and not case.level else "before",
         }
-        return row | self._details(number, case) if metric == self.main.name else row
+        if len(by_seed) > 1:
+            row["by_seed"] = [each.value for each in by_seed]
+        if metric != self.main.name:
+            return row
+        return row | _pooled([self._details(each, case) for each in self._repeats(number)])
 
     def _details(self, number: int, case: Case) -> Row:
         values, full = self._values(number, case), self._full(number, self.main)
@@ -141,16 +155,21 @@ class Summary:
             return details | {"by_class": self.main.classes(values, self.groups)}
         classes = Confusion.total(values).rows()
         classes = [{"name": self.labelling.name_of(each["label"]), **each} for each in classes]
+        if cost := self.scorers[number].cost:
+            details |= {f"training_{name}": value for name, value in cost._asdict().items()}
         return details | {
             "by_class": {each["name"]: each["iou"] for each in classes},
             "classes": classes,
-            "network_ms_per_cloud": self._cost(case, "network_ms") if number == 0 else None,
+            "network_ms_per_cloud": self._cost(case, "network_ms", number),
+            "network_bytes": self.scores.peaks.get((number, case)),
             "groups": len(set(self.groups.sources)),
         }
 
-    def _cost(self, case: Case, name: str, by_points: bool = False) -> float | None:
+    def _cost(
+        self, case: Case, name: str, number: int = COSTS, by_points: bool = False
+    ) -> float | None:
         """A mean over clouds or, so that slivers of tiles do not dilute it, over their points."""
-        values = self.scores.column(COSTS, case, name)
+        values = self.scores.column(number, case, name)
         if values is None:
             return None
         weights = np.array(self.scores.sizes)[self.is_known] if by_points else None
@@ -159,3 +178,15 @@ class Summary:
     def _values(self, number: int, case: Case, metric: Metric | None = None) -> np.ndarray | None:
         values = self.scores.column(number, case, (metric or self.main).statistic)
         return None if values is None else values[self.is_known]
+
+
+def _pooled(by_seed: Sequence[Any]) -> Any:
+    """Details over seeds: the mean of numbers that differ, and None where findings do."""
+    first = by_seed[0]
+    if all(each == first for each in by_seed):
+        return first
+    if isinstance(first, dict):
+        return {key: _pooled([each[key] for each in by_seed]) for key in first}
+    if isinstance(first, list):
+        return [_pooled(each) for each in zip(*by_seed, strict=True)]
+    return fmean(by_seed) if all(type(each) in (int, float) for each in by_seed) else None

@@ -23,6 +23,15 @@ READS_LABELS = (
 )
 SUFFERING_CLASSES = 3
 _ORDINARY = {ON_FULL: "full clouds", ON_FPS: "FPS samples"}
+_NETWORK_COSTS = {
+    "network_ms_per_cloud": ("network's ms", ",.0f"),
+    "network_bytes": ("network's MB", ",.1f"),
+}
+_TRAINING_COSTS = {
+    "training_seconds": ("CPU s to train", ",.1f"),
+    "training_seconds_per_pass": ("s a pass over the samples", ",.2f"),
+    "training_bytes": ("training's MB", ",.1f"),
+}
 _HEADINGS = {
     "frozen": "Frozen: {}, unchanged",
     "transfer": "Transfer: {}, unseen by the samplers",
@@ -72,10 +81,13 @@ def score_tables(rows: Sequence[Row]) -> Iterator[Table]:
             key = label(row), row["res"]
             line = lines.setdefault(key, {"sampler": label(row), level: short(row["res"])})
             line[_column(row, rows[0]["metric"])] = _cell(row, has_intervals(rows))
+            if "by_seed" in row and row["metric"] == rows[0]["metric"]:
+                line["by seed"] = ", ".join(figure(row["metric"], x) for x in row["by_seed"])
         # FPS has no gains, so the fullest line gives the order of the columns.
         fullest = max(lines.values(), key=len)
         blank = dict.fromkeys(fullest, "")
         yield Table.of(heading, (blank | line for line in lines.values()))
+    yield from _retraining_tables(rows)
 
 
 def _column(row: Row, main: str) -> str:
@@ -127,14 +139,34 @@ def cost_table(rows: Sequence[Row]) -> Table:
     if _is_by_labels(rows[0]):
         del shown["forward_passes"]
     elif "classes" in rows[0]:
-        shown["network_ms_per_cloud"] = "network's ms", ",.0f"
+        shown |= _NETWORK_COSTS
     lines = {
         (row["sampler"], row["res"]): {"sampler": row["sampler"], level: short(row["res"])}
-        | {name: "" if row[k] is None else format(row[k], f) for k, (name, f) in shown.items()}
+        | _cost_cells(row, shown)
         for row in main_rows(rows)
         if row["placement"] == "before" and row["network"] == rows[0]["network"]
     }
     return Table.of("Cost and geometric error", lines.values())
+
+
+def _retraining_tables(rows: Sequence[Row]) -> Iterator[Table]:
+    """What a smaller scene buys, if segmenters were retrained."""
+    lines = [
+        {"sampler": label(row), "level": short(row["res"])}
+        | _cost_cells(row, _TRAINING_COSTS | _NETWORK_COSTS)
+        for row in rows
+        if "training_seconds" in row
+    ]
+    if lines:
+        yield Table.of("Cost of the retrained networks", lines)
+
+
+def _cost_cells(row: Row, shown: Mapping[str, tuple[str, str]]) -> dict[str, str]:
+    def cell(key: str, name: str, form: str) -> str:
+        value = row[key]
+        return "" if value is None else format(value / 1e6 if name.endswith("MB") else value, form)
+
+    return {name: cell(key, name, form) for key, (name, form) in shown.items()}
 
 
 def class_tables(rows: Sequence[Row]) -> Iterator[Table]:
@@ -194,7 +226,7 @@ def verdict(rows: Sequence[Row], tolerance: float, main: str) -> list[str]:
 
 
 def _near(tolerance: float, main: str) -> str:
-    unit = " point" if tolerance == 0.01 else " points"
+    unit = " percentage point" if tolerance == 0.01 else " percentage points"
     unit = unit if base_metric(main).is_score else "%"
     return f"within {100 * tolerance:g}{unit} of the full cloud"
 
@@ -230,6 +262,45 @@ def recommendation(rows: Sequence[Row], tolerance: float) -> Iterator[str]:
         f"{each} (IoU {best['by_class'][each]:.1%})" for each in worst if losses[each] > 0
     ]:
         yield f"The classes that suffer first there: {', '.join(listed)}."
+
+
+def deployment(rows: Sequence[Row], tolerance: float) -> Iterator[str]:
+    """For a segmenter of scenes, the fastest way to label them that keeps its score."""
+    full, *others = main_rows(rows)
+    if "classes" not in full or _is_by_labels(full):
+        return
+    fair = [row for row in others if not row["reads_labels"] and not row["needs_task"]]
+    frozen = [row for row in fair if row["network"] == full["network"]]
+    retrained = [row for row in fair if row["protocol"] == "retrain"]
+    # A network that learned only from samples does best on them, rather than on full scenes.
+    best = max([full, *frozen], key=lambda row: row["value"])
+    metric, least = full["metric"], best["value"] - tolerance
+
+    def speed_up(row: Row) -> float:
+        spent = (row["ms_per_cloud"] or 0) + row["network_ms_per_cloud"]
+        return float(full["network_ms_per_cloud"] / max(spent, 1e-6))
+
+    def offer(row: Row) -> str:
+        flags = f"--sampler {row['sampler']} --res {row['res']}"
+        how = f"{full['network']} with `predict {flags}`"
+        if row["protocol"] == "retrain":
+            how = f"a network from `train-task {flags}`"
+        return (
+            f"{how}, which scores {figure(metric, row['value'])} at {speed_up(row):.1f} times the "
+            f"speed of full scenes, which score {figure(metric, full['value'])}"
+        )
+
+    # A dataset's samples were made beforehand, at an unknown cost, and no new scan can use them.
+    faster = [r for r in frozen + retrained if r["ms_per_cloud"] is not None and speed_up(r) > 1]
+    passing = [r for r in faster if _holds_upwards(r, frozen if r in frozen else retrained, least)]
+    if passing:
+        yield f"Deploy {offer(max(passing, key=speed_up))}."
+    elif full["value"] < least:
+        yield f"Deploy {offer(best)}."
+    elif fair:
+        yield f"Deploy {full['network']} on full scenes: no sample tried is as good and faster."
+        if faster:
+            yield f"If time matters more, use {offer(max(faster, key=lambda row: row['value']))}."
 
 
 def _holds_upwards(row: Row, rows: Sequence[Row], least: float) -> bool:
@@ -271,7 +342,8 @@ def _enough(rows: Sequence[Row], near: str, tolerance: float) -> Iterator[str]:
 
 def _on_ordinary_inputs(rows: Sequence[Row], main: str, tolerance: float) -> Iterator[str]:
     for ending, inputs in _ORDINARY.items():
-        scores = (row for row in rows if row["metric"] == main + ending)
+        if not (scores := [row for row in rows if row["metric"] == main + ending]):
+            continue
         listed = ", ".join(f"{figure(main, row['value'])} at {short(row['res'])}" for row in scores)
         outcomes = ", and ".join(_against_fps(rows, main + ending, tolerance))
         yield f"on {inputs} it scores {listed} ({outcomes})"

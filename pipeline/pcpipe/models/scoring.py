@@ -1,11 +1,12 @@
 """Giving a batch of clouds, and samples of it, to a frozen task network."""
 
+import time
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from pcpipe.ops.confusion import confusion
+from pcpipe.ops.confusion import confusion, nearest_kept
 from pcpipe.ops.frames import to_unit_ball
 from pcpipe.samplers.base import CloudBatch, Sample, take_rows
 from pcpipe.tasks.metrics import SCENE_MIOU
@@ -31,41 +32,53 @@ def score_samples(
     """
     if task.segments_scenes:
         return [
-            {SCENE_MIOU.statistic: count_answers(task, batch, each)[0]} for each in (None, *samples)
+            {SCENE_MIOU.statistic: count_answers(task, batch, each).counts} for each in (None, *samples)
         ]
     targets = task.targets(unit_points(batch), batch.clouds, batch.balls)
     sampled = (task.measure(targets, unit_points(batch, each), each.rows) for each in samples)
     return [task.measure(targets, soften=soften), *sampled]
 
 
-def count_answers(
-    task: "Task", batch: CloudBatch, sample: Sample | None = None
-) -> tuple[np.ndarray, np.ndarray]:
-    """[B] each scene's `Confusion` when only `sample` is seen, and [B] the answers behind it.
+class Counted(NamedTuple):
+    """[B] each. A scene without labels is not segmented, and has None for the first two."""
 
-    Both are None for a scene without labels.
-    """
+    counts: np.ndarray
+    """Each scene's `Confusion`."""
+    answers: np.ndarray
+    seconds: np.ndarray
+    """The CPU time of segmenting it and carrying the answers back."""
+
+
+def count_answers(task: "Task", batch: CloudBatch, sample: Sample | None = None) -> Counted:
+    """Score each scene on all of its points, when the network sees only `sample`."""
     counts, answers = np.full((2, len(batch.clouds)), None, object)
+    seconds = np.zeros(len(batch.clouds))
     for i, cloud in enumerate(batch.clouds):
         if cloud.classes() is not None:
-            kept = None if sample is None else sample.rows_of(i)
+            started, kept = time.thread_time(), None if sample is None else sample.rows_of(i)
             answers[i] = segment_sample(task, batch, i, sample)
-            counts[i] = confusion(cloud, kept, answers[i])
-    return counts, answers
+            nearest = None if kept is None or not len(kept) else nearest_kept(cloud, kept)
+            seconds[i] = time.thread_time() - started
+            counts[i] = confusion(cloud, kept, answers[i], nearest)
+    return Counted(counts, answers, seconds)
 
 
 def segment_sample(
     task: "Task", batch: CloudBatch, i: int, sample: Sample | None = None
 ) -> np.ndarray:
     """The class of each point that `sample` keeps of scene `i`, or else of all its points."""
-    cloud, points = batch.clouds[i], batch.points_in_metres[i]
-    if sample is None:
-        return task.segment(points, cloud.attributes)
-    rows = sample.rows_of(i)
-    if not len(rows):
+    cloud = batch.clouds[i] if sample is None else batch.clouds[i].take(sample.rows_of(i))
+    if not len(cloud.xyz):
         return np.zeros(0, np.int64)
-    points = points[rows]
-    if sample.moved is not None:
-        flat, height = (1, 1) if cloud.georeference.geographic else cloud.georeference.unit_lengths
-        points = sample.moved[i, : len(rows)] * np.array([flat, flat, height], np.float32)
-    return task.segment(points, cloud.take(rows).attributes)
+    return task.segment(points_in_metres(batch, i, sample), cloud.attributes)
+
+
+def points_in_metres(batch: CloudBatch, i: int, sample: Sample | None = None) -> np.ndarray:
+    """The points that `sample` keeps of scene `i`, or else all of them."""
+    if sample is None:
+        return batch.points_in_metres[i]
+    rows, place = sample.rows_of(i), batch.clouds[i].georeference
+    if sample.moved is None:
+        return batch.points_in_metres[i].take(rows, axis=0)
+    flat, height = (1, 1) if place.geographic else place.unit_lengths
+    return sample.moved[i, : len(rows)] * np.array([flat, flat, height], np.float32)

@@ -111,3 +111,17 @@ def jackknife(
 
 def mean_of_seeds(values: Sequence[float]) -> Estimate:
     return mean_of_groups(np.array(values, float))
+
+
+def over_seeds(estimates: Sequence[Estimate], bounds: tuple[float, float] | None) -> Estimate:
+    """The mean over networks that differ in their seed, from each one's estimate over clouds.
+
+    The luck of the clouds and that of training are taken as independent, so their squares add.
+    """
+    if len(estimates) == 1:
+        return estimates[0]
+    value, low, high = np.mean(estimates, axis=0).tolist()
+    luck = mean_of_seeds([each.value for each in estimates]).high - value
+    least, most = bounds or (-math.inf, math.inf)
+    low, high = value - math.hypot(value - low, luck), value + math.hypot(high - value, luck)
+    return Estimate(value, max(low, least), min(high, most))

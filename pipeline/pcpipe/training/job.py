@@ -17,7 +17,6 @@ from pcpipe.models import loading
 from pcpipe.models.card import Card, ModelFile, TrainingData
 from pcpipe.models.job import with_attributes
 from pcpipe.networks.base import Network
-from pcpipe.tasks.scene_segmentation import SceneSegmentation
 from pcpipe.tasks.task import KINDS, Task
 from pcpipe.training.checkpoint import Checkpoint
 from pcpipe.training.data import LoadedExamples, load_examples
@@ -160,10 +159,7 @@ def _check_workers(data: LoadedExamples | LoadedBlocks, group: ProcessGroup) -> 
 def _task_module(network: Network, config: TaskConfig, data: LoadedExamples) -> TrainingModule:
     if not isinstance(data.training, SceneWindows):
         return new_module(network, config, data.parts, data.validation)
-    weights = list(data.training.class_weights.values())
-    objective = SceneSegmentation(data.parts, config.label_smoothing, weights=weights)
-    network.to(data.training.device)
-    return SceneModule(network, network.predict, objective, config, data.validation)
+    return SceneModule(network, config, data.training.class_weights, data.validation)
 
 
 def _sampler_module(

@@ -111,6 +111,16 @@ class SceneModule(TaskModule):
 
     objective: SceneSegmentation
 
+    def __init__(
+        self, network: Network, config: TaskConfig, weights: dict[int, float], validation: Examples
+    ) -> None:
+        """`weights` has each class that the network learns, in the order of its outputs."""
+        objective = SceneSegmentation(
+            [list(weights)], config.label_smoothing, weights=list(weights.values())
+        )
+        network.to(validation.device)
+        super().__init__(network, network.predict, objective, config, validation)
+
     def measure(self, output: Tensor, points: Tensor, targets: Targets) -> np.ndarray:
         assert targets.parts is not None
         pair = targets.parts, self.objective.classes_of(output)

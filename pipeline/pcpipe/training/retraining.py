@@ -1,9 +1,10 @@
 """Training a fresh task network on samples, to see what they are worth without the first one."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import safetensors.torch
@@ -14,7 +15,7 @@ from pcpipe.config import TaskConfig
 from pcpipe.corpus import Piece
 from pcpipe.errors import UsageError
 from pcpipe.evaluation.job import EvaluationJob
-from pcpipe.evaluation.plan import Case
+from pcpipe.evaluation.plan import Case, TrainingCost
 from pcpipe.evaluation.scores import Scores
 from pcpipe.models import loading
 from pcpipe.models.card import Card, ModelFile, cloud_keys, uses_of
@@ -53,7 +54,8 @@ class Sampled(NamedTuple):
 
 
 class Collected(NamedTuple):
-    samples: dict[Case, list[Sampled]]
+    samples: dict[Case, list[Any]]
+    """Runs of `Sampled`, or of `SampledScenes`."""
     rejects: list[Reject]
 
 
@@ -93,8 +95,38 @@ class Recipe:
     device: str
 
 
-def retrain(recipe: Recipe, item: tuple[Case, Sampled]) -> tuple[Case, ModelFile]:
-    (case, data), task = item, recipe.task
+class Retrained(NamedTuple):
+    file: ModelFile
+    cost: TrainingCost | None = None
+
+
+class Item(NamedTuple):
+    """One network to train."""
+
+    case: Case
+    repeat: int
+    data: Any
+
+
+def retrain_item(
+    shared: tuple[Callable[[Recipe, Any], Retrained], Recipe], item: Item
+) -> tuple[tuple[Case, int], Retrained]:
+    function, recipe = shared
+    config = replace(recipe.config, seed=(recipe.config.seed + item.repeat) % 2**32)
+    return (item.case, item.repeat), function(replace(recipe, config=config), item.data)
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Train on one thread, whose sums round alike everywhere, and leave torch's generator be."""
+    with _GENERATOR, torch.random.fork_rng(devices=[]):
+        torch.set_num_threads(1)
+        torch.manual_seed(seed)
+        yield
+
+
+def retrain(recipe: Recipe, data: Sampled) -> Retrained:
+    task = recipe.task
     if len(data.draws) < MIN_CLOUDS:
         raise UsageError(f"{len(data.draws)} labelled training clouds are too few to retrain on")
     config = replace(recipe.config, points=max(2, data.points.shape[1]))
@@ -107,12 +139,10 @@ def retrain(recipe: Recipe, item: tuple[Case, Sampled]) -> tuple[Case, ModelFile
         for members in (order[:held_out], order[held_out:] if held_out < len(order) else order)
     )
     checkpoint = Checkpoint()
-    with _GENERATOR, torch.random.fork_rng(devices=[]):
-        torch.set_num_threads(1)
-        torch.manual_seed(config.seed)
+    with seeded(config.seed):
         network = loading.new_network(recipe.architecture, config, task.classes, task.parts)
         module = new_module(network, config, task.parts, validation)
         for _ in train(module, training, config, checkpoint):
             pass
     card = replace(task, architecture=recipe.architecture, settings=asdict(config), data=None)
-    return case, ModelFile(card, safetensors.torch.save(checkpoint.best))
+    return Retrained(ModelFile(card, safetensors.torch.save(checkpoint.best)))

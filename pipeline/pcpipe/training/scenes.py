@@ -4,7 +4,7 @@ import math
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import IO, NamedTuple
 
@@ -34,6 +34,7 @@ RAREST_SHARE = 1e-3  # Rarer classes weigh no more, or a few stray points would 
 BLOCK_WINDOWS = 64  # A block holds up to this many windows' points, so it fills one even at 2%.
 VALIDATION_WINDOWS = 0.125  # As a share of an epoch's.
 WINDOWS_PER_SAMPLE = 16  # Sampling a block costs about as much as training on one window.
+HILL_LENGTHS = (15.0, 40.0, 100.0, 400.0)  # In metres, of the waves that `relief` adds up.
 SHUFFLED_POINTS = 1 << 21  # Windows are drawn this much at a time, and then dealt into batches.
 
 Window = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -145,8 +146,9 @@ class SceneWindows:
                 offsets = offsets[inside]
             else:
                 inside, offsets = _reflected(offsets, size)
-            offsets[:, 1] *= random.choice([-1, 1])
-            yield offsets, columns[rows[inside]], classes[rows[inside]]
+            window = offsets, columns[rows[inside]], classes[rows[inside]]
+            _vary(*window[:2], self.config, random)
+            yield window
 
     def _samples(self, block: _Block, count: int, random: np.random.Generator) -> list[np.ndarray]:
         """The rows of `count` samples by one sampler, at random levels, on a shifted grid."""
@@ -172,6 +174,21 @@ class SceneWindows:
             for level, rows in samples.items():
                 samples[level] = rows[voxel_filter(points.take(rows, axis=0), config.grid, origin)]
         return [samples[level] for level in drawn]
+
+
+def _vary(
+    points: np.ndarray, columns: np.ndarray, config: SceneNetConfig, random: np.random.Generator
+) -> None:
+    """Augment a window in the ways that suit scenes alone. Hills leave walls and poles upright."""
+    points[:, 1] *= random.choice([-1, 1])
+    if random.random() < config.intensity_dropout:
+        columns[:, np.array(config.is_intensity, bool)] = 0
+    if config.relief and random.random() < 0.5:
+        slope = config.relief * random.random()
+        for length in HILL_LENGTHS:
+            wave = random.normal(0, 2 * np.pi / length, 2).astype(np.float32)
+            heights = np.sin(points[:, :2] @ wave + random.uniform(0, 2 * np.pi))
+            points[:, 2] += slope * length / (4 * np.pi) * heights
 
 
 def _reflected(points: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
@@ -238,7 +255,8 @@ def load_scenes(
             f"2 to {MAX_CLASSES:,}; check --labels, --label-map and --ignore"
         )
     count = max(1, round(VALIDATION_WINDOWS * config.windows))
-    fixed = validation.draw(count, np.random.default_rng(0))
+    plain = replace(config, relief=0, intensity_dropout=0)
+    fixed = replace(validation, config=plain).draw(count, np.random.default_rng(0))
     learned, selected = (CloudSet.of(known[subset].reshape(-1, 2)) for subset in subsets)
     sizes = len(training), len(validation)
     return LoadedExamples(

@@ -13,7 +13,7 @@ from pcpipe.evaluation.job import evaluate_shard, evaluate_stored
 from pcpipe.evaluation.plan import FULL, Plan, Scorer
 from pcpipe.evaluation.scores import Scores
 from pcpipe.evaluation.summary import Summary
-from pcpipe.evaluation.verdict import Row, doubt, main_rows, recommendation, verdict
+from pcpipe.evaluation.verdict import Row, deployment, doubt, main_rows, recommendation, verdict
 from pcpipe.labels import Labelling
 from pcpipe.runtime import Runtime
 from pcpipe.tracking import Tracker
@@ -42,6 +42,7 @@ def evaluate(
     transfer: Names = (),
     retrain_net: str | None = None,
     epochs: int | None = None,
+    seeds: int | None = None,
     tolerance: float | None = None,
     effort: float | None = None,
     split: str | None = None,
@@ -63,7 +64,8 @@ def evaluate(
     are `random`, `fps` and the newest `sampler`, on clouds that were not trained on.
     A sampler may be a dataset made from `data`. If `data` is a dataset, the default is to score
     it as it is. `transfer` names other networks to score with; the protocol `retrain` trains fresh
-    ones. `split` may also be `all`. `points` draws each larger cloud down to that many first.
+    ones, with each of `seeds` seeds: by default three for scenes, and otherwise one.
+    `split` may also be `all`. `points` draws each larger cloud down to that many first.
     `allow_leak` insists on using samples whose points give the answers away.
     """
     tracker = lasting_tracker(tracking_uri)
@@ -78,6 +80,8 @@ def evaluate(
         tracker, data, task or (), transfer, sampler, effort=effort, **settings
     )
     protocols = chosen_protocols(protocol, bool(comparison.others))
+    if seeds is not None and (seeds < 1 or "retrain" not in protocols):
+        raise UsageError("--seeds must be at least 1, and is for --protocol retrain")
     _check(comparison, data, protocols, points, tolerance)
 
     with Runtime(address, workers, device if comparison.needs_torch else None) as runtime:
@@ -97,9 +101,10 @@ def evaluate(
         if "retrain" in protocols and plan.sampled:
             from pcpipe.workflows.evaluate import retrain  # This imports torch.
 
-            recipe = retrain.fresh_recipe(plan.scorers[0], retrain_net, epochs, seed, device)
             training = retrain.to_retrain_on(corpus, scored, plan)
-            plan = retrain.with_retrained(runner, plan, training, recipe)
+            first = plan.scorers[0]
+            recipe = retrain.fresh_recipe(first, training.corpus, retrain_net, epochs, seed, device)
+            plan = retrain.with_retrained(runner, plan, training, recipe, seeds)
         function = evaluate_stored if comparison.is_alone else evaluate_shard
         scores = Scores.joined(runner.over_shards(function, plan, scored, "evaluate"))
 
@@ -136,11 +141,6 @@ def _check_networks(
     comparison: Comparison, plan: Plan, corpus: Corpus, retrains: bool, allow_leak: bool
 ) -> list[str]:
     """Refuse scores that cannot be had, or would mislead. Return a note on each leak allowed."""
-    if retrains and plan.scorers[0].file.card.segments_scenes:
-        raise UsageError(
-            "the protocol retrain is not offered on scenes; run `train-task` on a dataset of the "
-            "samples, and evaluate that network"
-        )
     leaks = list(comparison.leaks(retrains))
     if plan.scorers and corpus.is_revealing_export:
         network = plan.scorers[0].name
@@ -192,7 +192,11 @@ def _summarise(
     trusted = [row for row in rows if _reference(row, rows) not in refusals]
     rows.verdict = [*refusals.values(), *verdict(trusted, tolerance, rows[0]["metric"])]
     if rows[0]["network"] not in refusals:
-        rows.verdict = [*rows.verdict, *recommendation(rows, tolerance)]
+        rows.verdict = [
+            *rows.verdict,
+            *recommendation(rows, tolerance),
+            *deployment(rows, tolerance),
+        ]
     return rows
 
 

@@ -18,6 +18,7 @@ from pcpipe.tasks.channels import require_attributes
 
 # What a scanner measures. Other attributes may have been derived from the labels.
 MEASURED = (*INTENSITIES, "return_number", "number_of_returns")
+AIRBORNE_RELIEF = 1.0  # A scan with several returns is taken to be airborne, over any terrain.
 GRIDS = (0.01, 0.015, 0.02, 0.03, 0.04, 0.06, 0.08, 0.1, 0.15, 0.2, 0.3, 0.4, 0.6, 0.8, 1, 1.5, 2)
 GRID_SHARE = 1 / 3  # The fitted grid is the coarsest that keeps this much of a typical scene.
 FEWEST_WINDOWS = 4  # It also leaves a scene enough points for this many windows.
@@ -39,6 +40,8 @@ def fitted(
     if "channels" not in chosen:
         config = replace(config, channels=measured_channels(probe))
     require_attributes(config, probe)
+    if "relief" not in chosen and "number_of_returns" in _measured_channels(probe):
+        config = replace(config, relief=AIRBORNE_RELIEF)
     if is_sampled:
         return config if "levels" in chosen else replace(config, levels=("100%",))
     if "grid" in chosen:
