@@ -71,6 +71,11 @@ def seg(streets):
 
 
 @pytest.fixture(scope="module")
+def trained_sampler(streets):
+    return pcpipe.train_sampler(streets, name="for-streets", ignore=0, epochs=1).model
+
+
+@pytest.fixture(scope="module")
 def by_height(tmp_path_factory):
     file = tmp_path_factory.mktemp("own") / "by_height.py"
     file.write_text(BY_HEIGHT)
@@ -234,6 +239,34 @@ def test_a_scan_is_labelled_tile_by_tile(seg, suffix, tmp_path, monkeypatch):
     (written,) = pcpipe.read(result.out)
     assert np.array_equal(written.xyz, cloud.xyz)
     assert np.array_equal(written.point_labels(), expected)
+
+
+@pytest.mark.parametrize("from_dataset", [False, True])
+def test_a_segmenter_carries_the_sampler_that_it_learned_with(
+    streets, trained_sampler, from_dataset, tmp_path
+):
+    import mlflow.pyfunc
+
+    settings = {name: TINY[name] for name in TINY.keys() - {"levels"}} | {"windows": 8}
+    brief = {"name": "thin", "ignore": 0, "epochs": 1, "settings": settings}
+    thinning = {"sampler": trained_sampler, "res": 100, "tile": 16}
+    if from_dataset:
+        pcpipe.distill(streets, tmp_path / "small", address="inline", **thinning)
+        model = pcpipe.train_task(tmp_path / "small", **brief).model
+    else:
+        model = pcpipe.train_task(streets, **brief, **thinning).model
+    file = find_model(Tracker(), model, "task").file
+    assert file.card.sampling.items() >= thinning.items()
+
+    # It needs no store: its folder is enough.
+    file.save(tmp_path / "model")
+    xyz, intensity, _ = street(9)
+    scene = Cloud(xyz, {"intensity": intensity})
+    codes = pcpipe.predict(scene, tmp_path / "model", tracking_uri=f"sqlite:///{tmp_path}/none.db")
+    assert np.array_equal(codes, pcpipe.predict(scene, model, overlap=0, **thinning))
+    assert not np.array_equal(codes, pcpipe.predict(scene, model, sampler="random"))
+    loaded = mlflow.pyfunc.load_model(f"models:/{model.replace(':', '/')}")
+    assert np.array_equal(codes, loaded.predict(np.column_stack([xyz, intensity])))
 
 
 def test_gcd_stands_in_for_its_fps_layers_and_learns(streets):

@@ -51,6 +51,10 @@ def demo(as_json: bool, **flags: Any) -> None:
     "[default: pointnet, or scenenet for scenes]",
 )
 @click.option("--name", help="Name to register it under.  [default: the architecture's]")
+@click.option(
+    "--sampler", metavar="MODEL,...", help="For scenes.  [default: density, fps and random]"
+)
+@click.option("--res", metavar="LEVELS", help="For scenes.  [default: 2%,5%,10%,25%,100%]")
 @options.training
 def train_task(**flags: Any) -> int:
     """Train a task network on objects or scenes."""

@@ -236,7 +236,7 @@ class SceneNetConfig(BackboneConfig, SceneConfig):
     levels: tuple[int | str, ...] = ("2%", "5%", "10%", "25%", "100%")
     """Each window is cut from a sample at one of these levels, and then thinned to `grid`."""
     samplers: tuple[str, ...] = ("density", "fps", "random")
-    """The built-in samplers that make those samples. `predict` uses the first."""
+    """The samplers, built in or trained, that make those samples. `predict` uses the first."""
     class_balance: float = within(0.5, 0, 1)
     """A class is weighted by its frequency to minus this power, in the loss and in the draws."""
     relief: float = within(0.0, 0)

@@ -1,7 +1,7 @@
 """A whole training run as one function, which is the same inline and on a Ray worker."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -50,6 +50,8 @@ class TrainingJob:
     checkpoint: bytes | None = None
     sampling: dict[str, Any] | None = None
     """For a segmenter of scenes, what its card says of how they were sampled."""
+    samplers: dict[str, ModelFile] = field(default_factory=dict)
+    """The trained samplers that `sampling` and its settings name."""
 
 
 class Loaded(NamedTuple):
@@ -77,7 +79,8 @@ def run_training(job: TrainingJob, group: ProcessGroup = SINGLE_PROCESS) -> Iter
     if isinstance(config, SamplerConfig) and config.levels:
         data = load_blocks(items, config, device, job.hold_out_test, group, bool(task), task_data)
     elif isinstance(config, SceneNetConfig):
-        data = load_scenes(items, config, device, job.hold_out_test, group)
+        trained = {name: loading.load_sampler(f, job.device) for name, f in job.samplers.items()}
+        data = load_scenes(items, config, device, job.hold_out_test, group, trained)
     else:
         assert isinstance(task_config, TaskConfig)
         data = load_examples(
@@ -134,7 +137,8 @@ def run_training(job: TrainingJob, group: ProcessGroup = SINGLE_PROCESS) -> Iter
         validation_metric=module.metric.name,
         validation_score=checkpoint.best_score,
     )
-    yield ModelFile(card, safetensors.torch.save(checkpoint.best))
+    sampler = job.samplers.get(job.sampling["sampler"]) if job.sampling else None
+    yield ModelFile(card, safetensors.torch.save(checkpoint.best), sampler=sampler)
 
 
 def _record(job: TrainingJob, data: LoadedExamples | LoadedBlocks) -> TrainingData:

@@ -1,18 +1,21 @@
 """Arguments that several workflows share."""
 
 import os
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from pcpipe.config import DistillConfig, ReadOptions
 from pcpipe.config.level import parse_levels
 from pcpipe.config.loading import validate
 from pcpipe.errors import UsageError
-from pcpipe.models.card import GUIDED_SAMPLERS, Guidance
+from pcpipe.models.card import GUIDED_SAMPLERS, Guidance, ModelFile, Role
 from pcpipe.models.job import JobModels, SamplerFile
 from pcpipe.runtime import check_lasting
 from pcpipe.samplers.builtin import BUILT_IN
 from pcpipe.tracking import Model, Tracker, find_model
+from pcpipe.tracking.registry import NAME
 from pcpipe.workflows.progress import log
 
 PathLike = str | os.PathLike[str]
@@ -72,6 +75,16 @@ def load_and_describe(models: JobModels) -> None:
     for sampler in models.load()[0]:
         if sampler.description:
             log.info(sampler.description)
+
+
+def find_pinned(tracker: Tracker, name: str, digest: str, role: Role) -> ModelFile | None:
+    """The very model that a manifest names, if it is here."""
+    # A manifest is data, so a URI in it is never followed.
+    if os.path.isdir(name) or re.fullmatch(rf"{NAME}:\d+", name):
+        with suppress(UsageError):
+            file = find_model(tracker, name, role).file
+            return file if file.hash == digest else None
+    return None
 
 
 def given(**values: Any) -> dict[str, Any]:

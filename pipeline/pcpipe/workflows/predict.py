@@ -17,11 +17,13 @@ from pcpipe.corpus import Corpus, CorpusReader, Piece, Source
 from pcpipe.errors import InputError, StorageError, UsageError
 from pcpipe.fs import locate
 from pcpipe.labels import IGNORED
+from pcpipe.models.card import GUIDED
 from pcpipe.models.job import JobModels
 from pcpipe.models.prediction import Predictor, Sampling
 from pcpipe.rewriting.edit import NewValues
 from pcpipe.rewriting.sources import Rewriter
 from pcpipe.runtime import Runtime, check_lasting
+from pcpipe.samplers.builtin import BUILT_IN
 from pcpipe.tasks.channels import require_attributes
 from pcpipe.tracking import Tracker, find_model
 from pcpipe.workflows.arguments import Named, PathLike, find_sampler, given
@@ -74,6 +76,9 @@ def predict(
     sampling = Sampling.of(model.file.card)
     if sampler is None and model.file.sampler:
         chosen = Named(sampling.sampler, model.file.sampler)
+    elif sampler is None and sampling.sampler not in BUILT_IN and sampling.sampler != GUIDED:
+        # Another model may have that name here.
+        raise UsageError(f"{model.name} has no copy of {sampling.sampler}; name it with --sampler")
     else:
         chosen = find_sampler(tracker, sampler or sampling.sampler, [model])
     if res is not None:

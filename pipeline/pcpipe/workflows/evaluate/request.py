@@ -1,9 +1,7 @@
 """From `evaluate`'s arguments to what is compared, with every check that needs no long work."""
 
-import os
 import re
 from collections.abc import Container, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,13 +17,14 @@ from pcpipe.fs import locate
 from pcpipe.models.card import GUIDED, GUIDED_SAMPLERS, Guidance, ModelFile
 from pcpipe.models.job import SamplerFile
 from pcpipe.samplers.builtin import BUILT_IN
-from pcpipe.tracking import Model, Tracker, find_model, newest_version
+from pcpipe.tracking import Model, Tracker, newest_version
 from pcpipe.tracking.registry import NAME
 from pcpipe.workflows.arguments import (
     DEFAULT_SAMPLER,
     Named,
     Names,
     PathLike,
+    find_pinned,
     find_sampler,
     find_tasks,
     given,
@@ -266,12 +265,7 @@ def _makers(
     for name, digest in zip(pin.name.split(",", len(hashes) - 1), hashes, strict=True):
         if any(network.hash == digest for network in networks):
             continue
-        file = None
-        # A manifest is data, so a URI in it is never followed.
-        if os.path.isdir(name) or re.fullmatch(rf"{NAME}:\d+", name):
-            with suppress(UsageError):
-                file = find_model(tracker, name, "task" if is_guided else "sampler").file
-        if file and file.hash == digest:
+        if file := find_pinned(tracker, name, digest, "task" if is_guided else "sampler"):
             yield file
         else:
             log.warning(

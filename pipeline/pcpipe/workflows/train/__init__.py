@@ -18,14 +18,16 @@ from pcpipe.tasks.task import KINDS
 from pcpipe.tracking import Tracker, check_name, find_model
 from pcpipe.workflows.arguments import (
     DEFAULT_SAMPLER,
+    Names,
     PathLike,
     Resolutions,
     given,
     lasting_tracker,
+    names_in,
 )
 from pcpipe.workflows.progress import log
 from pcpipe.workflows.train.scene_samplers import fitted_to_scenes, scene_preset
-from pcpipe.workflows.train.scenes import fitted
+from pcpipe.workflows.train.scenes import fitted, with_samplers
 from pcpipe.workflows.train.session import Inputs, Session, Trained
 
 SCENE_NETWORK = "scenenet"
@@ -37,6 +39,8 @@ def train_task(
     net: str | None = None,
     name: str | None = None,
     *,
+    sampler: Names | None = None,
+    res: Resolutions | None = None,
     epochs: int | None = None,
     seed: int | None = None,
     preset: str | None = None,
@@ -52,7 +56,8 @@ def train_task(
 ) -> Trained:
     """Train a task network on a corpus's training split, and register it as `name` or `net`.
 
-    Without `net`, scenes get the narrow `scenenet`, and objects `pointnet`.
+    Without `net`, scenes get the narrow `scenenet`, and objects `pointnet`. That learns from
+    fresh samples by each `sampler` at each level of `res`, by default several of both.
     """
     overrides = dict(settings or {}) | given(epochs=epochs, seed=seed)
     net = net or (kind_of_preset(preset, NETWORKS) if preset else None)
@@ -63,6 +68,10 @@ def train_task(
             net, preset = SCENE_NETWORK, preset or KINDS["scene"].default_preset
             log.info(f"These are scenes, so training the segmenter {preset}.")
     net = net or "pointnet"
+    names = None if sampler is None else [str(each) for each in names_in(sampler)]
+    if (sampling := given(samplers=names, levels=res)) and net != SCENE_NETWORK:
+        raise UsageError("--sampler and --res are for scenes; train on a dataset from `distill`")
+    overrides |= sampling
     resolved = resolve(NETWORKS, net, preset, config, overrides)
     tracker = lasting_tracker(tracking_uri)
     check_name(tracker, name or net, "task")
@@ -73,6 +82,7 @@ def train_task(
         resolved = replace(resolved, points=inputs.most_points(resolved.points))
     if isinstance(resolved, SceneNetConfig):
         check_labels(inputs.probe)
+        resolved, inputs = with_samplers(resolved, inputs, tracker)
         resolved = fitted(resolved, inputs.probe, chosen, inputs.sampling is not None)
     KINDS[resolved.kind].check_labels(inputs.probe, resolved, str(inputs.corpus.reader.root))
     with _trainers(address, workers, device, resolved) as trainers:

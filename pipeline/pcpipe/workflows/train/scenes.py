@@ -7,14 +7,20 @@ from statistics import median_low
 
 from pcpipe.cloud import Cloud
 from pcpipe.colours import colours_in
-from pcpipe.config.loading import suggest
 from pcpipe.config.networks import SceneNetConfig
 from pcpipe.config.training import INTENSITIES
+from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import UsageError
+from pcpipe.models.card import GUIDED, ModelFile
+from pcpipe.models.prediction import WHOLE
 from pcpipe.ops.cpu.filters import voxel_filter
 from pcpipe.samplers.base import CloudBatch
 from pcpipe.samplers.builtin import BUILT_IN
 from pcpipe.tasks.channels import require_attributes
+from pcpipe.tracking import Tracker
+from pcpipe.workflows.arguments import find_pinned, find_sampler
+from pcpipe.workflows.progress import log
+from pcpipe.workflows.train.session import Inputs
 
 # What a scanner measures. Other attributes may have been derived from the labels.
 MEASURED = (*INTENSITIES, "return_number", "number_of_returns")
@@ -31,22 +37,48 @@ def fitted(
 
     Scenes that `is_sampled` already are learned as they are.
     """
-    allowed = [name for name, sampler in BUILT_IN.items() if not sampler.gives_answers]
-    for name in config.samplers:
-        if name not in allowed:
-            raise UsageError(f"samplers cannot have {name!r}; {suggest(name, allowed)}")
     if config.part_labels:
         raise UsageError("name the labels of scenes with --labels, not with part_labels")
     if "channels" not in chosen:
         config = replace(config, channels=measured_channels(probe))
     require_attributes(config, probe)
-    if "relief" not in chosen and "number_of_returns" in _measured_channels(probe):
+    if "relief" not in chosen and "number_of_returns" in measured_channels(probe):
         config = replace(config, relief=AIRBORNE_RELIEF)
     if is_sampled:
         return config if "levels" in chosen else replace(config, levels=("100%",))
+    if WHOLE not in config.parsed_levels:  # It will see only samples, as their sampler made them.
+        return config if "points" in chosen else replace(config, points=_window(config, probe))
     if "grid" in chosen:
         return config
     return replace(config, grid=float(median_low(_grid(cloud, config.points) for cloud in probe)))
+
+
+def with_samplers(
+    config: SceneNetConfig, inputs: Inputs, tracker: Tracker
+) -> tuple[SceneNetConfig, Inputs]:
+    """Find the trained samplers that make its samples, or that made the dataset, by version."""
+    for name in config.samplers:
+        if name == GUIDED or (name in BUILT_IN and BUILT_IN[name].gives_answers):
+            raise UsageError(f"samplers cannot have {name!r}, whose points give the labels away")
+    found = [find_sampler(tracker, name) for name in config.samplers]
+    trained = {each.name: each.file for each in found if isinstance(each.file, ModelFile)}
+    if inputs.corpus.sources[0].is_dataset:
+        pin = StoredDataset(inputs.corpus.reader.root).manifest.sampler
+        if pin.hash and pin.name != GUIDED:
+            if file := find_pinned(tracker, pin.name, pin.hash, "sampler"):
+                trained[pin.name] = file
+            else:
+                log.warning(f"{pin.name} is not in this store, so `predict` will need --sampler.")
+    config = replace(config, samplers=tuple(each.name for each in found))
+    return config, replace(inputs, samplers=trained)
+
+
+def _window(config: SceneNetConfig, probe: Sequence[Cloud]) -> int:
+    """No more points than a typical scene has at the densest level."""
+    if any(level.is_spacing for level in config.parsed_levels):
+        return config.points
+    sizes = (max(x.count_for(len(cloud.xyz)) for x in config.parsed_levels) for cloud in probe)
+    return max(2, min(config.points, median_low(sizes)))
 
 
 def measured_channels(clouds: Sequence[Cloud]) -> tuple[str, ...]:

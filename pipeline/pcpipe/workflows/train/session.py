@@ -40,6 +40,8 @@ class Inputs:
     probe: list[Cloud]
     sampling: dict[str, Any] | None = None
     """If the corpus is a dataset, the `sampler` and `res` that made its clouds."""
+    samplers: dict[str, ModelFile] = field(default_factory=dict)
+    """For a segmenter of scenes, the trained samplers that it learns with, by name."""
     _sizes: dict[int, int] = field(default_factory=dict)
 
     @classmethod
@@ -97,10 +99,14 @@ class Inputs:
         """How `predict` must thin a raw scene, for a network that is trained on these."""
         if not isinstance(config, SceneNetConfig):
             return None
-        sampling = {"sampler": config.samplers[0], "res": config.levels[-1]}
-        return self.sampling or (
-            sampling | {"res": "100%"} if "100%" in config.levels else sampling
-        )
+        sampling: dict[str, Any] = {"sampler": config.samplers[0], "res": config.levels[-1]}
+        if "100%" in config.levels:
+            sampling["res"] = "100%"
+        # What a count keeps depends on the size of the tiles that it is taken from.
+        options = self.corpus.reader.options
+        if options.tile and isinstance(sampling["res"], int):
+            sampling |= {"tile": options.tile, "overlap": options.overlap}
+        return self.sampling or sampling
 
     def check_point_labels(self, task: Card) -> None:
         """Refuse labels that a frozen segmenter knows in part. With none, it is imitated."""
@@ -130,7 +136,9 @@ def _sampling_of(corpus: Corpus, allow_leak: bool) -> dict[str, Any] | None:
         )
     if dataset is None:
         return None
-    return {"sampler": dataset.manifest.sampler.name, "res": dataset.level().value}
+    made = dataset.manifest.settings
+    cut = {name: own for name in ("tile", "overlap", "max_points") if (own := getattr(made, name))}
+    return {"sampler": dataset.manifest.sampler.name, "res": dataset.level().value} | cut
 
 
 @dataclass(frozen=True)
@@ -190,6 +198,7 @@ class Session:
             task_name=task_name,
             checkpoint=run.fetch("checkpoint"),
             sampling=inputs.scene_sampling(config),
+            samplers=inputs.samplers,
         )
         with run:
             run.log_input(str(inputs.corpus.reader.root), inputs.data.fingerprint)
