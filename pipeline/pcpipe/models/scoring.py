@@ -32,7 +32,8 @@ def score_samples(
     """
     if task.segments_scenes:
         return [
-            {SCENE_MIOU.statistic: count_answers(task, batch, each).counts} for each in (None, *samples)
+            {SCENE_MIOU.statistic: count_answers(task, batch, each).counts}
+            for each in (None, *samples)
         ]
     targets = task.targets(unit_points(batch), batch.clouds, batch.balls)
     sampled = (task.measure(targets, unit_points(batch, each), each.rows) for each in samples)
