@@ -83,7 +83,7 @@ class ImportanceConfig(SamplerConfig):
     """A wrong answer costs its class's frequency to minus this power. IoU weighs it as 1 does."""
     noise: float = within(0.25, 0)
     """Added to the features in training, in standard deviations, so that no place is memorised."""
-    strength: float = within(0.6, 0, 2)
+    strength: float = within(0.45, 0, 2)
     """A point weighs `(cost + least_cost) ** strength` times what it does in `density`."""
     least_cost: float = within(0.05, 1e-6)
     """As a share of the mean cost. It keeps some points wherever the network expects no loss."""

@@ -1,7 +1,7 @@
 # Tuned by cross-validation on the training places of SemanticKITTI and Oakland.
 levels: ["2%", "5%", "10%"]
-epochs: 4
-steps: 250
+epochs: 2
+steps: 500
 batch_size: 1024
 learning_rate: 0.01
 weight_decay: 0.05
