@@ -34,6 +34,7 @@ SUITES = {
     "neighbours": Suite("kNN and Chamfer distance, beside SciPy"),
     "packed": Suite("Packed searches, beside torch_cluster"),
     "scenes": Suite("The density and labels samplers, beside fpsample"),
+    "segmenters": Suite("A segmenter of scenes, on full scenes and on samples"),
     "tiles": Suite("One large LAS file, on one worker and on two", quick=("--million 5",)),
     "builtin": Suite("The random, voxel and sphere samplers, beside numpy and SciPy"),
     "readers": Suite("Each reader, beside its format's library"),

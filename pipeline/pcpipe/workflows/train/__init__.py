@@ -27,7 +27,7 @@ from pcpipe.workflows.arguments import (
 )
 from pcpipe.workflows.progress import log
 from pcpipe.workflows.train.scene_samplers import fitted_to_scenes, scene_preset
-from pcpipe.workflows.train.scenes import fitted, with_samplers
+from pcpipe.workflows.train.scenes import fitted, sized, with_samplers
 from pcpipe.workflows.train.session import Inputs, Session, Trained
 
 SCENE_NETWORK = "scenenet"
@@ -84,6 +84,7 @@ def train_task(
         check_labels(inputs.probe)
         resolved, inputs = with_samplers(resolved, inputs, tracker)
         resolved = fitted(resolved, inputs.probe, chosen, inputs.sampling is not None)
+        resolved = resolved if "windows" in chosen else sized(resolved, inputs)
     KINDS[resolved.kind].check_labels(inputs.probe, resolved, str(inputs.corpus.reader.root))
     with _trainers(address, workers, device, resolved) as trainers:
         return Session(tracker, trainers, inputs, device, resume).train(name or net, net, resolved)

@@ -24,6 +24,8 @@ from pcpipe.workflows.train.session import Inputs
 
 # What a scanner measures. Other attributes may have been derived from the labels.
 MEASURED = (*INTENSITIES, "return_number", "number_of_returns")
+MOST_PASSES = 10  # Over the corpus, in one epoch.
+SHORTEST_EPOCH = 256  # In windows.
 AIRBORNE_RELIEF = 1.0  # A scan with several returns is taken to be airborne, over any terrain.
 GRIDS = (0.01, 0.015, 0.02, 0.03, 0.04, 0.06, 0.08, 0.1, 0.15, 0.2, 0.3, 0.4, 0.6, 0.8, 1, 1.5, 2)
 GRID_SHARE = 1 / 3  # The fitted grid is the coarsest that keeps this much of a typical scene.
@@ -51,6 +53,13 @@ def fitted(
     if "grid" in chosen:
         return config
     return replace(config, grid=float(median_low(_grid(cloud, config.points) for cloud in probe)))
+
+
+def sized(config: SceneNetConfig, inputs: Inputs) -> SceneNetConfig:
+    """Shorten the epochs of a corpus so small that they would only go over it again and again."""
+    points = inputs.corpus.size * median_low(len(cloud.xyz) for cloud in inputs.probe)
+    enough = max(SHORTEST_EPOCH, MOST_PASSES * points // config.points)
+    return replace(config, windows=min(config.windows, enough))
 
 
 def with_samplers(
