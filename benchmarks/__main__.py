@@ -40,6 +40,7 @@ SUITES = {
     "readers": Suite("Each reader, beside its format's library"),
     "loader": Suite("A shuffled epoch, beside a .npy file per cloud"),
     "commands": Suite("Start-up and each command, beside plain scripts"),
+    "export": Suite("`export` to PLY, HDF5 and LAZ, beside plain scripts"),
     "distill": Suite("`distill` at scale", ("hdf5", "workers", "tile", "scale"), ("hdf5 5000",)),
     "scheduling": Suite("Handing out shards on Ray", quick=("2000",)),
     "pcdnet": Suite("PCDNet sampling, beside plain PyTorch", ("sampler",), ("sampler",)),

@@ -159,6 +159,10 @@ def test_a_data_loader_with_workers(mixed, out, format):
     batches = list(torch.utils.data.DataLoader(dataset, 4, num_workers=2))
     assert [batch["xyz"].shape for batch in batches] == [(4, 8, 3)] * 2
     assert batches[1]["label"].tolist() == [0, 1, 1, 1]
+    for batch, alone in zip(batches, torch.utils.data.DataLoader(dataset, 4), strict=True):
+        assert (type(batch), batch.pop("id")) == (dict, alone.pop("id"))
+        assert not batch["xyz"].is_shared()  # It came through the pipe.
+        torch.testing.assert_close(batch, alone, rtol=0, atol=0, equal_nan=True)
 
 
 @every_format

@@ -11,7 +11,7 @@ import pytest
 import pcpipe
 from las_files import geotiff_records, make_las, saved
 from pcpipe.errors import UsageError
-from support import blob, save, save_blobs, table
+from support import blob, items, save, save_blobs, table
 
 
 def contents(folder):
@@ -84,6 +84,27 @@ def test_classes_and_splits_that_no_folder_gave_are_kept(raw, out, tmp_path):
         ("cup/train/ply_data_train0_1.ply", "cup", "train"),
         ("mug/train/ply_data_train0_0.ply", "mug", "train"),
     ]
+
+
+@pytest.mark.usefixtures("small_shards")
+def test_hdf5_holds_each_clouds_own_values(raw, out, tmp_path):
+    """The first part is copied as it is stored. The others mix attributes, or lie far away."""
+    for seed in range(11):
+        cloud = {"xyz": blob(seed, 5 + seed) + (np.float64(1e6) if seed == 9 else 0)}
+        cloud |= {} if seed == 6 else {"normals": blob(seed + 20, 5 + seed)}
+        save(raw / f"{seed:02d}_{'test' if seed % 3 else 'train'}.npz", cloud)
+    rows = (f"{path.name},a,{path.stem[3:]}\n" for path in raw.iterdir())
+    pcpipe.distill(save(raw / "all.csv", "path,label,split\n" + "".join(rows)), out, 8)
+    pcpipe.export(out, tmp_path / "h5", "hdf5")
+    expected = items(out, exact=True)
+    for path in (tmp_path / "h5").glob("*.h5"):
+        with h5py.File(path) as file:
+            for i, name in enumerate(file["name"]):
+                item = expected.pop(name.decode())
+                np.testing.assert_array_equal(file["data"][i], item["xyz"])
+                np.testing.assert_array_equal(file["normal"][i], *item["attributes"].values())
+                assert (file["count"][i], *file["label"][i]) == (item["count"], item["label"])
+    assert not expected
 
 
 def test_a_scan_comes_back_whole_but_for_its_withheld_points(raw, out, tmp_path):

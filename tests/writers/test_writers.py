@@ -204,7 +204,8 @@ def test_points_that_no_grid_holds_are_refused():
 @pytest.mark.parametrize(("whole", "names"), [(7, ["v", "v"]), (2**60 + 1, ["v", "v_"])])
 def test_hdf5_keeps_an_attribute_whose_type_varies(whole, names):
     values = [np.full(50, whole), np.full(50, 0.25, "f4")]
-    with h5py.File(io.BytesIO(hdf5.encode([Cloud(XYZ, {"v": v}) for v in values], 50))) as file:
+    hdf5.write(stream := io.BytesIO(), [hdf5.Stack.of(Cloud(XYZ, {"v": v}), 50) for v in values])
+    with h5py.File(stream) as file:
         assert [file[name][i, 0].item() for i, name in enumerate(names)] == [whole, 0.25]
 
 

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from pcpipe.cloud import Georeference
 from pcpipe.config.level import Level
+from pcpipe.dataset.parcels import for_sending
 from pcpipe.dataset.schema import (
     SOFT_LABEL,
     Rows,
@@ -117,7 +118,7 @@ class Dataset:
                 n: arrays[f][own].copy() for n, (f, _) in self._attributes.items()
             }
             item["has_attribute"] = {n: arrays[p].item(i) for n, (_, p) in self._attributes.items()}
-        return item
+        return for_sending(item)
 
     @cached_property
     def _blocks(self) -> "_Blocks":
@@ -151,7 +152,7 @@ def collate(items: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     per_cloud = "origin", SOFT_LABEL  # Their lengths may happen to be the clouds'.
     batch = {name: gather([item[name] for item in items], name in per_cloud) for name in items[0]}
     sizes = torch.tensor(counts)
-    return batch | {"offset": sizes.cumsum(0), "batch": torch.repeat_interleave(sizes)}
+    return for_sending(batch | {"offset": sizes.cumsum(0), "batch": torch.repeat_interleave(sizes)})
 
 
 class _Blocks:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import pairwise, starmap
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -272,11 +273,22 @@ class Rows:
         unpadded = (level for level in self.levels if not level.is_count)
         return {level: offsets_of(self.arrays[level_field(level, "count")]) for level in unpadded}
 
+    @cached_property
+    def is_moved(self) -> np.ndarray:
+        """Whether each cloud's `xyz` differs from its source's, by an origin or by rounding."""
+        return self.arrays["origin"].any(axis=1) | self.arrays.get(presence_field(XYZ64), False)
+
     def points_of(self, level: Level, i: int) -> slice | tuple[int, slice]:
         """What indexes the points of cloud `i`, without padding, in any of the `point_fields`."""
         if level.is_count:
             return i, slice(self.arrays[level_field(level, "count")][i])
         return slice(*self.offsets[level][i : i + 2].tolist())
+
+    def points(self, level: Level) -> Iterable[slice | tuple[int, slice]]:
+        """`points_of` each cloud in turn."""
+        if level.is_count:
+            return enumerate(map(slice, self.arrays[level_field(level, "count")].tolist()))
+        return starmap(slice, pairwise(self.offsets[level].tolist()))
 
     @classmethod
     def of(cls, levels: tuple[Level, ...], schema: Schema, arrays: dict[str, np.ndarray]) -> Self:

@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -31,6 +31,7 @@ from pcpipe.dataset.parts import (
 from pcpipe.dataset.schema import (
     CHECKSUMS,
     CLOUDS,
+    JOINED_COLUMNS,
     NO_GRID,
     SOFT_LABEL,
     Grid,
@@ -52,6 +53,10 @@ from pcpipe.ops.frames import metres_per_unit
 
 SWAP_SECONDS = 120  # How long a reader waits for an append to put its files in place.
 POLL_SECONDS = 0.1
+_CLOUD_COLUMNS = (
+    *("id", "source", "label", "class_name", "split", "fingerprint"),
+    *("crs", "geographic", "z_metres", "scale", "offset", "header"),
+)
 
 
 class _Series(NamedTuple):
@@ -301,35 +306,44 @@ class StoredDataset:
             start, stop = max(run.start, rows.start), min(run.stop, rows.stop)
             if start >= stop:
                 return
-            block = self.rows(level, range(start, stop))
-            for i, described in enumerate(rows_of(self.clouds_table.slice(start, stop - start))):
-                cloud = self._cloud(block, i, described)
-                if normalize:
-                    xyz = normalised(cloud.xyz, described).astype(np.float32)
-                    cloud = replace(cloud, xyz=xyz, georeference=Georeference())
-                yield cloud
+            described = self.clouds_table.slice(start, stop - start)
+            yield from self._clouds(self.rows(level, range(start, stop)), described, normalize)
 
-    def _cloud(self, block: Rows, i: int, described: dict) -> Cloud:
-        arrays, level = block.arrays, block.levels[0]
-        own, soft_label = block.points_of(level, i), None
-        if classes := self.manifest.soft_classes:
-            soft_label = dict(zip(classes, arrays[SOFT_LABEL][i].tolist(), strict=True))
-        return Cloud(
-            source_coordinates(block, i, own, self.grid_of(described)),
-            {
-                attribute.name: arrays[attribute_field(level, attribute)][own].copy()
-                for attribute in self.manifest.attributes
-                if arrays[presence_field(attribute)][i]
-            },
-            **{name: described[name] for name in ("id", "source", "label", "class_name", "split")},
-            georeference=georeference_of(described),
-            rows=arrays[level_field(level, "index")][own].copy(),
-            fingerprint=described["fingerprint"] or UNKNOWN_CONTENT,
-            labelling=self.manifest.settings.labelling,
-            soft_label=soft_label,
-            sources=tuple(described.get("sources") or ()),
-            source_starts=tuple(described.get("source_starts") or ()),
-        )
+    def _clouds(self, block: Rows, table: pa.Table, normalize: bool) -> Iterator[Cloud]:
+        """Small clouds are many, so all that they share is looked up once."""
+        arrays, (level,), soft_classes = block.arrays, block.levels, self.manifest.soft_classes
+        points, index = (arrays[level_field(level, name)] for name in ("xyz", "index"))
+        attributes = [
+            (each.name, arrays[attribute_field(level, each)], arrays[presence_field(each)].tolist())
+            for each in self.manifest.attributes
+        ]
+        wanted = {*_CLOUD_COLUMNS, *JOINED_COLUMNS, *(("centre", "radius") if normalize else ())}
+        table = table.select([name for name in table.column_names if name in wanted])
+        labelling = self.manifest.settings.labelling
+        for i, (described, own) in enumerate(zip(rows_of(table), block.points(level), strict=True)):
+            if block.is_moved[i] or described["scale"]:
+                xyz = source_coordinates(block, i, own, self.grid_of(described))
+            else:
+                xyz = points[own].copy()
+            cloud = Cloud(
+                normalised(xyz, described).astype(np.float32) if normalize else xyz,
+                {name: values[own].copy() for name, values, has in attributes if has[i]},
+                id=described["id"],
+                source=described["source"],
+                label=described["label"],
+                class_name=described["class_name"],
+                split=described["split"],
+                georeference=Georeference() if normalize else georeference_of(described),
+                rows=index[own].copy(),
+                fingerprint=described["fingerprint"] or UNKNOWN_CONTENT,
+                labelling=labelling,
+                sources=tuple(described.get("sources") or ()),
+                source_starts=tuple(described.get("source_starts") or ()),
+            )
+            if soft_classes:
+                shares = arrays[SOFT_LABEL][i].tolist()
+                cloud.soft_label = dict(zip(soft_classes, shares, strict=True))
+            yield cloud
 
 
 def normalised(xyz: np.ndarray, described: dict) -> np.ndarray:
@@ -340,22 +354,29 @@ def normalised(xyz: np.ndarray, described: dict) -> np.ndarray:
 
 
 def georeference_of(row: dict) -> Georeference:
-    scale, offset = (tuple(row[name]) if row[name] else None for name in ("scale", "offset"))
-    return Georeference(
-        row["crs"], row["geographic"], row["z_metres"], scale, offset, row.get("header")
-    )
+    scale, offset = row["scale"], row["offset"]
+    grid = tuple(scale) if scale else None, tuple(offset) if offset else None
+    return _georeference(row["crs"], row["geographic"], row["z_metres"], *grid, row.get("header"))
+
+
+_georeference = lru_cache(maxsize=1)(Georeference)  # Neighbouring rows mostly have the same.
 
 
 def rows_of(clouds: pa.Table) -> Iterator[dict]:
     """The rows of a clouds table. The tiles of one scan share a single copy of its header."""
     for batch in clouds.to_batches():
-        headers = batch["header"]
-        header_at = cache(lambda i, values=headers.dictionary: values[i].as_py())
-        counts = [name for name in batch.column_names if "confusion_" in name]  # Slow to convert.
-        rows = batch.drop_columns(["header", *counts]).to_pylist()
-        for row, i in zip(rows, headers.indices.to_pylist(), strict=True):
-            row["header"] = None if i is None else header_at(i)
-            yield row
+        names = [name for name in batch.column_names if "confusion_" not in name]  # Those are slow.
+        for values in zip(*(_values(batch[name]) for name in names), strict=True):
+            yield dict(zip(names, values, strict=True))
+
+
+def _values(column: pa.Array) -> list:
+    if column.null_count == len(column):
+        return [None] * len(column)
+    if not pa.types.is_dictionary(column.type):
+        return column.to_pylist()
+    value_at = cache(lambda i: None if i is None else column.dictionary[i].as_py())
+    return list(map(value_at, column.indices.to_pylist()))
 
 
 def _with_all_columns(clouds: pa.Table) -> pa.Table:

@@ -58,7 +58,7 @@ class LocalLocation(Location):
         with self._failing_to("write"):
             os.makedirs(self.parent.url, exist_ok=True)
             try:
-                with open(partial.url, "wb") as file:
+                with open(partial.url, "w+b") as file:
                     yield file
                     file.flush()
                     os.fsync(file.fileno())

@@ -99,11 +99,20 @@ def write_unflushed(root: Location, files: Iterable[tuple[str, bytes]], resumed:
             if folder not in folders:
                 os.makedirs(folder, exist_ok=True)
                 folders.add(folder)
-            with open(f"{folder}/{name}", "wb") as file:
-                file.write(content)
+            _write_file(f"{folder}/{name}", content)
             os.replace(f"{folder}/{name}", target)
         except OSError as error:
             raise StorageError(f"cannot write {target}: {error.strerror}") from error
+
+
+def _write_file(path: str, content: bytes) -> None:
+    """Python's own files would double the system calls."""
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666)
+    try:
+        while content := content[os.write(descriptor, content) :]:
+            pass
+    finally:
+        os.close(descriptor)
 
 
 def in_tasks(items: Sequence[T], points: Iterable[int]) -> Iterator[list[T]]:

@@ -12,6 +12,8 @@ import pyarrow as pa
 from pcpipe.cloud import Cloud
 from pcpipe.config.level import Level
 from pcpipe.dataset import manifest
+from pcpipe.dataset.parts import changes
+from pcpipe.dataset.schema import attribute_field, level_field, presence_field
 from pcpipe.dataset.stored import StoredDataset
 from pcpipe.fs import Location
 from pcpipe.labels import Labelling
@@ -71,18 +73,20 @@ def convert(
         log.warning("Left out, as this level keeps none of their points: %s tiles.", f"{empty:,}")
         table = table.filter(table[counted[0]].to_numpy() > 0)
     sizes = table[counted[0]].to_pylist() if counted else [level.count] * len(table)
-    clouds, rows, size = _named(table), table["row"].to_pylist(), max(sizes, default=1)
-    is_flushed_later = can_flush_at_once(out) and not runtime.is_cluster
+    rows, size = table["row"].to_pylist(), max(sizes, default=1)
+    # HDF5's files are few and large, so each is flushed while the next is made.
+    is_flushed_later = to != "hdf5" and can_flush_at_once(out) and not runtime.is_cluster
     is_resumed = any(not path.startswith(".") for path in present)
     job = Conversion(dataset, level, to, normalize, out, size, is_flushed_later, is_resumed)
 
     lists: dict[str, str] = {}
     frames: list[tuple[str, str]] = []
     if to == "hdf5":
-        items, lists = _hdf5_files(job, clouds, rows)
+        items, lists = _hdf5_files(job, table["split"].to_pylist(), rows)
         sizes = [size * len(item.rows) for item in items]
     else:
         paths: Iterable[str]
+        clouds = _named(table)
         if to == "kitti":
             own = names.kitti_frames(clouds)
             frames = [] if own else list(names.numbered_frames(clouds))
@@ -123,12 +127,12 @@ def _named(table: pa.Table) -> list[names.Named]:
 
 
 def _hdf5_files(
-    job: Conversion, clouds: list[names.Named], rows: list[int]
+    job: Conversion, splits: list[str | None], rows: list[int]
 ) -> tuple[list[Item], dict[str, str]]:
     """The files of clouds, and PointNet's lists of them and of the classes."""
     by_split: dict[str, list[int]] = defaultdict(list)
-    for cloud, row in zip(clouds, rows, strict=True):
-        by_split[cloud.split or "all"].append(row)
+    for split, row in zip(splits, rows, strict=True):
+        by_split[split or "all"].append(row)
     most = max(1, min(HDF5_CLOUDS, HDF5_POINTS // job.size))
     items, lists = [], {}
     for split, own in by_split.items():
@@ -167,6 +171,10 @@ def _write(job: Conversion, task: tuple[list[Item], set[str]]) -> Written:
     total = sum(len(item.rows) for item in items)
     if job.to in ("ply", "laz", "hdf5"):
         items = [item for item in items if item.path not in present]
+    if job.to == "hdf5":
+        for item in items:
+            _write_hdf5(job, item)
+        return Written(total, len(task[0]), origins)
     files = list(_files(job, items, origins))
     if job.is_flushed_later:
         write_unflushed(job.out, files, job.is_resumed)
@@ -175,23 +183,56 @@ def _write(job: Conversion, task: tuple[list[Item], set[str]]) -> Written:
     return Written(total, len(files) + len(task[0]) - len(items), origins)
 
 
+def _write_hdf5(job: Conversion, item: Item) -> None:
+    from pcpipe.writers import hdf5
+
+    stacks, starts = [], [run.start for run in job.dataset.blocks(job.level)]
+    for rows in np.split(item.rows, changes(np.searchsorted(starts, item.rows, "right"))[1:]):
+        if stored := _as_stored(job, rows):
+            stacks.append(hdf5.Stack(*stored))
+        else:
+            stacks += (hdf5.Stack.of(cloud, job.size) for cloud in _clouds(job, rows.tolist()))
+    with (job.out / item.path).create() as stream:
+        hdf5.write(stream, stacks)
+
+
+def _as_stored(job: Conversion, rows: np.ndarray) -> tuple | None:
+    """The fields of an `hdf5.Stack`, if the dataset's arrays are that already, as objects' are."""
+    dataset, level, span = job.dataset, job.level, range(rows[0], rows[-1] + 1)
+    described = dataset.clouds_table.slice(span.start, len(span))
+    if job.normalize or not level.is_count or described["scale"].null_count < len(span):
+        return None
+    block, own = dataset.rows(level, span), rows - span.start
+    has = {each: block.arrays[presence_field(each)][own] for each in dataset.manifest.attributes}
+    if block.is_moved.any() or any(each.any() != each.all() for each in has.values()):
+        return None
+
+    def flat(path: str) -> np.ndarray:
+        values = block.arrays[path] if len(own) == len(span) else block.arrays[path][own]
+        return values.reshape(-1, *values.shape[2:])
+
+    return (
+        flat(level_field(level, "xyz")),
+        {a.name: flat(attribute_field(level, a)) for a, present in has.items() if present[0]},
+        *(described[name].take(own).to_pylist() for name in ("id", "label")),
+        block.arrays[level_field(level, "count")][own].tolist(),
+    )
+
+
+def _clouds(job: Conversion, rows: Iterable[int]) -> Iterator[Cloud]:
+    found = clouds_at(job.dataset, job.level, rows, job.normalize)
+    # A count's prefixes are samples too. Scans compress, and load, best in their own order.
+    keeps_order = job.level.is_count and job.to not in ("kitti", "pointcept")
+    return found if keeps_order else map(in_source_order, found)
+
+
 def _files(
     job: Conversion, items: list[Item], origins: dict[str, np.ndarray]
 ) -> Iterator[tuple[str, bytes]]:
     writer = import_module(f"pcpipe.writers.{job.to}")
     labelling: Labelling = job.dataset.manifest.settings.labelling
-
-    def clouds(rows: Iterable[int]) -> Iterator[Cloud]:
-        found = clouds_at(job.dataset, job.level, rows, job.normalize)
-        # A count's prefixes are samples too. Scans compress, and load, best in their own order.
-        keeps_order = job.level.is_count and job.to not in ("kitti", "pointcept")
-        return found if keeps_order else map(in_source_order, found)
-
-    if job.to == "hdf5":
-        for item in items:
-            yield item.path, writer.encode(list(clouds(item.rows)), job.size)
-        return
-    for (path, _), cloud in zip(items, clouds(item.rows[0] for item in items), strict=True):
+    clouds = _clouds(job, (item.rows[0] for item in items))
+    for (path, _), cloud in zip(items, clouds, strict=True):
         if job.to == "kitti":
             sweep, labels, origin = writer.encode(cloud, labelling)
             yield path, sweep

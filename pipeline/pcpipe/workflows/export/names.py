@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from pcpipe.cloud import distinct_id
@@ -31,7 +32,7 @@ class Named(NamedTuple):
 def file_stems(clouds: Sequence[Named]) -> Iterator[str]:
     seen = Counter[str]()
     for cloud in clouds:
-        yield _distinct("/".join(safe(step) for step in _steps(cloud) if step), seen)
+        yield _distinct("/".join(map(safe, filter(None, _steps(cloud)))), seen)
 
 
 def scene_folders(clouds: Sequence[Named]) -> Iterator[str]:
@@ -66,13 +67,13 @@ def numbered_frames(clouds: Sequence[Named]) -> Iterator[tuple[str, str]]:
 
 def _distinct(path: str, seen: Counter[str]) -> str:
     """Some disks do not tell names apart by their case."""
-    return path + distinct_id(path.lower(), seen).removeprefix(path.lower())
+    lower = path.lower()
+    return path + distinct_id(lower, seen)[len(lower) :]
 
 
 def _steps(cloud: Named) -> list[str | None]:
     """A cloud's path: its source's where that tells its class, and otherwise `class/split/name`."""
-    stem, suffix = posixpath.splitext(re.sub(r"(?i)\.gz$", "", cloud.source))
-    if cloud.id.startswith(cloud.source) and format_of(suffix):
+    if cloud.id.startswith(cloud.source) and (stem := _stem(cloud.source)) is not None:
         path = stem + cloud.id.removeprefix(cloud.source).replace("#", "_")
     elif cloud.source.startswith(cloud.id.partition("#")[0] + "/"):  # It is named by its folder.
         path = cloud.id.replace("#", "_")
@@ -89,6 +90,14 @@ def _steps(cloud: Named) -> list[str | None]:
     return [cloud.category, cloud.split, "_".join([*others, name])]
 
 
+@lru_cache
+def _stem(source: str) -> str | None:
+    """A path without the suffix of its format, or None if it has no such suffix."""
+    stem, suffix = posixpath.splitext(re.sub(r"(?i)\.gz$", "", source))
+    return stem if format_of(suffix) else None
+
+
+@lru_cache
 def safe(name: str) -> str:
     """One step of a path, which cannot climb out of the folder or hide in it."""
     return _UNSAFE.sub("_", name.encode()[:MAX_NAME_BYTES].decode(errors="ignore"))
