@@ -19,6 +19,7 @@ from timing import arguments, print_table, race
 
 COUNTS = {2_048: (256,), 120_000: (4096,), 1_000_000: (16_384,)}
 QUICK_COUNTS = {2_048: (256,), 30_000: (1024,)}
+SAMPLERS = ("random", "voxel", "voxel, told", "sphere")
 TOLERANCE = 0.1
 
 Filter = Callable[[np.ndarray, float], np.ndarray]
@@ -88,10 +89,4 @@ if __name__ == "__main__":
     given = arguments(__doc__, "FILE:COUNT")
     counts = QUICK_COUNTS if given.quick else COUNTS
     cases = list(clouds.sampling_cases(counts, given.inputs))
-    print_table(
-        [
-            measure(*case, name)
-            for name in ("random", "voxel", "voxel, told", "sphere")
-            for case in cases
-        ]
-    )
+    print_table([measure(*case, name) for name in SAMPLERS for case in cases])

@@ -13,6 +13,7 @@ import xarray
 import zarr
 
 import pcpipe
+from pcpipe.ops import frames
 from pcpipe.ops.frames import localise
 from pcpipe.shards import process, publish
 from support import FORMATS, ROOT, blob, items, save, save_blobs, table
@@ -119,6 +120,17 @@ def test_records_at_zero_do_not_coarsen_the_rest(cloud, error, strays):
     mixed = np.random.default_rng(0).permutation(np.vstack([cloud, np.zeros((strays, 3))]))
     (local,), (origin,) = localise(mixed[None])
     assert np.abs(local + origin - mixed)[mixed.any(axis=1), :2].max() < error
+
+
+@pytest.mark.parametrize("strays", [0, 1, 600])
+@pytest.mark.parametrize("shift", [0, 10, 30, 1e7])
+def test_plain_python_finds_the_kernels_origin(monkeypatch, shift, strays):
+    cloud = np.vstack([blob(0, 500, "f8") / 4 + shift, np.full((strays, 3), -shift)])
+    expected = not localise(cloud[None])[1].any()
+    monkeypatch.setattr(frames, "_localise", None)
+    monkeypatch.setattr(frames, "is_compiled", lambda kernel: False)
+    monkeypatch.setattr(frames, "_cold_points", 0)
+    assert frames.is_near_zero(cloud) == expected
 
 
 def test_an_origin_without_outliers_is_the_middle_or_zero():

@@ -1,6 +1,7 @@
 """The number scanner, against Python's own parsing."""
 
 import math
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -66,7 +67,8 @@ def test_scanning_stays_in_bounds(text, delimiter, spreadsheet, slashes):
     code = ord(delimiter) if delimiter else scanner.NO_DELIMITER
     arguments = (body, code, spreadsheet, slashes, *scanner.count_breaks(body, code))
     # As plain Python, a write beyond the room that was counted raises IndexError.
-    _, kinds, _, starts, _, stray = scanner.scan.py_func(*arguments)
+    with mock.patch.object(scanner, "_fill", scanner._fill.py_func):
+        _, kinds, _, starts, _, stray = scanner.scan(*arguments)
     compiled = scanner.scan(*arguments)
     assert stray == compiled[5]
     if stray < 0:

@@ -36,7 +36,11 @@ class Confusion:
         classes, places = distinct(np.concatenate([truth, answers]).astype(np.int64, copy=False))
         true, answered = places[: len(truth)], places[len(truth) :]
         is_scored = truth != IGNORED
-        in_sample = true if kept is None else true[np.unique(kept)]
+        in_sample = true
+        if kept is not None:  # Rows may repeat, and a mask is far quicker than `np.unique`.
+            is_kept = np.zeros(len(truth), bool)
+            is_kept[kept] = True
+            in_sample = true.compress(is_kept)
         groups = true, in_sample, answered[is_scored], true[true == answered]
         counts = np.stack([np.bincount(each, minlength=len(classes)) for each in groups], 1)
         wanted = (classes != IGNORED) & counts.any(1)

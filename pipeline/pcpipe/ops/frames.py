@@ -6,7 +6,7 @@ import numpy as np
 
 from pcpipe.cloud import Georeference
 from pcpipe.ops.cpu.lanes import bounds
-from pcpipe.ops.jit import as_kernel_input, helper, inlined, kernel
+from pcpipe.ops.jit import as_kernel_input, helper, inlined, is_compiled, kernel
 
 FAR_SIDES = 16  # Float32 resolves a millionth of a cloud that lies this many of its sides from 0.
 FAR_UNITS = 1024  # Float32 resolves a tenth of a millimetre up to this many metres.
@@ -14,6 +14,9 @@ FAR_UNITS = 1024  # Float32 resolves a tenth of a millimetre up to this many met
 # of `PROBES` rows, if it lies more than `STRAY_SPREADS` median deviations from that in x or y.
 PROBES = 31
 STRAY_SPREADS = 1024
+# In plain Python, either this many clouds or this many points take about a quarter of a second.
+COLD_CLOUDS, COLD_POINTS = 200, 4_000_000
+_cold_points = 0
 
 _EQUATOR_RADIUS = 6_378_137.0  # WGS 84
 _ECCENTRICITY_SQUARED = 6.694_379_990_14e-3
@@ -32,6 +35,21 @@ def localise(clouds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return local, origins
 
 
+def is_near_zero(cloud: np.ndarray) -> bool:
+    """Whether `localise` leaves the origin of a float64 `cloud` [N, 3] at zero.
+
+    Its kernel takes seconds to compile, so until it has, a few small clouds go without.
+    """
+    global _cold_points
+    _cold_points += max(len(cloud), COLD_POINTS // COLD_CLOUDS)
+    if _cold_points > COLD_POINTS or is_compiled(_localise) or not np.isfinite(cloud).all():
+        return not localise(cloud[None])[1].any()
+    origin = np.empty(3)
+    with np.errstate(all="ignore"):
+        _choose_origin(cloud, cloud.min(axis=0), cloud.max(axis=0), origin, np.empty((3, PROBES)))
+    return not origin.any()
+
+
 @kernel
 def _localise(clouds: np.ndarray, local: np.ndarray, origins: np.ndarray) -> None:
     probes = np.empty((3, PROBES))
@@ -40,20 +58,27 @@ def _localise(clouds: np.ndarray, local: np.ndarray, origins: np.ndarray) -> Non
         low, high, is_finite = bounds(cloud)
         if not is_finite:
             low, high = _bounds_between_holes(cloud)
-        longest = max(high[0] - low[0], high[1] - low[1], high[2] - low[2])
-        is_far = False
-        for axis in range(3):
-            side, distance = high[axis] - low[axis], abs(high[axis] + low[axis]) / 2
-            # Longitude and latitude are tiny beside a height, so x and y are judged on their own.
-            detail = side if axis < 2 and side > 0 else longest
-            is_far |= distance > FAR_SIDES * detail or distance > max(FAR_UNITS, side)
-        for axis in range(3):
-            origins[b, axis] = (low[axis] + high[axis]) / 2 if is_far else 0.0
-        _follow_the_bulk(cloud, origins[b], probes)
+        _choose_origin(cloud, low, high, origins[b], probes)
         origin = origins[b, 0], origins[b, 1], origins[b, 2]
         for row in range(len(cloud)):
             for axis in range(3):
                 narrow.flat[3 * row + axis] = cloud.flat[3 * row + axis] - origin[axis]
+
+
+@helper
+def _choose_origin(
+    cloud: np.ndarray, low: Any, high: Any, origin: np.ndarray, probes: np.ndarray
+) -> None:
+    longest = max(high[0] - low[0], high[1] - low[1], high[2] - low[2])
+    is_far = False
+    for axis in range(3):
+        side, distance = high[axis] - low[axis], abs(high[axis] + low[axis]) / 2
+        # Longitude and latitude are tiny beside a height, so x and y are judged on their own.
+        detail = side if axis < 2 and side > 0 else longest
+        is_far |= distance > FAR_SIDES * detail or distance > max(FAR_UNITS, side)
+    for axis in range(3):
+        origin[axis] = (low[axis] + high[axis]) / 2 if is_far else 0.0
+    _follow_the_bulk(cloud, origin, probes)
 
 
 @helper

@@ -89,16 +89,19 @@ class Mesh:
         return sampled
 
 
-@kernel
 def triangulate(starts: np.ndarray, sizes: np.ndarray, step: int) -> np.ndarray:
     """Cut polygons into fans, and return where each triangle's corners are stored, [T, 3].
 
     A polygon has `size` corners, stored `step` apart from its `start`.
     """
-    count = 0
-    for size in sizes:
-        count += max(size - 2, 0)
-    places = np.empty((count, 3), np.int64)
+    places = np.empty((int(np.maximum(sizes, 2).sum()) - 2 * len(sizes), 3), np.int64)
+    _fill_fans(starts, sizes, step, places)
+    return places
+
+
+# These kernels allocate nothing, as each kind of array that one makes adds to its compilation.
+@kernel
+def _fill_fans(starts: np.ndarray, sizes: np.ndarray, step: int, places: np.ndarray) -> None:
     count = 0
     for polygon in range(len(starts)):
         first = starts[polygon]
@@ -107,34 +110,37 @@ def triangulate(starts: np.ndarray, sizes: np.ndarray, step: int) -> np.ndarray:
             places[count, 1] = first + (corner - 1) * step
             places[count, 2] = first + corner * step
             count += 1
-    return places
+
+
+def cumulative_areas(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
+    """Sum the triangles' areas, in an arbitrary unit. One with a non-finite corner has none."""
+    areas = np.empty(len(triangles))
+    _fill_areas(vertices, triangles, areas)
+    return areas
 
 
 @kernel
-def cumulative_areas(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
-    """Sum the triangles' areas, in an arbitrary unit. One with a non-finite corner has none."""
+def _fill_areas(vertices: np.ndarray, triangles: np.ndarray, areas: np.ndarray) -> None:
     largest = 1e-300
-    for value in vertices.ravel():
-        if largest < abs(value) < np.inf:
-            largest = abs(value)
+    for row in range(len(vertices)):
+        for axis in range(3):
+            if largest < abs(vertices[row, axis]) < np.inf:
+                largest = abs(vertices[row, axis])
     scale = 1 / largest  # Keeps fourth powers of lengths in range, at any size.
 
-    areas = np.empty(len(triangles))
     total = 0.0
     for t in range(len(triangles)):
         a, b, c = triangles[t, 0], triangles[t, 1], triangles[t, 2]
         ux, uy, uz = _edge(vertices, a, b, scale)
         vx, vy, vz = _edge(vertices, a, c, scale)
-        area = math.sqrt(
-            (uy * vz - uz * vy) ** 2 + (uz * vx - ux * vz) ** 2 + (ux * vy - uy * vx) ** 2
-        )
+        x, y, z = uy * vz - uz * vy, uz * vx - ux * vz, ux * vy - uy * vx
+        area = math.sqrt(x * x + y * y + z * z)
         if area < np.inf:
             total += area
         areas[t] = total
-    return areas
 
 
-@kernel
+@helper
 def _edge(vertices: np.ndarray, start: int, end: int, scale: float) -> tuple[float, float, float]:
     return (
         (np.float64(vertices[end, 0]) - vertices[start, 0]) * scale,
@@ -143,7 +149,6 @@ def _edge(vertices: np.ndarray, start: int, end: int, scale: float) -> tuple[flo
     )
 
 
-@kernel
 def draw_points(
     vertices: np.ndarray, triangles: np.ndarray, areas: np.ndarray, draws: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -153,8 +158,23 @@ def draw_points(
     weights = np.empty((len(draws), 3))
     # A target is above zero and at most the total, so it falls in a triangle with area.
     targets = (1 - draws[:, 0]) * areas[-1]
+    found = np.zeros(len(draws), np.int64)
+    _fill_points(vertices, triangles, areas, draws, targets, found, (xyz, corners, weights))
+    return xyz, corners, weights
+
+
+@kernel
+def _fill_points(
+    vertices: np.ndarray,
+    triangles: np.ndarray,
+    areas: np.ndarray,
+    draws: np.ndarray,
+    targets: np.ndarray,
+    found: np.ndarray,
+    results: tuple[np.ndarray, np.ndarray, np.ndarray],
+) -> None:
     # All the binary searches take each step together, so that none waits for its own last load.
-    found, span = np.zeros(len(draws), np.int64), len(areas)
+    (xyz, corners, weights), span = results, len(areas)
     while span > 1:
         half = span // 2
         for n in range(len(draws)):
@@ -172,7 +192,6 @@ def draw_points(
             origin = np.float64(vertices[a, axis])
             along_b, along_c = vertices[b, axis] - origin, vertices[c, axis] - origin
             xyz[n, axis] = origin + u * along_b + v * along_c
-    return xyz, corners, weights
 
 
 @kernel

@@ -74,10 +74,11 @@ def _sampled(mesh: "Mesh", options: ReadOptions, key: str) -> Cloud:
     """Sample a mesh, in float32 where that keeps its detail: drawn points have no exact value."""
     cloud = mesh.sample(options.mesh_points, options.seed, key)
     if len(mesh.triangles) and cloud.xyz.dtype == np.float64:
-        from pcpipe.ops.frames import localise  # This loads numba.
+        from pcpipe.ops.frames import is_near_zero  # This loads numba.
 
-        (narrow,), origin = localise(cloud.xyz[None])
-        if not origin.any() and 0 < np.abs(narrow).max() < np.inf:
+        with np.errstate(over="ignore"):
+            narrow = cloud.xyz.astype(np.float32)
+        if 0 < np.abs(narrow).max() < np.inf and is_near_zero(cloud.xyz):
             cloud.xyz = narrow
     return cloud
 

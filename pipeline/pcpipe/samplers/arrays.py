@@ -18,7 +18,7 @@ from pcpipe.ops.cpu.fps import farthest_points, spaced_points
 from pcpipe.ops.frames import as_float32
 from pcpipe.ops.public import Array, like, whole_numbers
 from pcpipe.samplers.base import CloudBatch, Sampler
-from pcpipe.samplers.builtin import FarthestPoints, RandomPoints
+from pcpipe.samplers.builtin import FarthestPoints, Filter, RandomPoints
 from pcpipe.samplers.run import run_sampler
 
 Count = int | str | Level | Sequence[int] | Array
@@ -106,16 +106,24 @@ class Picker:
                 by_level[level].append(i)
         rows = [np.empty(0, np.int64) for _ in levels]
         for level, members in by_level.items():
-            # Clouds share a batch only if they have one size and will keep one count.
-            keys = {i: i if level.unit == Unit.METRES else len(finite[i].xyz) for i in members}
-            runs = groupby(members, keys.get)
-            batches = [CloudBatch.of([finite[i] for i in run]) for _, run in runs]
-            samples = run_sampler(self.sampler, batches, [level], self.seed, measure=False)
-            chosen = (own for (sample,) in samples for own in sample.rows)
+            chosen = self._choose([finite[i] for i in members], level)
             for i, own in zip(members, chosen, strict=True):
                 kept = finite[i].rows
                 rows[i] = np.array(own if kept is None else kept[own], np.int64)
         return rows
+
+    def _choose(self, clouds: list[Cloud], level: Level) -> list[np.ndarray]:
+        sampler, is_spacing = self.sampler, level.is_spacing
+        if isinstance(sampler, Filter):  # Batching would take longer than filtering a small cloud.
+            if not is_spacing:
+                return [sampler.thin(as_float32(c.xyz[None])[0], level.count) for c in clouds]
+            spacing = float(level.amount)
+            return [sampler.thin_to_spacing(CloudBatch.of([c]), spacing) for c in clouds]
+        # Clouds share a batch only if they have one size and will keep one count.
+        runs = groupby(clouds, id if is_spacing else lambda cloud: len(cloud.xyz))
+        batches = [CloudBatch.of(list(run)) for _, run in runs]
+        samples = run_sampler(sampler, batches, [level], self.seed, measure=False)
+        return [own for (sample,) in samples for own in sample.rows]
 
 
 def sample_array(points: Any, count: Count, sampler: Sampler, seed: int = 0) -> Any:

@@ -43,7 +43,7 @@ def voxel_rows(batch: CloudBatch, spacing: float) -> np.ndarray:
     """One row for each cell of a grid that is anchored at the source's zero."""
     cloud = batch.clouds[0]
     # Rounding the latitude lets neighbouring clouds in degrees share a grid.
-    sides = spacing / unit_lengths(cloud, min(abs(np.rint(cloud.xyz[0, 1])), 89))
+    sides = spacing / unit_lengths(cloud, min(abs(round(cloud.xyz.item(0, 1))), 89))
     if not (around := Surroundings.of(cloud)):
         return voxel_filter(cloud.xyz, sides)
 

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from pcpipe.errors import UsageError
 from pcpipe.ops.cpu.fps import farthest_points
 from pcpipe.ops.cpu.lanes import bounds
-from pcpipe.ops.jit import as_kernel_input, inlined, kernel
+from pcpipe.ops.jit import as_kernel_input, helper, inlined, kernel
 
 FINEST_BITS = 20  # The search tries no spacing below 2**-20 of the cloud's longest side.
 SURPLUS = 1.05  # The search ends once this few points too many are left.
@@ -32,21 +32,21 @@ def voxel_filter(cloud: np.ndarray, side: ArrayLike, origin: ArrayLike = (0, 0, 
     A point of `cloud` [N, 3] is in the cell `floor((point + origin) / side)`, so clouds with their
     own float64 origins share one grid. `side` is one number, or one for each axis.
     """
-    sides = np.full(3, side, np.float64)
-    if not (np.isfinite(sides) & (sides > 0)).all():
+    grid = np.empty((2, 3))
+    grid[0], grid[1] = origin, side
+    if not all(0 < each < math.inf for each in grid[1].tolist()):
         raise UsageError(f"a voxel's side must be positive and finite, not {side!r}")
     if not len(cloud):
         return np.empty(0, np.int64)
     # A survey's points often lie exactly on cells' borders, where float32 would move them.
     cloud = as_kernel_input(cloud, np.float64 if cloud.dtype == np.float64 else np.float32)
-    origin = np.array(origin, np.float64)
-    first, last = (np.floor((corner + origin) / sides) for corner in _box(cloud))
-    shape = last - first + 1
-    if shape.max() < 2**31 and shape.prod() < 2**62:
-        keys = _cell_keys(cloud, origin, sides, first, shape.astype(np.int64))
-    else:  # An outlier has stretched the grid beyond what an integer can number.
-        keys = np.unique(np.floor((cloud + origin) / sides), axis=0, return_inverse=True)[1]
-    return _nearest_to_centroids(cloud, *_number_cells(keys, len(cloud)))
+    rows, cell_of = np.empty(len(cloud), np.int64), np.empty(len(cloud), np.uint32)
+    if not (cells := _occupied(cloud, grid, rows, cell_of)):
+        # An outlier has stretched the grid beyond what an integer can number.
+        keys = np.unique(np.floor((cloud + grid[0]) / grid[1]), axis=0, return_inverse=True)[1]
+        cells = _number_cells(keys, rows, cell_of)
+    _move_to_centroids(cloud, rows[:cells], cell_of)
+    return rows[:cells].copy()
 
 
 def sphere_filter(cloud: np.ndarray, radius: float, kept: np.ndarray | None = None) -> np.ndarray:
@@ -64,29 +64,30 @@ def sphere_filter(cloud: np.ndarray, radius: float, kept: np.ndarray | None = No
 def voxel_points(cloud: np.ndarray, count: int) -> np.ndarray:
     """`count` rows of a finite float32 `cloud` [N, 3]: those nearest their cells' centroids."""
     cloud = as_kernel_input(cloud, np.float32)
-    origin, first, shape = -_box(cloud)[0], np.zeros(3), np.full(3, 2 << FINEST_BITS)
-    cell_of = np.empty(0, np.uint32)
+    corners = _corners(cloud)
+    origin, cell_of = -corners[0], np.empty(len(cloud), np.uint32)
 
     def occupied(side: float, most: int) -> np.ndarray:
-        nonlocal cell_of
-        keys = _cell_keys(cloud, origin, np.full(3, side), first, shape)
-        firsts, cell_of = _number_cells(keys, most)
-        return firsts
+        firsts = np.empty(most, np.int64)
+        return firsts[: _occupied_from(cloud, origin, side, firsts, cell_of)]
 
-    firsts = _search(cloud, count, occupied)
-    return _trimmed(cloud, _nearest_to_centroids(cloud, firsts, cell_of), count)
+    rows = _search(corners, len(cloud), count, occupied)
+    _move_to_centroids(cloud, rows, cell_of)
+    return _trimmed(cloud, rows, count)
 
 
 def sphere_points(cloud: np.ndarray, count: int) -> np.ndarray:
     """`count` rows of a finite float32 `cloud` [N, 3], no two of them within some radius."""
     cloud = as_kernel_input(cloud, np.float32)
-    return _trimmed(cloud, _search(cloud, count, partial(_dart_throwing, cloud, 0)), count)
+    rows = _search(_corners(cloud), len(cloud), count, partial(_dart_throwing, cloud, 0))
+    return _trimmed(cloud, rows, count)
 
 
-def _search(cloud: np.ndarray, count: int, keep: Callable[..., np.ndarray]) -> np.ndarray:
+def _search(
+    corners: np.ndarray, size: int, count: int, keep: Callable[..., np.ndarray]
+) -> np.ndarray:
     """What `keep(spacing, most)` leaves at the last spacing tried. It may stop at `most`."""
-    low, high = _box(cloud)
-    extent = float((high - low).max()) or 1.0
+    extent = max((corners[1] - corners[0]).tolist()) or 1.0
     fine, coarse = extent * 2.0**-FINEST_BITS, 2 * extent
     spacing = extent / math.sqrt(count)
     for tries in range(MAX_TRIES):
@@ -97,33 +98,56 @@ def _search(cloud: np.ndarray, count: int, keep: Callable[..., np.ndarray]) -> n
         # On a surface the number goes with the inverse square. Bisect once that has misled.
         guess = spacing * math.sqrt(len(kept) / count / math.sqrt(SURPLUS))
         spacing = guess if tries < GUESSES and fine < guess < coarse else math.sqrt(fine * coarse)
-    return keep(fine, len(cloud))
+    return keep(fine, size)
 
 
 def _trimmed(cloud: np.ndarray, kept: np.ndarray, count: int) -> np.ndarray:
     if len(kept) < count:  # The cloud has too few distinct positions.
         return farthest_points(cloud[None], count, given=kept[None])[0][0]
-    return kept[farthest_points(cloud[None, kept], count)[0][0]]
+    return kept[farthest_points(cloud.take(kept, axis=0)[None], count)[0][0]]
 
 
 @kernel
-def _box(cloud: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The low and high corners, as float64."""
+def _corners(cloud: np.ndarray) -> np.ndarray:
+    """The low and high corners [2, 3], as float64."""
     low, high, _ = bounds(cloud)
     corners = np.empty((2, 3))
     for axis in range(3):
         corners[0, axis], corners[1, axis] = low[axis], high[axis]
-    return corners[0], corners[1]
+    return corners
 
 
 @kernel
-def _cell_keys(
-    cloud: np.ndarray, origin: np.ndarray, sides: np.ndarray, first: np.ndarray, shape: np.ndarray
-) -> np.ndarray:
-    """Each point's flat index in a grid of `shape` cells, which starts at the cell `first`."""
+def _occupied(cloud: np.ndarray, grid: np.ndarray, firsts: np.ndarray, cell_of: np.ndarray) -> int:
+    """`_number_cells` of a `grid` [2, 3], an origin and sides. Returns 0 if it is too large."""
+    ends = _corners(cloud)
+    for axis in range(3):
+        for end in range(2):
+            ends[end, axis] = np.floor((ends[end, axis] + grid[0, axis]) / grid[1, axis])
+    wide, deep = ends[1, 0] - ends[0, 0] + 1, ends[1, 1] - ends[0, 1] + 1
+    tall = ends[1, 2] - ends[0, 2] + 1
+    if not (wide < 2**31 and deep < 2**31 and tall < 2**31 and wide * deep * tall < 2**62):
+        return 0
+    x, y = (grid[0, 0], grid[1, 0], ends[0, 0]), (grid[0, 1], grid[1, 1], ends[0, 1])
+    keys = _cell_keys(cloud, (x, y, (grid[0, 2], grid[1, 2], ends[0, 2])), int(deep), int(tall))
+    return _number_cells(keys, firsts, cell_of)
+
+
+@kernel
+def _occupied_from(
+    cloud: np.ndarray, origin: np.ndarray, side: float, firsts: np.ndarray, cell_of: np.ndarray
+) -> int:
+    """`_number_cells` of the cubes that a search tries, which start at the cloud's low corner."""
+    axes = (origin[0], side, 0.0), (origin[1], side, 0.0), (origin[2], side, 0.0)
+    across = np.int64(2 << FINEST_BITS)
+    return _number_cells(_cell_keys(cloud, axes, across, across), firsts, cell_of)
+
+
+@helper
+def _cell_keys(cloud: np.ndarray, axes: Any, deep: int, tall: int) -> np.ndarray:
+    """Each point's flat index in a grid. Each of the `axes` has an origin, side and first cell."""
     keys = np.empty(len(cloud), np.int64)
-    along_x, along_y = (origin[0], sides[0], first[0]), (origin[1], sides[1], first[1])
-    along_z, deep, tall = (origin[2], sides[2], first[2]), shape[1], shape[2]
+    along_x, along_y, along_z = axes
     for row in range(len(cloud)):
         x, y = _cell(cloud.flat[3 * row], along_x), _cell(cloud.flat[3 * row + 1], along_y)
         keys[row] = (x * deep + y) * tall + _cell(cloud.flat[3 * row + 2], along_z)
@@ -143,10 +167,13 @@ def _hash(key: int, table_bits: int) -> np.uint64:
 
 
 @kernel
-def _number_cells(keys: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """The first row of each distinct key, and each row's number among them. It stops at `most`."""
-    firsts, cell_keys = np.empty(most, np.int64), np.empty(most, np.int64)
-    cell_of = np.empty(len(keys), np.uint32)
+def _number_cells(keys: np.ndarray, firsts: np.ndarray, cell_of: np.ndarray) -> int:
+    """Fill in the first row of each distinct key, and each row's number among them.
+
+    Returns how many there are. It stops once `firsts` is full.
+    """
+    most = len(firsts)
+    cell_keys = np.empty(most, np.int64)
     table_bits, cells, row = 2, 0, 0
     while table_bits < FIRST_TABLE_BITS and 1 << table_bits < 4 * most:
         table_bits += 1
@@ -160,13 +187,13 @@ def _number_cells(keys: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
             slot = _slot(table, table_bits, cell_keys, key)
             if table[slot] == EMPTY:
                 if cells == most:
-                    return firsts, cell_of
+                    return cells
                 table[slot], cell_keys[cells], firsts[cells] = cells, key, row
                 cells += 1
             cell_of[np.uint64(row)] = table[slot]
             row += 1
         table_bits += 2
-    return firsts[:cells], cell_of
+    return cells
 
 
 @inlined
@@ -179,24 +206,32 @@ def _slot(table: np.ndarray, table_bits: int, cell_keys: np.ndarray, key: int) -
 
 
 @kernel
-def _nearest_to_centroids(cloud: np.ndarray, firsts: np.ndarray, cell_of: np.ndarray) -> np.ndarray:
-    """Overwrite each cell's first row with the one nearest to its centroid."""
-    cells = np.zeros((len(firsts), 4))  # The sums and the count; later the means and a distance.
+def _move_to_centroids(cloud: np.ndarray, rows: np.ndarray, cell_of: np.ndarray) -> None:
+    """Overwrite each cell's row with the one nearest to its centroid.
+
+    A scan's neighbouring rows mostly share a cell, whose values then stay in registers.
+    """
+    cells = np.zeros((len(rows), 4))  # The sums and the count; later the means and a distance.
+    cell, x, y, z, count = cell_of[0], 0.0, 0.0, 0.0, 0.0
     for row in range(len(cloud)):
-        cell = cell_of[row]
+        if cell_of[row] != cell:
+            cell = cell_of[row]
+            x, y, z, count = cells[cell, 0], cells[cell, 1], cells[cell, 2], cells[cell, 3]
+        x, y, z, count = x + cloud[row, 0], y + cloud[row, 1], z + cloud[row, 2], count + 1
+        cells[cell, 0], cells[cell, 1], cells[cell, 2], cells[cell, 3] = x, y, z, count
+    for i in range(len(rows)):
         for axis in range(3):
-            cells[cell, axis] += cloud[row, axis]
-        cells[cell, 3] += 1
-    for cell in range(len(firsts)):
-        for axis in range(3):
-            cells[cell, axis] /= cells[cell, 3]
-        cells[cell, 3] = np.inf
+            cells[i, axis] /= cells[i, 3]
+        cells[i, 3] = np.inf
+    least, nearest = np.inf, rows[cell]
     for row in range(len(cloud)):
-        cell = cell_of[row]
+        if cell_of[row] != cell:
+            cell = cell_of[row]
+            least, nearest = cells[cell, 3], rows[cell]
         distance = _squared_distance(cells, cell, (cloud[row, 0], cloud[row, 1], cloud[row, 2]))
-        firsts[cell] = row if distance < cells[cell, 3] else firsts[cell]
-        cells[cell, 3] = min(distance, cells[cell, 3])
-    return firsts
+        nearest = row if distance < least else nearest
+        least = min(distance, least)
+        cells[cell, 3], rows[cell] = least, nearest
 
 
 @inlined

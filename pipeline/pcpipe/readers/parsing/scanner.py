@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pcpipe.ops.jit import kernel
+from pcpipe.ops.jit import helper, kernel
 
 # The kinds of cell. A LONG is an integer that float64 would round.
 INTEGER, LONG, DECIMAL, DECIMAL_COMMA, EMPTY, WORD = range(6)
@@ -38,7 +38,7 @@ _POWERS = np.array([_power_of_ten(e) for e in range(-_MAX_EXPONENT, _MAX_EXPONEN
 _NAN, _INF, _INFINITY = word_code("nan"), word_code("inf"), word_code("infinity")
 
 
-@kernel
+@helper
 def _halves(value: float) -> tuple[float, float]:
     """Veltkamp's split: two floats of 26 bits that sum to `value`, so their products are exact."""
     scaled = value * (2.0**27 + 1)
@@ -46,7 +46,7 @@ def _halves(value: float) -> tuple[float, float]:
     return high, value - high
 
 
-@kernel
+@helper
 def _scale_precisely(digits: np.uint64, exponent: int) -> float:
     """Return digits * 10**exponent, by Dekker's product in twice the precision of float64.
 
@@ -65,12 +65,12 @@ def _scale_precisely(digits: np.uint64, exponent: int) -> float:
     return math.ldexp(product + (error + (value * power_rest + value_rest * power)), int(shift))
 
 
-@kernel
+@helper
 def _at(text: np.ndarray, position: int) -> Any:
     return np.int64(text[np.uint64(position)])  # An unsigned index skips the check for < 0.
 
 
-@kernel
+@helper
 def _append_digits(text: np.ndarray, start: int, digits: Any) -> tuple[int, Any, int]:
     """Return where a run of digits ends, `digits` with them added, and how many did not fit."""
     at, dropped = start, 0
@@ -85,7 +85,7 @@ def _append_digits(text: np.ndarray, start: int, digits: Any) -> tuple[int, Any,
         at += 1
 
 
-@kernel
+@helper
 def _parse_number(text: np.ndarray, start: int, comma: bool) -> tuple[int, int, float, Any]:
     """Return where the number at `start` ends, its kind (WORD if none), value and digits."""
     is_negative = _at(text, start) == _MINUS
@@ -116,7 +116,7 @@ def _parse_number(text: np.ndarray, start: int, comma: bool) -> tuple[int, int, 
     return at, kind, -value if is_negative else value, digits
 
 
-@kernel
+@helper
 def _parse_word(text: np.ndarray, start: int, stop: int) -> tuple[int, float]:
     if start == stop:
         return EMPTY, np.nan
@@ -133,22 +133,22 @@ def _parse_word(text: np.ndarray, start: int, stop: int) -> tuple[int, float]:
     return WORD, float(code)
 
 
-@kernel
+@helper
 def _is_blank(byte: int, delimiter: int) -> bool:
     return (byte == _SPACE) | ((byte == _TAB) & (delimiter != _TAB))
 
 
-@kernel
+@helper
 def _ends_line(byte: int) -> bool:
     return (byte == _LF) | (byte == _CR)
 
 
-@kernel
+@helper
 def _is_control(byte: int) -> bool:
     return (byte == _DELETE) | ((byte < _SPACE) & (byte != _TAB) & (not _ends_line(byte)))
 
 
-@kernel
+@helper
 def _finish_cell(text: np.ndarray, start: int, delimiter: int, quoted: bool) -> tuple[int, int]:
     """Return where a cell ends, or meets a control byte, and where it ends without padding."""
     at, stop, is_open = start, start, quoted
@@ -183,7 +183,6 @@ def count_breaks(text: np.ndarray, delimiter: int) -> tuple[Any, Any]:
     return rows, rows + cells + 1
 
 
-@kernel
 def scan(
     text: np.ndarray, delimiter: int, spreadsheet: bool, slashes: bool, rows: int, cells: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, int]:
@@ -195,10 +194,32 @@ def scan(
     values, kinds = np.empty(cells), np.empty(cells, np.uint8)
     longs = np.empty(cells, np.int64)  # This takes no memory until it is written to.
     starts, offsets = np.zeros(rows + 1, np.int64), np.empty(rows, np.int64)
+    row, cell, stray = _fill(
+        text, delimiter, spreadsheet, slashes, values, kinds, longs, starts, offsets
+    )
+    return values[:cell], kinds[:cell], longs[:cell], starts[: row + 1], offsets[:row], stray
+
+
+@kernel
+def _fill(
+    text: np.ndarray,
+    delimiter: int,
+    spreadsheet: bool,
+    slashes: bool,
+    values: np.ndarray,
+    kinds: np.ndarray,
+    longs: np.ndarray,
+    starts: np.ndarray,
+    offsets: np.ndarray,
+) -> tuple[Any, Any, Any]:
+    """Return the numbers of rows and cells, and `scan`'s last result.
+
+    It allocates nothing, as each kind of array that a kernel makes adds to its compilation.
+    """
     by_blanks = delimiter == NO_DELIMITER
     usual_end = _SPACE if by_blanks else delimiter
     comma = spreadsheet and delimiter != _COMMA
-    at = row = cell = 0
+    at = row = cell = np.int64(0)
     while at < len(text):
         line_start, first, filled = at, cell, cell
         while True:
@@ -222,7 +243,7 @@ def scan(
                     kind = WORD
                 byte = _at(text, at)
                 if _is_control(byte):
-                    return values, kinds, longs, starts, offsets, at
+                    return row, cell, at
             if kind == WORD:
                 kind, value = _parse_word(text, start, stop)
             elif kind == LONG:
@@ -241,4 +262,4 @@ def scan(
         while not _ends_line(_at(text, at)):
             at += 1
         at += 1
-    return values[:cell], kinds[:cell], longs[:cell], starts[: row + 1], offsets[:row], -1
+    return row, cell, -1
