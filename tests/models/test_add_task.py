@@ -88,6 +88,8 @@ def test_it_trains_a_sampler_with_labels_or_without(labelled, mine, raw):
     [
         ("Plain", {}, True, True),
         ("Pooled", {}, True, True),
+        ("Packed", {}, True, True),
+        ("Segmented", {}, True, True),
         ("Turned", {}, True, False),
         ("Averaged", {}, False, False),
         ("Mixed", {}, True, False),

@@ -167,3 +167,21 @@ class Shares(Plain):
 
 def shares_in(dtype):
     return Shares().to(getattr(torch, dtype))
+
+
+class Packed(Plain):
+    """Pools as PyG's `global_max_pool` does, with all clouds' points along one axis."""
+
+    def pool(self, features):
+        count, channels, size = features.shape
+        batch = torch.arange(count).repeat_interleave(size)[:, None].expand(-1, channels)
+        pooled = features.new_zeros(count, channels)
+        return pooled.scatter_reduce_(
+            0, batch, features.mT.flatten(0, 1), "amax", include_self=False
+        )
+
+
+class Segmented(Plain):
+    def pool(self, features):
+        lengths = torch.full((len(features),), features.shape[2])
+        return torch.segment_reduce(features.mT.flatten(0, 1), reduce="max", lengths=lengths)

@@ -9,10 +9,12 @@ from pcpipe.config.level import Level
 from pcpipe.errors import DatasetError, UsageError
 from pcpipe.ops.fused.cover import refill, refill_reference
 from pcpipe.samplers.base import CloudBatch
-from pcpipe.samplers.guided import sampler
+from pcpipe.samplers.guided import network, sampler
 from pcpipe.samplers.guided.loss import SampleLoss, SearchSpace
 from pcpipe.samplers.guided.search import search
 from pcpipe.samplers.run import run_sampler
+from pcpipe.tasks import classification
+from pcpipe.tasks.objective import divergence
 from support import TINY_NET, blob, content, items, save, save_blobs
 
 QUICK = 0.25
@@ -78,6 +80,49 @@ def test_a_large_sample_starts_with_fps(guided):
     rows = pcpipe.sample(blob(0, 1000), 300, guided)
     assert len(set(rows)) == 300
     assert np.array_equal(rows[:44], pcpipe.sample(blob(0, 1000), 44))
+
+
+def test_a_large_sample_changes_only_where_the_network_needs_it(clouds, guided, monkeypatch):
+    task, unit = guided.guides[0].task, pcpipe.ops.frames.normalise(clouds)
+    monkeypatch.setattr(type(task.objective), "guide_stops_above", 4)
+    monkeypatch.setattr(classification, "CLOSE_DIVERGENCE", np.inf)  # Only the answer counts.
+    fps, chosen = pcpipe.sample(clouds, 6), pcpipe.sample(clouds, 6, guided)
+
+    def is_kept(rows):
+        sample = torch.from_numpy(np.take_along_axis(unit, rows[..., None], axis=1))
+        return (task.network(sample).argmax(1) == task.predict(clouds).argmax(1)).numpy()
+
+    assert 0 < is_kept(fps).mean() < is_kept(chosen).mean()
+    assert np.array_equal(chosen[is_kept(fps)], fps[is_kept(fps)])
+    assert np.mean([np.isin(*pair) for pair in zip(fps, chosen, strict=True)]) > 0.8
+
+
+def test_resolutions_share_one_pass_over_the_cloud(clouds, guided, monkeypatch):
+    passes, run = [], guided.guides[0].run
+    monkeypatch.setattr(guided.guides[0], "run", lambda cloud: passes.append(1) or run(cloud))
+    (samples,) = run_sampler(guided, [CloudBatch.of_points(clouds[:3])], [*map(Level.of, (4, 40))])
+    assert len(passes) == 3
+    for sample, size in zip(samples, (4, 40), strict=True):
+        assert np.array_equal(sample.rows, pcpipe.sample(clouds[:3], size, guided))
+
+
+def test_a_costly_network_is_guided_in_few_passes(clouds, guided, monkeypatch):
+    task, passes = guided.guides[0].task, []
+    monkeypatch.setattr(network, "find_pooling", lambda *_: (None, False))
+    monkeypatch.setattr(network, "COSTLY_VALUES", 0)
+    costly = sampler.GuidedSampler([task])
+    assert costly.description.startswith("Search: moves along the gradient, as")
+    some = [*clouds[::6], blob(0, 9)]
+    with task.network.register_forward_hook(lambda _, given, __: passes.append(len(given[0]))):
+        chosen = pcpipe.sample(some, 5, costly)
+    assert sum(passes) < 60 * len(some)
+    assert all(len(set(rows)) == 5 for rows in chosen)
+
+    def loss(cloud, rows):
+        unit = torch.from_numpy(pcpipe.ops.frames.normalise(cloud[None].astype("f4")))
+        return divergence(task.network(unit[:, rows]), task.network(unit))
+
+    assert sum(map(loss, some, chosen)) < sum(map(loss, some, pcpipe.sample(some, 5))) / 2
 
 
 def test_more_effort_never_does_worse(clouds, net):

@@ -20,7 +20,7 @@ from pcpipe.fs import Location
 from pcpipe.models.card import Use, cloud_keys, uses_of
 from pcpipe.models.scoring import count_answers, score_samples, segment_sample, unit_points
 from pcpipe.ops.confusion import confusion
-from pcpipe.samplers.base import BATCH_POINTS, CloudBatch, Sample, Sampler
+from pcpipe.samplers.base import BATCH_POINTS, CloudBatch, Sample, Sampler, report_progress
 from pcpipe.samplers.run import grouped, run_sampler
 from pcpipe.tasks.metrics import LABEL_MIOU, SCENE_MIOU, confusions
 
@@ -131,6 +131,7 @@ def evaluate_shard(job: EvaluationJob, pieces: list[Piece]) -> Scores:
             if not job.datasets and len(cloud.xyz) > WARM_UP_POINTS:
                 cloud = cloud.take(np.arange(0, len(cloud.xyz), len(cloud.xyz) // WARM_UP_POINTS))
             _score(job, [CloudBatch.of([cloud])], Scores())
+            report_progress(None)
         size = batches[0].points.shape[1]
         if job.plan.segments_scenes and size >= 2 * max(job.watched_sizes, default=0):
             job.watched_sizes.append(size)

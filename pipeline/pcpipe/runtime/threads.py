@@ -11,6 +11,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -21,6 +22,8 @@ from pcpipe.errors import memory_for
 T = TypeVar("T")
 Stage = Callable[[Any, Any], Any]
 log = logging.getLogger(__name__)
+
+_STOPPED: ContextVar[threading.Event | None] = ContextVar("stopped", default=None)
 
 CGROUP_ROOT = Path("/sys/fs/cgroup")
 OWN_CGROUPS = Path("/proc/self/cgroup")
@@ -52,7 +55,7 @@ class StageRunner:
     def __init__(self, stages: Stages, workers: int) -> None:
         self._stages = stages
         self._workers = threading.Semaphore(workers)
-        self._is_stopped = False
+        self._stopped = threading.Event()
 
     @memory_for("a worker")
     def run(self, item: Any) -> Any:
@@ -60,14 +63,20 @@ class StageRunner:
         if fetch:
             item = fetch(shared, item)
         with self._workers:
-            if self._is_stopped:
-                raise CancelledError
+            _STOPPED.set(self._stopped)
+            raise_if_stopped()
             item = compute(shared, item)
         return store(shared, item) if store else item
 
     def stop(self) -> None:
         """Drop the items that have not begun to compute."""
-        self._is_stopped = True
+        self._stopped.set()
+
+
+def raise_if_stopped() -> None:
+    """End this thread's item if its job was stopped. Slow work calls this as it goes."""
+    if (stopped := _STOPPED.get()) and stopped.is_set():
+        raise CancelledError
 
 
 def map_on_threads(

@@ -193,12 +193,12 @@ class EvenSampler(Sampler):
         """Thin a batch of one cloud to each descending spacing in metres, within `most` points."""
 
 
-PROGRESS: ContextVar[Callable[[int], None] | None] = ContextVar("progress", default=None)
+PROGRESS: ContextVar[Callable[[int | None], None] | None] = ContextVar("progress", default=None)
 """Whoever in this thread is told by `report_progress`. It may raise, to stop the work."""
 
 
-def report_progress(samples: int) -> None:
-    """A slow sampler calls this whenever it has finished some samples."""
+def report_progress(samples: int | None) -> None:
+    """A slow sampler calls this when it has finished some samples. None voids those so far."""
     if listener := PROGRESS.get():
         listener(samples)
 

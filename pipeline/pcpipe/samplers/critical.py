@@ -48,11 +48,15 @@ class CriticalSampler(Sampler):
         """Greedily pick the points that leave the pooled features least short of the cloud's."""
         passes, pool = full_passes(self.guides, cloud, attributes)
         features = torch.cat([each.features for each in passes if each.features is not None], 1)
+        peaks, winners = features.max(dim=0)
+        critical = winners.unique()
         # The best of these over a sample is minus its squared shortfall in that channel.
-        merits = (features - features.amax(dim=0)).square_().neg_().nan_to_num_()
+        merits = (features[critical] - peaks).square_().neg_().nan_to_num_()
         # Row 0 is the empty sample, which has the worst of each channel.
         table = torch.cat([merits.amin(dim=0, keepdim=True), merits])[None]
         held = torch.zeros(1, 1, dtype=torch.long, device=self.device)
         barred = functional.pad(held.bool(), (0, len(merits)))
-        rows = refill(table, -torch.ones_like(table[:, 0]), held, barred, count)[0] - 1
-        return pool[rows.cpu().numpy()]
+        weights = -torch.ones_like(table[:, 0])
+        picks = refill(table, weights, held, barred, min(count, len(critical)))[0] - 1
+        # If there are too few, they repeat, and FPS then replaces the repeats.
+        return np.resize(pool[critical[picks].cpu().numpy()], count)

@@ -66,8 +66,8 @@ class GuidingNetwork:
     @cached_property
     @torch.no_grad()
     def is_costly(self) -> bool:
-        """Whether its passes, rather than the search's own steps, decide what a search costs."""
-        if self.is_pointwise:
+        """Whether it is a classifier whose passes far outweigh the search's own work."""
+        if self.is_pointwise or not self.task.objective.labels_clouds:
             return False
         shape = (1, COSTED_POINTS, 3 + channel_count(self.task.config))
         cloud = torch.rand(shape, generator=torch.Generator().manual_seed(0), dtype=torch.float32)

@@ -12,7 +12,7 @@ from pcpipe.ops.modes import standard_modes, within_memory
 from pcpipe.samplers.base import Ranking, Sampler, SamplerInput, report_progress
 from pcpipe.samplers.guided.loss import SampleLoss, SearchSpace
 from pcpipe.samplers.guided.network import POOL_POINTS, GuidingNetwork, full_passes
-from pcpipe.samplers.guided.search import search
+from pcpipe.samplers.guided.search import Methods, search
 from pcpipe.tasks.task import Task
 
 BATCH = 16  # A short batch is padded with copies, as products round differently in other shapes.
@@ -40,9 +40,10 @@ class GuidedSampler(Sampler):
         self.device, self.effort = tasks[0].device, effort
         with standard_modes(self.device):
             self.guides = [GuidingNetwork(task) for task in tasks]
-            is_costly = any(guide.is_costly for guide in self.guides)
+            methods = Methods.of(self.guides)
+        self.description = f"Search: {methods}."
         # Alone, a cloud stops without waiting for others, and a CPU loses little on a slow network.
-        self._goes_alone = is_costly and self.device.type == "cpu"
+        self._goes_alone = methods.is_costly and self.device.type == "cpu"
         self._goes_alone |= all(guide.is_random for guide in self.guides)
 
     def choose(self, inputs: Sequence[SamplerInput]) -> list[list[Ranking]]:

@@ -13,6 +13,7 @@ class SceneGuidedSampler(Sampler):
     """Keeps the points from which the answers on the whole scene are best recovered."""
 
     gives_answers = True
+    description = "Search: that of `labels`, on the segmenter's answers for each whole scene."
 
     def __init__(self, tasks: Sequence[Task]) -> None:
         self.tasks = tasks

@@ -1,11 +1,13 @@
-"""Local search from the FPS sample, by greedy swaps, projected gradient descent and random swaps.
+"""Local search from the FPS sample, by each method that the networks allow.
 
-They need a network's max-pooling, its gradients, and only its outputs, respectively. No cloud's
-result depends on how long the search goes on for the rest of its batch.
+Greedy swaps need a network's max-pooling, descent and gradient moves need its gradients, and random
+swaps need only its outputs. No cloud's result depends on how long the rest of its batch goes on.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -17,6 +19,7 @@ from pcpipe.ops.fps import farthest_points
 from pcpipe.ops.fused.cover import refill
 from pcpipe.ops.neighbours import gather, knn
 from pcpipe.samplers.guided.loss import SPARES, SampleLoss, SearchSpace
+from pcpipe.samplers.guided.network import GuidingNetwork
 from pcpipe.samplers.guided.pooling import GradientHook
 
 MIN_STEPS, MAX_STEPS = 8, 64  # Each method takes this many steps at effort 1.
@@ -25,13 +28,44 @@ TRIES_PER_STEP = 3  # A random swap needs no gradient, and most are rejected.
 
 PASSES = 2  # A run of greedy swaps aims to replace each free point this often.
 EVALUATIONS = 8  # It computes the true loss about this often, the last time at its end.
-RAMP = 4  # Where it may stop early, it swaps one point a step at first, and one more this often.
+RAMP = 12  # Where it may stop early, the points that a step swaps rise from one to this many.
 GRADIENT_DECAY = 0.5  # Averaging gradients over steps makes a swap suit more than one sample.
 
 STEP_SIZE = 0.03  # Descent starts with this, in the unit ball, and ends with a tenth of it.
 PULL = 0.1  # Each step also goes this share of the way to the nearest real point.
 BETA1, BETA2 = 0.9, 0.999  # These are Adam's.
 PATIENCE = 0.25  # A cloud stops once it has gone this share of the steps without improving.
+
+MOVED, REACH = 2, 24  # A gradient move takes this many points, each to one of this many neighbours.
+DISTRUST = 0.5  # Each try discounts a point's gradient by this, so that others get their turn.
+COSTLY_SWAPS, COSTLY_MOVES = 0.25, 0.75  # A costly network gets these shares of the steps.
+
+
+class Methods(NamedTuple):
+    """What a search uses, in this order."""
+
+    greedy_swaps: bool
+    gradients: bool
+    random_swaps: bool
+    is_costly: bool
+
+    @classmethod
+    def of(cls, guides: Sequence[GuidingNetwork], size: int = 2) -> "Methods":
+        """A lone point cannot be swapped greedily, as taking it out would leave nothing to pool."""
+        goes_on = size == 1 or not all(guide.is_pointwise for guide in guides)
+        gradients = goes_on and any(guide.is_differentiable for guide in guides)
+        is_costly = any(guide.is_costly for guide in guides)
+        greedy_swaps = size > 1 and any(guide.pooling for guide in guides)
+        return cls(greedy_swaps, gradients, goes_on and not (gradients and is_costly), is_costly)
+
+    def __str__(self) -> str:
+        names = {
+            "greedy swaps at the max-pool": self.greedy_swaps,
+            "moves along the gradient": self.gradients,
+            "random swaps": self.random_swaps,
+        }
+        cause = "" if self.greedy_swaps else ", as there is no max-pool over all points to work at"
+        return ", then ".join(name for name, is_used in names.items() if is_used) + cause
 
 
 @dataclass
@@ -63,6 +97,9 @@ def search(loss: SampleLoss, effort: float) -> Tensor:
     batch, generator = loss.batch, torch.Generator().manual_seed(0)
     size, runs = batch.start.shape[1], math.ceil(effort)
     steps = math.ceil(min(MAX_STEPS, max(MIN_STEPS, STEP_POINTS // size)) * effort / runs)
+    methods = Methods.of(loss.guides, size)
+    shares = (COSTLY_SWAPS, COSTLY_MOVES) if methods.is_costly else (1, 1)
+    swaps, moves = (math.ceil(share * steps) for share in shares)
     best = Best(batch.start, loss(batch.start))
     for run in range(runs):
         if best.is_final:
@@ -70,11 +107,13 @@ def search(loss: SampleLoss, effort: float) -> Tensor:
         slots = _first_slots(batch.candidates, generator if run else None)
         rows = batch.rows(slots)
         found = Best(rows, loss(rows) if run else best.loss)
-        if size > 1 and any(guide.pooling for guide in loss.guides):
-            _greedy_swaps(loss, found, slots, steps)
-        if size == 1 or not all(guide.is_pointwise for guide in loss.guides):
-            if any(guide.is_differentiable for guide in loss.guides):
-                _projected_descent(loss, found, steps)
+        if methods.greedy_swaps:
+            _greedy_swaps(loss, found, slots, swaps)
+        if methods.gradients and (loss.may_stop or methods.is_costly):
+            _gradient_moves(loss, found, 1 + moves, generator)
+        elif methods.gradients:
+            _projected_descent(loss, found, steps)
+        if methods.random_swaps:
             _random_swaps(loss, found, TRIES_PER_STEP * steps, generator)
         best.update(found.rows, found.loss)
     return best.rows
@@ -107,7 +146,7 @@ def _greedy_swaps(loss: SampleLoss, best: Best, slots: Tensor, steps: int) -> No
     for step in range(steps):
         if best.is_final:
             return
-        count = min(per_step, 1 + step // RAMP) if loss.may_stop else per_step
+        count = min(per_step, 1 + RAMP * step // steps) if loss.may_stop else per_step
         held = slots[:, : free - count]  # The slots are a queue, and FPS's last picks go first.
         gradient = _pooled_gradient(loss, batch.rows(held))
         mean = weights[:, anchors : anchors + gradient.shape[1]]
@@ -144,11 +183,9 @@ def _projected_descent(loss: SampleLoss, best: Best, steps: int) -> None:
 
     Positions are continuous, but the loss and its gradient are taken at the nearest real points.
     """
-    if best.is_final:
-        return
     points, rows, size = loss.batch.points, best.rows, best.rows.shape[1]
     positions = gather(points, rows)
-    found = Best(rows, best.loss.where(best.loss.isneginf(), torch.inf))
+    found = Best(rows, torch.full_like(best.loss, torch.inf))
     mean, mean_square = torch.zeros_like(positions), torch.zeros_like(positions)
     idle = torch.zeros_like(best.loss)
     for step in range(1, steps + 1):
@@ -159,7 +196,7 @@ def _projected_descent(loss: SampleLoss, best: Best, steps: int) -> None:
         is_active = idle <= PATIENCE * steps
         has_improved = found.update(rows, values.where(is_active, torch.inf))
         idle = (idle + 1).masked_fill(has_improved, 0)
-        if not (is_active & ~found.loss.isneginf()).any():
+        if not is_active.any():
             break
         mean = BETA1 * mean + (1 - BETA1) * gradient
         mean_square = BETA2 * mean_square + (1 - BETA2) * gradient * gradient
@@ -170,6 +207,47 @@ def _projected_descent(loss: SampleLoss, best: Best, steps: int) -> None:
         rows = knn(positions, points, 1)[..., 0]
     rows = farthest_points(points, size, given=found.rows)  # FPS replaces points that coincide.
     best.update(rows, loss(rows))
+
+
+def _gradient_moves(loss: SampleLoss, best: Best, steps: int, generator: torch.Generator) -> None:
+    """Move a few points at a time to neighbours that the gradient favours, and keep what helps.
+
+    A network that groups neighbours jumps whenever a group changes, so its gradient is only a hint.
+    Descent, which follows it with every point, loses more to those jumps than it gains.
+    """
+    if best.is_final:
+        return
+    points, rows = loss.batch.points, best.rows
+    gradient, trust = torch.zeros_like(gather(points, rows)), points.new_ones(rows.shape)
+    for step in range(steps):
+        sample = gather(points, rows).requires_grad_()
+        with torch.enable_grad():
+            values = loss(rows, sample)
+            total = values.sum()
+        is_distinct = (rows.sort(dim=1).values.diff(dim=1) > 0).all(dim=1)
+        is_taken = best.update(rows, values.where(is_distinct, torch.inf)) | (step == 0)
+        if best.is_final:
+            return
+        if is_taken.any():  # A rejected move costs no backward pass.
+            fresh = torch.autograd.grad(total, sample)[0].nan_to_num()
+            gradient = fresh.where(is_taken[:, None, None], gradient)
+        rows = _moved(points, best.rows, gradient * trust[..., None], generator)
+        trust = trust.where(rows == best.rows, DISTRUST * trust)
+
+
+def _moved(points: Tensor, rows: Tensor, gradient: Tensor, generator: torch.Generator) -> Tensor:
+    """`rows` with the moves that promise most, each promise being scaled by a random draw."""
+    sample, size = gather(points, rows), rows.shape[1]
+    near = knn(sample, points, REACH, mark=True)
+    near = near.where(near >= 0, rows[..., None])  # A tiny cloud has fewer neighbours.
+    gains = ((sample[:, :, None] - gather(points, near)) * gradient[:, :, None]).sum(dim=3)
+    gains *= torch.rand(size, REACH, generator=generator).to(gains.device)
+    is_held = rows.new_zeros(points.shape[:2], dtype=torch.bool).scatter(1, rows, True)
+    gains = gains.masked_fill(is_held.gather(1, near.flatten(1)).view_as(near), 0)
+    gain, choice = gains.nan_to_num().max(dim=2)
+    targets = near.gather(2, choice[..., None])[..., 0].where(gain > 0, rows)
+    movers = gain.topk(min(MOVED, size), dim=1).indices
+    return rows.scatter(1, movers, targets.gather(1, movers))
 
 
 def _random_swaps(loss: SampleLoss, best: Best, steps: int, generator: torch.Generator) -> None:

@@ -15,7 +15,7 @@ from pcpipe.evaluation.scores import Scores
 from pcpipe.evaluation.summary import Summary
 from pcpipe.evaluation.verdict import Row, deployment, doubt, main_rows, recommendation, verdict
 from pcpipe.labels import Labelling
-from pcpipe.runtime import Runtime
+from pcpipe.runtime import Runtime, available_cpus
 from pcpipe.tracking import Tracker
 from pcpipe.workflows.arguments import (
     Names,
@@ -90,7 +90,8 @@ def evaluate(
         if comparison.uses_labels:
             scored, probe = with_labels(corpus, scored, split)
             comparison = comparison.for_corpus(probe)
-        plan, runner = comparison.plan(corpus, device), Runner(runtime, points)
+        plan = comparison.plan(corpus, device)
+        runner = Runner(runtime, points, workers or (None if runtime.cluster else available_cpus()))
         notes = _check_networks(comparison, plan, corpus, "retrain" in protocols, allow_leak)
         if comparison.uses_labels:
             _check_labels(probe, plan)
@@ -107,6 +108,7 @@ def evaluate(
             plan = retrain.with_retrained(runner, plan, training, recipe, seeds)
         function = evaluate_stored if comparison.is_alone else evaluate_shard
         scores = Scores.joined(runner.over_shards(function, plan, scored, "evaluate"))
+        runner.finish()
 
     rows = _summarise(plan, scores, tolerance, data, comparison.config.labelling)
     if split is None and (splits := scored.corpus.reader.splits) and "classes" in rows[0]:

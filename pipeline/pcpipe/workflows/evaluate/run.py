@@ -1,8 +1,10 @@
 """Running an evaluation's shards."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 from pcpipe.cloud import Cloud
@@ -11,10 +13,15 @@ from pcpipe.corpus import Corpus, Piece
 from pcpipe.errors import UsageError
 from pcpipe.evaluation.job import EvaluationJob
 from pcpipe.evaluation.plan import Plan
-from pcpipe.models.card import Use
+from pcpipe.models.card import GUIDED, Guidance, Use
 from pcpipe.runtime import Runtime
-from pcpipe.shards.plan import Shard, choose_part_rows, peak_bytes, plan_shards
-from pcpipe.workflows.progress import bar
+from pcpipe.shards.plan import MOST_PARTS, Shard, choose_part_rows, peak_bytes, plan_shards
+from pcpipe.workflows.evaluate.kept import KeptShards
+from pcpipe.workflows.evaluate.pace import Pace, Timed, paced
+from pcpipe.workflows.progress import bar, log
+
+SEARCHED_ROWS = 16
+WORTH_KEEPING_SECONDS = 1.0
 
 ShardFunction = Callable[[EvaluationJob, list[Piece]], Any]
 
@@ -84,15 +91,19 @@ def check_classes(corpus: Corpus, plan: Plan) -> None:
             )
 
 
-def _run_shard(shared: tuple[ShardFunction, EvaluationJob], shard: Shard) -> dict[str, Any]:
-    function, job = shared
-    return {shard.key: function(job, shard.pieces)}
+def _run_shard(shared: tuple[ShardFunction, EvaluationJob, str], shard: Shard) -> Timed:
+    function, job, pace = shared
+    job.plan.job_models.load_for_shard()  # Loading is no part of the pace.
+    return paced(pace, shard, partial(function, job, shard.pieces))
 
 
 @dataclass(frozen=True)
 class Runner:
     runtime: Runtime
     points: int | None
+    workers: int | None = None
+    """How many shards run at once, if that is known."""
+    _kept: list[KeptShards] = field(default_factory=list)
 
     def over_shards(
         self, function: ShardFunction, plan: Plan, clouds: Subset, title: str
@@ -102,16 +113,48 @@ class Runner:
         job = EvaluationJob(corpus.reader, plan, clouds.allowed, self.points)
         levels = [case.level for case in plan.sampled if case.level] or [Level.of(1)]
         rows = choose_part_rows(corpus.sources, levels, plan.job_models.needs_torch, is_tiled)
+        if searches := _searches(plan):
+            rows = min(rows, _searched_rows(plan, clouds))
         planned = enumerate(plan_shards(corpus.sources, rows, is_tiled))
         shards = [Shard(str(number), pieces) for number, pieces in planned]
+
+        kept = KeptShards(job, corpus.sources, title, rows)
+        self._kept.append(kept)
+        arrived = kept.load()
+        missing = [shard for shard in shards if shard.key not in arrived]
+        if done := sum(shard.inputs for shard in shards if shard.key in arrived):
+            log.info(f"Going on from an interrupted run, which finished {done:,} clouds.")
         memory = peak_bytes(corpus.sources, corpus.reader.options)
-        results = self.runtime.map(
-            _run_shard, (function, job), shards, len(corpus.sources), memory=memory
-        )
-        arrived: dict[str, Any] = {}
-        with closing(results), bar(title, corpus.size, "clouds") as progress:
-            for shard in shards:
-                while shard.key not in arrived:
-                    arrived.update(next(results))
-                progress.update(shard.inputs)
-                yield arrived.pop(shard.key)
+        workers = self.workers and min(self.workers, len(missing))
+        with bar(title, corpus.size, "clouds", done) as progress:
+            pace = Pace(progress, searches, workers)
+            results = self.runtime.map(
+                _run_shard, (function, job, pace.name), missing, len(corpus.sources), memory=memory
+            )
+            with closing(results):
+                for shard in shards:
+                    while shard.key not in arrived:
+                        finished, result, seconds = next(results)
+                        arrived[finished.key] = result
+                        if searches or seconds >= WORTH_KEEPING_SECONDS:
+                            kept.save(finished.key, result)
+                        pace.report(finished, finished.inputs, seconds)
+                    yield arrived.pop(shard.key)
+
+    def finish(self) -> None:
+        """Remove what was kept for a rerun."""
+        for kept in self._kept:
+            kept.remove()
+
+
+def _searches(plan: Plan) -> int:
+    """How many guided samples each cloud takes."""
+    guided = (each for each in plan.candidates if isinstance(each.source, Guidance))
+    return sum(len(each.levels) for each in guided if each.name == GUIDED)
+
+
+def _searched_rows(plan: Plan, clouds: Subset) -> int:
+    """Searches are slow, so a shard has about one batch of them, unless that makes very many."""
+    may_be_seen = clouds.corpus.splits == {None} and any(card.data for _, card in plan.cards)
+    rows = SEARCHED_ROWS * (8 if may_be_seen and clouds.allowed == Use.UNSEEN else 1)
+    return rows * math.ceil(clouds.corpus.size / rows / MOST_PARTS)
