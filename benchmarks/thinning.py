@@ -1,13 +1,14 @@
 """LAZ to LAZ at a spacing of 0.5 m: `distill` and `export` together, against PDAL.
 
-The corpus is 40 shifted copies of the tiles that are named, or 4 with --quick. Times are the CPU
-time of whole commands, with their start-up. PDAL runs once for each file, as it has to.
+    python benchmarks/thinning.py [--quick] [TILE.laz ...]
+
+The corpus is 40 shifted copies, or 4 with --quick, of tiles in metres or else of a generated one.
+Times are the CPU time of whole commands, with their start-up. PDAL runs once for each file, as it
+has to. It is left out unless `pdal` is on the PATH.
 """
 
 import os
-import resource
 import shutil
-import subprocess
 import sys
 import tempfile
 from contextlib import chdir
@@ -17,7 +18,8 @@ from pathlib import Path
 import laspy
 
 from pcpipe.las.header import Block
-from timing import arguments, print_table
+from tiles import write_scan
+from timing import arguments, cpu_seconds_of, print_table
 
 SPACING = 0.5
 FILES, QUICK_FILES = 40, 4
@@ -38,17 +40,6 @@ def write_corpus(tiles: list[Path], files: int) -> None:
             block.bounds[2 * axis + 1] += steps * SHIFT
         end = Block.waveforms_start.offset  # Every version's header has the fields before this.
         Path(f"raw/{number:02d}.laz").write_bytes(bytes(block)[:end] + data[end:])
-
-
-def cpu_seconds_of(*commands: list[str]) -> float:
-    def used() -> float:
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
-    started = used()
-    for command in commands:
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    return used() - started
 
 
 def contents(folder: str) -> dict:
@@ -82,22 +73,20 @@ def main(tiles: list[Path], quick: bool) -> None:
     os.environ.pop("RAY_ADDRESS", None)
     os.environ["MLFLOW_TRACKING_URI"] = f"sqlite:///{Path.cwd()}/mlflow.db"
     write_corpus(tiles, QUICK_FILES if quick else FILES)
-    theirs = with_pdal()
-    rows = [
-        {"Tool": "The corpus", **contents("raw")},
-        {"Tool": "PDAL", **contents("pdal"), "CPU, s": theirs},
-    ]
+    rows = [{"Tool": "The corpus", **contents("raw")}]
+    if theirs := shutil.which("pdal") and with_pdal():
+        rows.append({"Tool": "PDAL", **contents("pdal"), "CPU, s": theirs})
     with_pcpipe("raw/00.laz", "warm")  # This compiles the kernels, and makes the store.
     distill, export = with_pcpipe("raw", "thinned")
     times = {"CPU, s": distill + export, "distill": distill, "export": export}
-    speed = {"Speed-up": theirs / (distill + export)}
+    speed = {"Speed-up": theirs / (distill + export)} if theirs else {}
     print_table([*rows, {"Tool": f"pcpipe, {SAMPLER}", **contents("thinned"), **times, **speed}])
 
 
 if __name__ == "__main__":
     given = arguments(__doc__, "TILE.laz")
-    if not given.inputs or not shutil.which("pdal"):
-        sys.exit("Name one or more LAZ tiles in metres, and put `pdal` on the PATH.")
     paths = [Path(path).resolve() for path in given.inputs]
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
-        main(paths, given.quick)
+        if not paths:
+            write_scan("tile.laz", 1, is_shuffled=False)
+        main(paths or [Path("tile.laz")], given.quick)

@@ -1,6 +1,8 @@
 """What the benchmarks share."""
 
 import argparse
+import resource
+import subprocess
 import time
 from collections.abc import Callable
 from typing import Any
@@ -18,6 +20,19 @@ def cpu_seconds(action: Callable[[], Any], repeats: int = 5) -> float:
     """The least CPU time of several calls, after one that warms caches and compiles kernels."""
     action()
     return min(seconds_of(action) for _ in range(repeats))
+
+
+def cpu_seconds_of(*commands: list[str], **options: Any) -> float:
+    """The CPU time of whole commands. `options` are those of `subprocess.run`."""
+
+    def used() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    started = used()
+    for command in commands:
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, **options)
+    return used() - started
 
 
 def print_table(rows: list[dict[str, Any]]) -> None:
