@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pcpipe.samplers import importance_cells as ic
-from pcpipe.samplers.importance_cells import compare, describe, point_sums
+from pcpipe.samplers.importance_cells import centred, compare, describe, point_sums
 
 
 def reference(points, values, in_cell):
@@ -74,6 +74,21 @@ def test_degenerate_scenes_have_finite_features(points):
     cells = describe(points, np.zeros((len(points), 1)))
     assert np.isfinite(cells.features).all()
     assert not cells.features[..., ic.SHAPE_FEATURES :].any()
+
+
+@settings(max_examples=25)
+@given(st.integers(0, 2**32 - 1), st.integers(1, 20))
+def test_each_pick_moves_to_the_middle_of_its_points(seed, count):
+    points = np.random.default_rng(seed).random((200, 3), "f4")
+    owners = np.linalg.norm(points[:, None] - points[:count], axis=2).argmin(axis=1)
+    for pick, row in enumerate(centred(points, np.arange(count))):
+        distances = np.linalg.norm(points - points[owners == pick].mean(axis=0), axis=1)
+        assert owners[row] == pick
+        assert distances[row] <= distances[owners == pick].min() + 1e-6
+
+
+def test_centring_keeps_picks_among_copies_distinct():
+    assert len(set(centred(np.ones((50, 3)), np.array([7, 3, 20])))) == 3
 
 
 def test_the_scale_of_an_attribute_does_not_matter():

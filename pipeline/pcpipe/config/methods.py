@@ -87,3 +87,5 @@ class ImportanceConfig(SamplerConfig):
     """A point weighs `(cost + least_cost) ** strength` times what it does in `density`."""
     least_cost: float = within(0.05, 1e-6)
     """As a share of the mean cost. It keeps some points wherever the network expects no loss."""
+    centre: bool = False
+    """Move each pick to the middle of the points that it stands for. Levels then do not nest."""

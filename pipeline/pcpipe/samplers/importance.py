@@ -1,7 +1,8 @@
 """The `importance` sampler, which spends a scene's points where thinning would cost the most.
 
 A small network reads the features of each cell, and predicts its *cost*: how much mIoU is lost
-there when `density` thins the scene. Weighted FPS then keeps more points where that is high.
+there when `density` thins the scene. Weighted FPS then keeps more points where that is high, and
+each pick is then centred among the points that it stands for.
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,9 +15,16 @@ from torch import Tensor, nn
 from pcpipe.config.methods import ImportanceConfig
 from pcpipe.config.training import SceneConfig
 from pcpipe.errors import InputError
+from pcpipe.ops.cpu.fps import farthest_points
 from pcpipe.ops.modes import standard_modes
 from pcpipe.samplers.base import Choice, Ranking, Sampler, SamplerInput
-from pcpipe.samplers.importance_cells import ATTRIBUTE_FEATURES, SCALES, SHAPE_FEATURES, describe
+from pcpipe.samplers.importance_cells import (
+    ATTRIBUTE_FEATURES,
+    SCALES,
+    SHAPE_FEATURES,
+    centred,
+    describe,
+)
 from pcpipe.tasks.channels import Attributes, attribute_columns, attribute_count
 
 BLOCK_CELLS = 2048  # Their activations stay in the cache, however large the scene.
@@ -48,21 +56,32 @@ class ImportanceNetwork(nn.Module):
 
 
 class ImportanceSampler(Sampler):
-    """Reads coordinates, with z up, and its `channels`. Each level is a prefix of the next."""
+    """Reads coordinates, with z up, and its `channels`."""
 
     def __init__(self, network: ImportanceNetwork) -> None:
         self.network = network
 
     def choose(self, inputs: Sequence[SamplerInput]) -> Iterator[Choice]:
-        for batch, *_ in inputs:
+        for batch, counts, *_ in inputs:
             scenes = zip(batch.points_in_metres, batch.clouds, strict=True)
-            yield Ranking(weights=np.array([self.weights(xyz, c.attributes) for xyz, c in scenes]))
+            found = [self._rows(points, cloud.attributes, counts) for points, cloud in scenes]
+            yield [Ranking(np.array(rows), is_complete=True) for rows in zip(*found, strict=True)]
+
+    def _rows(
+        self, points: np.ndarray, attributes: Attributes, counts: list[int]
+    ) -> list[np.ndarray]:
+        weights = self.weights(points, attributes)
+        (order,), _ = farthest_points(points[None], counts[-1], weights=weights[None])
+        samples = [order[:count] for count in counts]
+        return (
+            [centred(points, rows) for rows in samples] if self.network.config.centre else samples
+        )
 
     @torch.no_grad()
     def weights(self, points: np.ndarray, attributes: Attributes) -> np.ndarray:
         """[N] each point's weight in FPS, for finite `points` [N, 3] in metres."""
         config, device = self.network.config, self.network.mean.device
-        cells = describe(points, measured_columns(config.channels, attributes, len(points)))
+        cells = describe(points, measured_columns(config.channels, attributes, points))
         with standard_modes(device):
             blocks = torch.from_numpy(cells.features).split(BLOCK_CELLS)
             found = torch.cat([self.network(block.to(device)) for block in blocks])
@@ -71,13 +90,15 @@ class ImportanceSampler(Sampler):
         return cells.weights * factors.take(cells.of_points)
 
 
-def measured_columns(channels: Sequence[str], attributes: Attributes, size: int) -> np.ndarray:
+def measured_columns(
+    channels: Sequence[str], attributes: Attributes, points: np.ndarray
+) -> np.ndarray:
     """[N, A] the `channels`, with zeros for any that a scene lacks, as training also meets them."""
-    columns = [np.zeros((size, 0), np.float32)]
+    columns = [np.zeros((len(points), 0), np.float32)]
     for channel in channels:
         reader = SceneConfig(channels=(channel,))
         try:
-            columns.append(attribute_columns(reader, attributes, size))
+            columns.append(attribute_columns(reader, attributes, points))
         except InputError:
-            columns.append(np.zeros((size, attribute_count(reader)), np.float32))
+            columns.append(np.zeros((len(points), attribute_count(reader)), np.float32))
     return np.hstack(columns)

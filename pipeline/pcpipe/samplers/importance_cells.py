@@ -68,6 +68,38 @@ def describe(points: np.ndarray, columns: np.ndarray) -> Cells:
     return Cells(weights, of_points, np.log(features, out=features))
 
 
+def centred(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Swap each of the distinct `rows` for the most central of the points that are nearest to it.
+
+    FPS picks the tips and rims of things, from where a pick also answers for their neighbours.
+    This is one step of Lloyd's algorithm, kept to real points.
+    """
+    points = as_kernel_input(points, np.float32)
+    of_points = _nearest(points, points[rows], 1).ravel()
+    of_points[rows] = np.arange(len(rows))  # Otherwise copies of a point would leave cells empty.
+    return _most_central(points, of_points, len(rows))
+
+
+@kernel
+def _most_central(points: np.ndarray, cells: np.ndarray, count: int) -> np.ndarray:
+    means, sizes = np.zeros((count, 3)), np.zeros(count)
+    for i in range(len(points)):
+        sizes[cells[i]] += 1
+        for axis in range(3):
+            means[cells[i], axis] += points[i, axis]
+    for cell in range(count):
+        for axis in range(3):
+            means[cell, axis] /= sizes[cell]
+    rows, least = np.empty(count, np.int64), np.full(count, np.inf)
+    for i in range(len(points)):
+        cell, distance = cells[i], 0.0
+        for axis in range(3):
+            distance += (points[i, axis] - means[cell, axis]) ** 2
+        if distance < least[cell]:
+            rows[cell], least[cell] = i, distance
+    return rows
+
+
 def _nearest(queries: np.ndarray, points: np.ndarray, k: int) -> np.ndarray:
     return nearest_rows(queries[None], points[None], k)[0]
 

@@ -124,7 +124,7 @@ class ImportanceModule(SceneSamplerModule):
         also does if the answer carried to it is wrong, though it was right before thinning.
         """
         config, task = self.config, self.task if self.config.task_share else None
-        columns = measured_columns(config.channels, block.attributes, len(block.points))
+        columns = measured_columns(config.channels, block.attributes, block.points)
         cells, truth = describe(block.points, columns), block.truth(self.task)
         is_scored = truth != IGNORED
         is_right = is_scored
@@ -203,7 +203,7 @@ class WindowModule(SceneSamplerModule):
         nearest = np.argsort(np.maximum(abs(offsets[:, 0]), abs(offsets[:, 1])))[:size]
         rows = random.permutation(np.resize(nearest, size))
         weights = class_weights(truth, truth[rows], WINDOW_BALANCE)
-        columns = attribute_columns(self.task.config, attributes, len(points))[rows]
+        columns = attribute_columns(self.task.config, attributes, points)[rows]
         return offsets[rows], truth[rows], np.column_stack([weights, columns]).astype(np.float32)
 
     def losses(self, batch: Batch, step: int) -> Losses:

@@ -7,3 +7,4 @@ learning_rate: 0.01
 weight_decay: 0.05
 clip_norm: 1
 precision: float32
+centre: true
