@@ -248,7 +248,11 @@ def test_an_evaluation_fits_a_narrow_sandbox_and_marks_flattery(
     tips = chart.locator("circle title").all_text_contents()[:2]
     assert tips == [f"small* at {row['res']}: {100 * row['value']:.3g}%" for row in rows[1:3]]
     frame.select_option("#level", "8")
-    assert frame.locator(".panel b").all_inner_texts() == ["Full cloud", "small*, 8", "fps, 8"]
+    assert frame.locator(".panel b").all_inner_texts() == [
+        "Full cloud",
+        "small*, 8 points",
+        "fps, 8 points",
+    ]
 
 
 def test_show_finds_the_worst_cloud_and_its_gap_and_keeps_its_name_as_text(page, raw, out):
@@ -260,8 +264,8 @@ def test_show_finds_the_worst_cloud_and_its_gap_and_keeps_its_name_as_text(page,
     assert (Path(shown.out).name, shown.ids[0]) == ("out.html", f"{AWKWARD}.npy")
     opening = visit(page, shown.out)
     assert page.input_value("#cloud") == shown.ids[0]
-    captions = page.locator(".panel figcaption").all_inner_texts()
-    assert captions == ["Full cloud 100 points", "fps, 8 8 points", "fps, 16 16 points"]
+    captions = [text.strip() for text in page.locator(".panel figcaption").all_inner_texts()]
+    assert captions == ["Full cloud 100 points", "fps, 8 points", "fps, 16 points"]
     page.select_option("#up", "y")
     assert have_all_changed(opening, pictures(page))
     page.click("#next-place")

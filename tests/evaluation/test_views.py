@@ -43,6 +43,12 @@ def test_a_view_shows_the_right_cloud_of_a_file_of_many(raw, out):
         assert np.allclose(view.xyz, cloud - cloud.mean(axis=0), atol=1e-5)
 
 
+def test_a_mesh_is_drawn_with_the_points_that_were_sampled(raw, out):
+    save(raw / "flat" / "a.off", "OFF\n3 1 0\n0 0 0\n1 0 0\n0 1 0\n3 0 1 2\n")
+    pcpipe.distill(raw, out, 8, "fps")
+    assert all_views(out, raw)[0].is_whole
+
+
 def test_wrong_points_are_those_that_the_score_counts_in_tiles_across_files(raw, out):
     for seed in range(2):
         write_street(raw / f"{seed}.las", seed)

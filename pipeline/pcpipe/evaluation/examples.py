@@ -6,7 +6,7 @@ import numpy as np
 
 from pcpipe.evaluation.plan import BASELINE, FULL, Case, Plan
 from pcpipe.evaluation.scores import EXAMPLES, Example, Scores
-from pcpipe.evaluation.views import Drawn, view_of
+from pcpipe.evaluation.views import Drawn, caption_of, view_of
 from pcpipe.samplers.base import CloudBatch, Sample
 
 Answers = Mapping[Case, np.ndarray]
@@ -22,6 +22,7 @@ def keep_worst(
     """
     smallest = {case.sampler: case for case in reversed(plan.sampled)}
     case = min(smallest.values(), key=lambda c: (c.sampler == "random", c.sampler == BASELINE))
+    assert case.level
     metric = plan.metrics[0]
     statistics = {each: scores.columns[0, each, metric.statistic][-1] for each in (FULL, *samples)}
     full, own = (np.array([metric.value(x) for x in statistics[c][:, None]]) for c in (FULL, case))
@@ -38,8 +39,7 @@ def keep_worst(
             )
             for each, values in statistics.items()
         ]
-        caption = f"worst gap {gaps[i]:.0%} of its radius, by {case.sampler} at {case.level}"
-        caption = f"{cloud.category}; {caption}" if cloud.category else caption
+        caption = caption_of(cloud.category, case.sampler, case.level.value, gaps[i])
         scores.keep(Example(badness, view_of(cloud, caption, drawn)))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from pcpipe.cloud import Cloud, Georeference
 from pcpipe.colours import COLOURS, with_standard_colours
 from pcpipe.config.training import INTENSITIES
+from pcpipe.evaluation.plan import in_words
 from pcpipe.labels import IGNORED, distinct
 from pcpipe.ops.confusion import nearest_kept
 from pcpipe.ops.frames import metres_per_unit
@@ -38,6 +39,14 @@ def unit_of(place: Georeference) -> str:
         return "m"
     names = {1.0: "m", 0.3048: "ft"} if place.crs else {}
     return names.get(round(place.unit_lengths[0], 4), SOURCE_UNITS)
+
+
+def caption_of(category: str | None, sampler: str, level: int | str, gap: float) -> str:
+    """`gap` is a sample's Hausdorff distance, as a share of its cloud's radius."""
+    start = f"Class {category}. " if category else ""
+    return (
+        f"{start}At {in_words(level)}, {sampler} leaves a gap of {gap:.0%} of the cloud's radius."
+    )
 
 
 def view_of(cloud: Cloud, caption: str, drawn: Sequence[Drawn]) -> View:
@@ -78,7 +87,7 @@ def view_of(cloud: Cloud, caption: str, drawn: Sequence[Drawn]) -> View:
     return View(
         title=cloud.id,
         caption=caption,
-        is_scene=is_scene(cloud),
+        is_scene=is_scene(cloud) or (bool(classes) and cloud.category is None),
         unit=unit_of(place),
         xyz=((xyz - middle) * scale).astype(np.float32),
         altitude=float(middle[2] * scale[2]),

@@ -24,12 +24,12 @@ def to_png(views: Sequence[View]) -> bytes:
     inches = (WIDTH + 20) * columns / DPI, (HEIGHT + 80) * len(views) / DPI + 0.5
     figure = Figure(inches, DPI, layout="constrained")
     for row, view in zip(figure.subfigures(len(views), squeeze=False)[:, 0], views, strict=True):
-        row.suptitle(f"{view.title}: {view.caption}", x=0.01, ha="left", size=10, parse_math=False)
+        row.suptitle(f"{view.title}. {view.caption}", x=0.01, ha="left", size=10, parse_math=False)
         for column, panel in enumerate(view.panels, start=1):
             axes = row.add_subplot(1, columns, column)
             axes.imshow(_image(view, panel, [colours[each.label] for each in view.classes]))
             axes.set_axis_off()
-            axes.set_title(f"{panel.title}: {panel.caption}", size=9, parse_math=False)
+            axes.set_title(f"{panel.title}: {panel.caption}".rstrip(": "), size=9, parse_math=False)
     if shown := sorted(names)[:MOST_CLASSES]:
         keys = [Patch(color=colours[label]) for label in shown]
         place = {"loc": "outside lower center", "ncols": 3 * columns, "frameon": False}

@@ -38,11 +38,13 @@ class Panel(NamedTuple):
     def title(self) -> str:
         if self.level is None:
             return "Full cloud"
-        return f"{self.sampler}, {f'{self.level:,}' if isinstance(self.level, int) else self.level}"
+        level = f"{self.level:,} points" if isinstance(self.level, int) else self.level
+        return f"{self.sampler}, {level}"
 
     @property
     def caption(self) -> str:
-        return ", ".join(filter(None, [f"{self.points:,} points", self.score]))
+        points = "" if self.points == self.level else f"{self.points:,} points"
+        return ", ".join(filter(None, [points, self.score]))
 
 
 @dataclass(frozen=True, eq=False)

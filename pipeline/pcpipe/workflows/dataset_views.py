@@ -19,7 +19,7 @@ from pcpipe.dataset.label_counts import counts_column, total_of
 from pcpipe.dataset.schema import CLOUDS, LABELS
 from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import PcpipeError, memory_for
-from pcpipe.evaluation.views import Drawn, view_of
+from pcpipe.evaluation.views import Drawn, caption_of, view_of
 from pcpipe.ops.frames import metres_per_unit
 from pcpipe.report.view import View
 
@@ -91,9 +91,7 @@ def _view(
         gap = described[f"hausdorff_{level.key}"]
         drawn.append(Drawn(manifest.sampler.name, level.value, score, rows, gap, moved))
     gap = described[f"hausdorff_{levels[0].key}"] / (described["radius"] or 1)
-    caption = f"worst gap {gap:.0%} of its radius at {levels[0]}"
-    if described["class_name"]:
-        caption = f"{described['class_name']}; {caption}"
+    caption = caption_of(described["class_name"], manifest.sampler.name, levels[0].value, gap)
     named = {name: described[name] for name in ("id", "label", "class_name")}
     return view_of(replace(cloud, **named), caption, drawn)
 
@@ -163,12 +161,10 @@ def _read_again(
     reader: CorpusReader, paths: Sequence[str], clouds: pa.Table, wanted: list[dict]
 ) -> Iterator[Cloud]:
     """The clouds of the first file that may be wanted. Its tiles reach into the other files."""
-    corpus, *others = (
-        Corpus.open(reader.stored(path).url, reader.options, join=False) for path in paths
-    )
-    if others:
-        files = zip(paths, (corpus, *others), strict=True)
-        sources = [replace(each.sources[0], path=path) for path, each in files]
+    files = [Corpus.open(reader.stored(path).url, reader.options, join=False) for path in paths]
+    corpus = files[0]
+    if not corpus.sources[0].companions:  # A mesh's points are drawn by its path in the corpus.
+        sources = [replace(each.sources[0], path=p) for p, each in zip(paths, files, strict=True)]
         corpus = replace(corpus, reader=replace(corpus.reader, root=reader.root), sources=sources)
     corpus = corpus.joined()
     source, is_tiled = corpus.sources[0], bool(reader.options.tile)

@@ -49,7 +49,11 @@ function marks(chart, width, isolated) {
     svg("text", { x: (left + right) / 2, y: HEIGHT - 5 }, title),
     svg("text", { transform: upright }, chart.axis),
     ...(chart.full == null ? [] : [svg("path", { ...full, d: across(chart.full) })]),
-    ...chart.curves.map((curve) => line(curve, x, y, text, isolated && isolated !== curve)),
+    ...chart.curves.map((curve, i, all) => {
+      // Curves with intervals stand a little apart, so that one does not hide another.
+      const shift = curve.bounds?.length ? 4 * (i - (all.length - 1) / 2) : 0;
+      return line(curve, (level) => x(level) + shift, y, text, isolated && isolated !== curve);
+    }),
   ];
 }
 

@@ -65,9 +65,9 @@ export class Panels {
     const room = Math.max(innerHeight - tools - 12, 300);
     const grids = this.shown.map((_, i) => {
       const [columns, rows] = [i + 1, Math.ceil(this.shown.length / (i + 1))];
-      const height = Math.min(width / columns, room / rows);
+      const height = Math.min((1.2 * width) / columns / aspect, room / rows);
       const filled = this.shown.length / (columns * rows);
-      return { columns, rows, height, merit: filled * Math.min(width / columns / aspect, height) };
+      return { columns, rows, height, merit: filled ** 2 * Math.min(width / columns / aspect, height) };
     });
     const [best] = grids.sort((a, b) => b.merit - a.merit);
     element.style.setProperty("--columns", best.columns);
@@ -103,7 +103,8 @@ export class Panels {
     camera.update();
     // Dots are equally large in every panel, or a small sample could pass for a dense one.
     const pixelsPerUnit = clientHeight / camera.span;
-    const size = this.dotScale * Math.min(Math.max(pixelsPerUnit * camera.view.spacing, 2), 4.5);
+    const { spacing, is_scene } = camera.view;
+    const size = this.dotScale * Math.min(Math.max(pixelsPerUnit * spacing, 2), is_scene ? 4.5 : 6);
     const ratio = Math.min(devicePixelRatio, 2);
     const [width, height] = [clientWidth, clientHeight].map((side) => Math.round(side * ratio));
     for (const { canvas, dots } of this.shown) {

@@ -53,10 +53,10 @@ const SHADING = {
       float depth = texture2D(depths, place).r;
       float shade = behind(depth, vec2(1, 0)) + behind(depth, vec2(-1, 0))
         + behind(depth, vec2(0, 1)) + behind(depth, vec2(0, -1));
-      gl_FragColor = texture2D(colours, place) * vec4(vec3(1.0 - 0.16 * shade), 1.0);
+      gl_FragColor = texture2D(colours, place) * vec4(vec3(1.0 - 0.35 * sqrt(shade)), 1.0);
     }`,
 };
-const DARKEST_STEP = 12; // In dots' widths. A step in depth this large gives the full shade.
+const DARKEST_STEP = 5; // In dots' widths. A step in depth this large gives the full shade.
 
 export class Renderer {
   constructor(background) {

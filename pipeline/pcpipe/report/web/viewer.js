@@ -93,7 +93,7 @@ export class Viewer {
     byId("key").replaceChildren(...key);
     byId("classes").replaceChildren(...this.classButtons());
     byId("status").textContent =
-      tour?.text ?? (view.is_whole ? view.caption : `${view.caption}. ${NO_SOURCE}`);
+      tour?.text ?? (view.is_whole ? view.caption : `${view.caption} ${NO_SOURCE}`);
     this.panels.place = tour?.places[tour.number];
     this.panels.show(this.shownPanels, dotsOf);
   }

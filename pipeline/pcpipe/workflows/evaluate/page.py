@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from pcpipe.evaluation import verdict as wording
-from pcpipe.evaluation.plan import FULL, base_metric
+from pcpipe.evaluation.plan import BASELINE, FULL, base_metric
 from pcpipe.evaluation.views import SOURCE_UNITS
 from pcpipe.report.content import SEEN_CLOUDS, ByClass, Chart, ClassScores, Curve, Report, Table
 from pcpipe.report.view import View
@@ -46,12 +46,16 @@ def evaluation_report(
 
 def _marked(view: View, rows: Rows, mark: str) -> View:
     """Mark a view's flattered scores, as the tables do."""
-    labels = {row["sampler"]: wording.label(row) for row in rows}
-    panels = [
-        panel._replace(sampler=labels.get(panel.sampler, panel.sampler), score=panel.score + mark)
-        for panel in view.panels
-    ]
+    marks = {row["sampler"]: _marks(row) for row in rows}
+    panels = []
+    for panel in view.panels:
+        own = marks.get(panel.sampler, "")
+        panels.append(panel._replace(sampler=panel.sampler + own, score=panel.score + own + mark))
     return replace(view, panels=panels)
+
+
+def _marks(row: wording.Row) -> str:
+    return wording.label(row).removeprefix(row["sampler"])
 
 
 def _with_unit(costs: Table, unit: str) -> Table:
@@ -68,7 +72,8 @@ def _by_class(rows: Rows, mark: str) -> Iterator[ByClass]:
         by_sampler[wording.label(row)].append(row)
     by_labels = rows[0]["metric"] == LABEL_MIOU.name
     full = by_sampler.pop(FULL.sampler, None)
-    for sampler, own in by_sampler.items():
+    for sampler in sorted(by_sampler, key=lambda name: name in ("random", BASELINE)):
+        own = by_sampler[sampler]
         classes = [
             ClassScores(
                 each["label"],
@@ -81,8 +86,7 @@ def _by_class(rows: Rows, mark: str) -> Iterator[ByClass]:
             for i, each in enumerate(own[0]["classes"])
         ]
         measure = "Label IoU" if by_labels else f"IoU of {rows[0]['network']}"
-        marks = sampler.removeprefix(own[0]["sampler"]) + mark
-        yield ByClass(sampler, measure, [row["res"] for row in own], classes, marks)
+        yield ByClass(sampler, measure, [row["res"] for row in own], classes, _marks(own[0]) + mark)
 
 
 def _score_charts(rows: Rows) -> Iterator[Chart]:
