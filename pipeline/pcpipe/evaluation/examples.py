@@ -22,7 +22,6 @@ def keep_worst(
     """
     smallest = {case.sampler: case for case in reversed(plan.sampled)}
     case = min(smallest.values(), key=lambda c: (c.sampler == "random", c.sampler == BASELINE))
-    assert case.level
     metric = plan.metrics[0]
     statistics = {each: scores.columns[0, each, metric.statistic][-1] for each in (FULL, *samples)}
     full, own = (np.array([metric.value(x) for x in statistics[c][:, None]]) for c in (FULL, case))
@@ -39,7 +38,7 @@ def keep_worst(
             )
             for each, values in statistics.items()
         ]
-        caption = caption_of(cloud.category, case.sampler, case.level.value, gaps[i])
+        caption = caption_of(cloud, _drawn(batch, i, case, samples[case]), batch.balls[1][i])
         scores.keep(Example(badness, view_of(cloud, caption, drawn)))
 
 

@@ -41,11 +41,13 @@ def unit_of(place: Georeference) -> str:
     return names.get(round(place.unit_lengths[0], 4), SOURCE_UNITS)
 
 
-def caption_of(category: str | None, sampler: str, level: int | str, gap: float) -> str:
-    """`gap` is a sample's Hausdorff distance, as a share of its cloud's radius."""
-    start = f"Class {category}. " if category else ""
+def caption_of(cloud: Cloud, sample: Drawn, radius: float) -> str:
+    assert sample.level is not None
+    start = f"Class {cloud.category}. " if cloud.category else ""
     return (
-        f"{start}At {in_words(level)}, {sampler} leaves a gap of {gap:.0%} of the cloud's radius."
+        f"{start}At {in_words(sample.level)}, the worst gap of {sample.sampler} is "
+        f"{sample.gap:.3g} {unit_of(cloud.georeference)}, or {sample.gap / (radius or 1):.1%} of "
+        "the cloud's radius."
     )
 
 

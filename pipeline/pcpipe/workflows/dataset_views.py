@@ -90,10 +90,8 @@ def _view(
         moved = sample.xyz if cloud is full and not is_real else None
         gap = described[f"hausdorff_{level.key}"]
         drawn.append(Drawn(manifest.sampler.name, level.value, score, rows, gap, moved))
-    gap = described[f"hausdorff_{levels[0].key}"] / (described["radius"] or 1)
-    caption = caption_of(described["class_name"], manifest.sampler.name, levels[0].value, gap)
-    named = {name: described[name] for name in ("id", "label", "class_name")}
-    return view_of(replace(cloud, **named), caption, drawn)
+    cloud = replace(cloud, **{name: described[name] for name in ("id", "label", "class_name")})
+    return view_of(cloud, caption_of(cloud, drawn[-len(levels)], described["radius"]), drawn)
 
 
 def _places_in(full: Cloud, samples: Sequence[Cloud], is_real: bool) -> list[np.ndarray]:

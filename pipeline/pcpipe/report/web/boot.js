@@ -13,7 +13,8 @@ async function inflate(base64) {
   const modules = JSON.parse(new TextDecoder().decode(await inflate(report.modules)));
   const imports = {};
   for (const [name, source] of Object.entries(modules)) {
-    imports[name] = `data:text/javascript,${encodeURIComponent(`${source}\n//# sourceURL=${name}`)}`;
+    imports[name] =
+      `data:text/javascript,${encodeURIComponent(`${source}\n//# sourceURL=${name}`)}`;
   }
   const map = document.createElement("script");
   map.type = "importmap";

@@ -90,7 +90,10 @@ export class LinkedCamera {
     const offset = new Vector3();
     let [nearest, depth] = [Infinity, 0];
     for (const i of order.subarray(0, PIVOT_PROBES)) {
-      const along = offset.fromArray(xyz, 3 * i).sub(this.target).dot(sight);
+      const along = offset
+        .fromArray(xyz, 3 * i)
+        .sub(this.target)
+        .dot(sight);
       const aside = offset.lengthSq() - along * along;
       if (aside < nearest) [nearest, depth] = [aside, along];
     }

@@ -67,7 +67,12 @@ export class Panels {
       const [columns, rows] = [i + 1, Math.ceil(this.shown.length / (i + 1))];
       const height = Math.min((1.2 * width) / columns / aspect, room / rows);
       const filled = this.shown.length / (columns * rows);
-      return { columns, rows, height, merit: filled ** 2 * Math.min(width / columns / aspect, height) };
+      return {
+        columns,
+        rows,
+        height,
+        merit: filled ** 2 * Math.min(width / columns / aspect, height),
+      };
     });
     const [best] = grids.sort((a, b) => b.merit - a.merit);
     element.style.setProperty("--columns", best.columns);
@@ -108,7 +113,8 @@ export class Panels {
     const ratio = Math.min(devicePixelRatio, 2);
     const [width, height] = [clientWidth, clientHeight].map((side) => Math.round(side * ratio));
     for (const { canvas, dots } of this.shown) {
-      if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+      if (canvas.width !== width || canvas.height !== height)
+        Object.assign(canvas, { width, height });
       this.renderer.draw(dots, camera.camera, canvas, Math.max(1, size * ratio), share);
       const context = canvas.getContext("2d");
       context.save();

@@ -50,7 +50,9 @@ function commonest(view, mistakes, rows, weightOf) {
   for (const i of rows) addTo(pairs, `${view.class[i]} ${mistakes[i]}`, i);
   const weight = (own) => own.length * weightOf(own[0]);
   const [worst] = [...pairs.values()].sort((a, b) => weight(b) - weight(a));
-  const [truth, answer] = [view.class[worst[0]], mistakes[worst[0]] - 1].map((i) => view.classes[i]);
+  const [truth, answer] = [view.class[worst[0]], mistakes[worst[0]] - 1].map(
+    (i) => view.classes[i],
+  );
   const points = worst.length === 1 ? "1 point" : `${formatted(worst.length)} points`;
   return `${points} of class ${truth.name}, taken for ${answer.name}`;
 }

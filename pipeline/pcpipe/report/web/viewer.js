@@ -92,6 +92,7 @@ export class Viewer {
     const { key, dotsOf } = colouring(report, view, byId("mode").value, this.isolatedPlace);
     byId("key").replaceChildren(...key);
     byId("classes").replaceChildren(...this.classButtons());
+    byId("classes").dataset.mode = byId("mode").value;
     byId("status").textContent =
       tour?.text ?? (view.is_whole ? view.caption : `${view.caption} ${NO_SOURCE}`);
     this.panels.place = tour?.places[tour.number];
@@ -108,7 +109,7 @@ export class Viewer {
         this.tour = null;
         this.show();
       };
-      const count = html("small", {}, is_whole ? ` ${formatted(points)}` : "");
+      const count = html("small", {}, is_whole ? ` (${formatted(points)})` : "");
       const button = legendButton(this.report.class_colours[label], isolate, name, count);
       return setPressed(button, label === this.isolated);
     });
