@@ -84,7 +84,7 @@ def view_of(cloud: Cloud, caption: str, drawn: Sequence[Drawn]) -> View:
             kept, start = start + np.arange(len(kept)), start + len(kept)
         is_kept = np.zeros(len(xyz), bool)
         is_kept[kept] = True
-        points, gap = int(is_kept.sum()), float(each.gap)
+        points, gap = int(is_kept.sum()), float(np.nan_to_num(each.gap))
         panels.append(Panel(each.sampler, each.level, points, each.score, gap, is_kept, wrong))
     return View(
         title=cloud.id,
@@ -102,7 +102,8 @@ def view_of(cloud: Cloud, caption: str, drawn: Sequence[Drawn]) -> View:
 
 def _intensity_and_colour(cloud: Cloud) -> dict[str, np.ndarray]:
     """Those of the two that the cloud has. LAS has fields for both, which may be blank."""
-    values, attributes = {}, with_standard_colours(cloud.attributes, "u1") if len(cloud.xyz) else {}
+    values: dict[str, np.ndarray] = {}
+    attributes = with_standard_colours(cloud.attributes, "u1") if len(cloud.xyz) else {}
     for name, each in attributes.items():
         if name.lower().removeprefix("scalar_") in INTENSITIES and each.size == len(each):
             values.setdefault("intensity", each.reshape(-1))

@@ -64,7 +64,7 @@ def _packed_panel(view: View, panel: Panel) -> dict[str, Any]:
 
 def _differences(values: np.ndarray) -> str:
     """Neighbours in a scan are alike, so store each step, with its sign in the lowest bit."""
-    steps = np.diff(values.astype(np.int32), prepend=np.int32(0))
+    steps: np.ndarray = np.diff(values.astype(np.int32), prepend=np.int32(0))
     return _planes((steps << 1) ^ (steps >> 31))
 
 

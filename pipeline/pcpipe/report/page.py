@@ -1,6 +1,7 @@
 """A report as one HTML file, which needs no network: its scripts and points are inside it."""
 
 import json
+import math
 from importlib import resources
 from typing import Any
 
@@ -18,7 +19,8 @@ def to_html(report: Report, most_bytes: float = RUN_BYTES) -> bytes:
     import jinja2
 
     web, vendor = (resources.files("pcpipe.report") / name for name in ("web", "vendor"))
-    files = {file.name: file.read_text("utf-8") for file in (*web.iterdir(), *vendor.iterdir())}
+    assets = (file for file in (*web.iterdir(), *vendor.iterdir()) if file.name[0] != ".")
+    files = {file.name: file.read_text("utf-8") for file in assets}
     template = jinja2.Template(files["page.html"], autoescape=True, trim_blocks=True)
     modules = {name: text for name, text in files.items() if name.endswith(".js")}
     by_class = list(map(_worst_first, report.by_class))
@@ -62,7 +64,9 @@ def _data(report: Report, by_class: list[ByClass], most_bytes: float) -> dict[st
 
 
 def _plain(value: Any) -> Any:
-    """Named tuples as dicts, which JSON would otherwise make into lists."""
+    """JSON would make named tuples into lists, and a browser cannot parse NaN."""
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
     if hasattr(value, "_asdict"):
         return {name: _plain(each) for name, each in value._asdict().items()}
     return list(map(_plain, value)) if isinstance(value, list | tuple) else value

@@ -32,8 +32,10 @@ def to_png(views: Sequence[View]) -> bytes:
             axes.set_title(f"{panel.title}: {panel.caption}".rstrip(": "), size=9, parse_math=False)
     if shown := sorted(names)[:MOST_CLASSES]:
         keys = [Patch(color=colours[label]) for label in shown]
-        place = {"loc": "outside lower center", "ncols": 3 * columns, "frameon": False}
-        legend = figure.legend(keys, [names[label] for label in shown], fontsize=8, **place)
+        labels = [names[label] for label in shown]
+        legend = figure.legend(
+            keys, labels, loc="outside lower center", ncols=3 * columns, frameon=False, fontsize=8
+        )
         for text in legend.get_texts():
             text.set_parse_math(False)
     image = io.BytesIO()
