@@ -17,7 +17,13 @@ from support import isolated, needs_isolation
 EPOCHS = 14
 # Steps so small that rounding errors cannot grow.
 SETTINGS = {"batch_size": 27, "optimiser": "sgd", "learning_rate": 1e-5, "precision": "float32"}
-OPTIONS = {"name": "pair", "res": [4, 8], "epochs": EPOCHS, "settings": SETTINGS}
+OPTIONS = {
+    "method": "pcdnet",
+    "name": "pair",
+    "res": [4, 8],
+    "epochs": EPOCHS,
+    "settings": SETTINGS,
+}
 
 # Workers run at most three epochs ahead of their driver, so each kill finds them at work.
 DRIVER = f"""

@@ -32,7 +32,9 @@ def test_the_classifier_keeps_its_best_epoch(net, mlflow_client):
     assert (params["widths"], params["points"], params["epochs"]) == ("16,16,64", "128", "12")
 
 
-def test_a_samplers_run_has_every_curve(small, net, mlflow_client):
+def test_a_samplers_run_has_every_curve(labelled, net, mlflow_client):
+    options = {"res": [4, 8], "epochs": 6, "settings": {"batch_size": 8}}
+    small = pcpipe.train_sampler(labelled, "net", "pcdnet", "curves", **options)
     run = mlflow_client.get_run(small.run_id)
     terms = ("total", "task", "distillation", "simplification", "projection", "move")
     curves = ("validation/accuracy", "validation/fps_accuracy", "selection/probability")

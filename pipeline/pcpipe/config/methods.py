@@ -32,6 +32,27 @@ class ProjectionSettings(Config):
     projection_weight: float = within(1.0, 0)
 
 
+@METHODS.register("basisnet", "pcpipe.samplers.basisnet:BasisNet")
+@dataclass(frozen=True, kw_only=True)
+class BasisNetConfig(SamplerConfig):
+    progressive: ClassVar[bool] = True
+
+    learned_points: int = within(32, 1)
+    """The most points of a sample that the network places. FPS picks the others."""
+    basis_points: int = within(256, 1, 1 << 16)
+    """The network reads the distance to the cloud from this many fixed points."""
+    widths: tuple[int, ...] = within((256, 256, 256), 1)
+    templates: int = within(64, 1)
+    """Each class has a template of positions. Classes beyond this many share them."""
+    spread_weight: float = within(15.0, 0)
+    """Of the mean squared distance from the cloud to the positions."""
+
+    def trained_at(self, step: int) -> tuple[int, ...]:
+        """A sample that is mostly FPS's costs more and teaches less, so fewer steps train it."""
+        usual = max(self.learned_points, self.res[0])
+        return tuple(size for size in self.res if size <= usual or step % (2 * size // usual) == 0)
+
+
 @METHODS.register("pcdnet", "pcpipe.samplers.pcdnet:PCDNet")
 @dataclass(frozen=True, kw_only=True)
 class PCDNetConfig(SamplerConfig, SimplificationSettings, ProjectionSettings):

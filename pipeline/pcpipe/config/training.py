@@ -33,11 +33,25 @@ class TrainingConfig(Config):
     """On weight matrices only."""
     points: int = within(1024, 2)
     """Points drawn from each cloud for training."""
+    stretch: float = within(1.0, 1)
+    """Each axis is scaled by a random factor between this and its inverse."""
+    shift: float = within(0.0, 0)
+    """Each axis is moved by up to this much."""
+    jitter: float = within(0.0, 0)
+    """Standard deviation of the noise added to each point."""
+    rotate: Literal["x", "y", "z"] | None = None
+    """The up axis, to rotate each cloud about at random."""
     validation_share: float = within(0.1, 0.001, 0.5)
     """Share of the training clouds held out to choose the best epoch, without a `val` split."""
+    validations: int | None = within(None, 1)
+    """How many evenly spaced epochs are validated, ending with the last. Default: all."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     """Of matrix products in training steps: `auto` is bfloat16 where the hardware has it."""
     seed: int = within(0, 0, 2**32 - 1)
+
+    @property
+    def augments(self) -> bool:
+        return bool(self.stretch > 1 or self.shift or self.jitter or self.rotate)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,14 +66,6 @@ class TaskConfig(TrainingConfig):
     label_smoothing: float = within(0.0, 0, 1)
     soft_labels: bool = True
     """Whether a classifier also learns from the soft labels of a dataset that has them."""
-    stretch: float = within(1.0, 1)
-    """Each axis is scaled by a random factor between this and its inverse."""
-    shift: float = within(0.0, 0)
-    """Each axis is moved by up to this much."""
-    jitter: float = within(0.0, 0)
-    """Standard deviation of the noise added to each point."""
-    rotate: Literal["x", "y", "z"] | None = None
-    """The up axis, to rotate each cloud about at random."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,7 +89,7 @@ class SamplerConfig(TrainingConfig):
     """Training a sampler against a frozen task network."""
 
     progressive: ClassVar[bool] = False
-    """Whether every step trains all the resolutions."""
+    """Whether a step trains several resolutions, those of `trained_at`, or draws one."""
 
     res: tuple[int, ...] = within((16, 32, 64, 128, 256, 512), 1, MAX_RESOLUTION)
     """The resolutions to train at. The result samples at any resolution."""
@@ -91,6 +97,11 @@ class SamplerConfig(TrainingConfig):
     """Draw more often the resolutions whose loss is still changing."""
     selection_period: float = within(0.02, 0, 1)
     """Share of all steps between updates of the resolutions' probabilities."""
+    snap_weight: float = within(0.0, 0)
+    """Above 0, the task network is given the nearest real points in training too, and this weighs
+    the mean squared distance to them. It is for objects."""
+    snap_ramp: float = within(0.0, 0, 1)
+    """The share of all steps over which the task's points go from generated ones to real ones."""
     squared_chamfer: bool = False
     """For an autoencoder, train on squared distances."""
     distillation_weight: float = within(0.5, 0)
@@ -110,6 +121,10 @@ class SamplerConfig(TrainingConfig):
                 "at any level"
             )
         object.__setattr__(self, "levels", tuple(each.value for each in self.parsed_levels))
+
+    def trained_at(self, step: int) -> tuple[int, ...]:
+        """The resolutions of a `progressive` method's step."""
+        return self.res
 
     @property
     def parsed_levels(self) -> list[Level]:

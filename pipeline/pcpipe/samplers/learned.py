@@ -65,10 +65,15 @@ class Proposal(NamedTuple):
     """For each resolution, [B, M, 3]: a differentiable stand-in to give the task network."""
     losses: dict[str, tuple[float, Tensor]]
     """The method's own loss terms by name, each with its weight."""
+    logits: Tensor | None = None
+    """[B, K] the method's own guess at each cloud's class, modulo K, if it makes one."""
 
 
 class SamplerNetwork(nn.Module, ABC):
     """Takes clouds [B, N, 3] in the unit ball, at any N."""
+
+    is_batched_on_cpu = False
+    """Whether `generate` needs little memory, and rounds a cloud alike in a batch of any size."""
 
     @property
     def inside(self) -> Downsampler | None:
@@ -81,10 +86,10 @@ class SamplerNetwork(nn.Module, ABC):
 
     @abstractmethod
     def generate(self, clouds: Tensor, resolutions: Sequence[int]) -> list[Tensor]:
-        """For each ascending resolution, moved points [B, about M, 3], the most wanted first."""
+        """For each ascending resolution, moved points [B, any number, 3], the best first."""
 
-    def settle(self, moved: Tensor, clouds: Tensor) -> Tensor:
-        """Finish generated points as training did, for example by projecting them on the cloud."""
+    def settle(self, moved: Tensor, clouds: Tensor, count: int) -> Tensor:
+        """Finish a sample of `count` as training did, for example by projecting it on the cloud."""
         return moved
 
 
@@ -115,7 +120,7 @@ class LearnedSampler(Sampler):
 
     def select_on_gpu(self, clouds: Tensor, count: int) -> Tensor:
         """The rows that `run_sampler` gives, without a visit to the host."""
-        return self._in_batches(lambda batch: self._matched(batch, [count]), clouds)[0]
+        return self._in_batches(lambda batch: self.matched(batch, [count]), clouds)[0]
 
     def _generated(self, batch: CloudBatch, resolutions: Sequence[int]) -> list[Sample]:
         """The moved points themselves, each with its nearest row."""
@@ -137,8 +142,10 @@ class LearnedSampler(Sampler):
 
     @torch.no_grad()
     def _in_batches(self, run: Run, clouds: Tensor) -> list[Tensor]:
-        # On a CPU, one cloud at a time keeps the activations in the cache.
-        size = batch_size(clouds.shape[1]) if self.is_on_gpu else 1
+        if self.is_on_gpu:
+            size = batch_size(clouds.shape[1])
+        else:  # One cloud at a time keeps a large network's activations in the cache.
+            size = len(clouds) if self.network.is_batched_on_cpu and clouds.is_cpu else 1
         return in_fixed_batches(run, clouds, size, next(self.network.parameters()).device)
 
     def _arrays(self, run: Run, clouds: np.ndarray) -> list[np.ndarray]:
@@ -151,7 +158,7 @@ class LearnedSampler(Sampler):
         rows = knn(torch.cat(moved, dim=1), unit, 1)[..., 0]
         return list(rows.split([points.shape[1] for points in moved], dim=1))
 
-    def _matched(self, clouds: Tensor, resolutions: Sequence[int]) -> list[Tensor]:
+    def matched(self, clouds: Tensor, resolutions: Sequence[int]) -> list[Tensor]:
         """For each resolution, the distinct nearest rows, completed by FPS on the device."""
         nearest = self._nearest(normalised(clouds), resolutions)
         return [
@@ -162,7 +169,7 @@ class LearnedSampler(Sampler):
     def _measured(self, clouds: Tensor, resolutions: Sequence[int]) -> list[Tensor]:
         """For each resolution in turn, its rows, then the mean and largest distance to them."""
         results = []
-        for rows in self._matched(clouds, resolutions):
+        for rows in self.matched(clouds, resolutions):
             distances = nearest_distances(clouds, gather(clouds, rows)).double()
             results += [rows, torch.stack([distances.mean(dim=1), distances.amax(dim=1)], dim=1)]
         return results
@@ -170,7 +177,7 @@ class LearnedSampler(Sampler):
     def _settled(self, unit: Tensor, resolutions: Sequence[int]) -> list[Tensor]:
         """For each resolution in turn, its generated points and then their nearest rows."""
         results = []
-        for moved in self.network.generate(unit, resolutions):
-            moved = self.network.settle(moved, unit)
+        for size, moved in zip(resolutions, self.network.generate(unit, resolutions), strict=True):
+            moved = self.network.settle(moved, unit, size)
             results += [moved, knn(moved, unit, 1)[..., 0]]
         return results

@@ -8,8 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from pcpipe.config.methods import PCDNetConfig
+from pcpipe.errors import UsageError
 from pcpipe.layers import head, mlp
-from pcpipe.ops.backends import refuse_export
+from pcpipe.ops.backends import is_traced, refuse_export
 from pcpipe.ops.cpu.filters import sphere_points, voxel_points
 from pcpipe.ops.fps import farthest_points
 from pcpipe.ops.fused.dense import dense
@@ -23,6 +24,8 @@ NESTED = ("fps", "random")
 
 def seed_rows(strategy: str, clouds: Tensor, resolutions: Sequence[int]) -> list[Tensor]:
     """Rows [B, M] of finite `clouds` [B, N, 3], for each ascending resolution."""
+    if strategy != "fps" and torch.onnx.is_in_onnx_export():
+        raise UsageError(f"{strategy} seeds have no ONNX form; train one with fps seeds")
     if strategy == "fps":
         order = farthest_points(clouds, resolutions[-1], known_finite=True)
     elif strategy == "random":  # One fixed draw: training shuffles the points anyway.
@@ -85,7 +88,7 @@ class PCDNet(SamplerNetwork):
     def generate(self, clouds: Tensor, resolutions: Sequence[int]) -> list[Tensor]:
         return [seeds + move for seeds, move in self._displace(clouds, clouds, resolutions)]
 
-    def settle(self, moved: Tensor, clouds: Tensor) -> Tensor:
+    def settle(self, moved: Tensor, clouds: Tensor, count: int) -> Tensor:
         return self.projection(moved, clouds)
 
     def _displace(
@@ -119,5 +122,7 @@ class PCDNet(SamplerNetwork):
 
 
 def _summed(encoder: nn.Module, points: Tensor) -> Tensor:
+    if is_traced():  # A graph would keep the example's number of blocks.
+        return encoder(points).sum(dim=1)
     blocks = points.split(CPU_BLOCK if points.is_cpu else GPU_BLOCK, dim=1)
     return reduce(torch.add, (encoder(block).sum(dim=1).float() for block in blocks))

@@ -1,10 +1,14 @@
-"""SampleNet's relaxation of choosing points (Lang et al., 2020), which PCDNet builds on."""
+"""Ways to pass a gradient through the choice of real points.
+
+SampleNet's soft projection (Lang et al., 2020), which PCDNet builds on, blends them. Snapping gives
+the task network the very points that it will be given later.
+"""
 
 import torch
 from torch import Tensor, nn
 
 from pcpipe.config.methods import SimplificationSettings
-from pcpipe.ops.distances import squared_nearest_distances
+from pcpipe.ops.distances import offsets_to_nearest, squared_nearest_distances
 from pcpipe.ops.neighbours import gather, knn
 
 MIN_TEMPERATURE = 0.01
@@ -27,6 +31,16 @@ class SoftProjection(nn.Module):
         near = near.permute(3, 2, 0, 1).contiguous()  # Reductions over short last axes are slow.
         squared = (near - points.permute(2, 0, 1)[:, None]).square().sum(dim=0)
         return (near * (-squared / self.loss()).softmax(dim=0)).sum(dim=1).permute(1, 2, 0)
+
+
+def snap(points: Tensor, clouds: Tensor, share: float = 1.0) -> tuple[Tensor, Tensor]:
+    """The nearest real points, which pass their gradient straight through to `points` [B, M, 3].
+
+    Also gives the mean squared distance to them, a loss without which `points` drift off the cloud.
+    With a `share` below one, the points go only that part of the way.
+    """
+    offsets = offsets_to_nearest(points, clouds)
+    return points - share * offsets.detach(), offsets.square().sum(dim=2).mean()
 
 
 def simplification_loss(sample: Tensor, clouds: Tensor, settings: SimplificationSettings) -> Tensor:

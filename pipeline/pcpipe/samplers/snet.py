@@ -53,5 +53,5 @@ class SampleNet(SNet):
         losses["projection"] = self.config.projection_weight, self.projection.loss()
         return Proposal([projected[:, :size] for size in resolutions], losses)
 
-    def settle(self, moved: Tensor, clouds: Tensor) -> Tensor:
+    def settle(self, moved: Tensor, clouds: Tensor, count: int) -> Tensor:
         return self.projection(moved, clouds)

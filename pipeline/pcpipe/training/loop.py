@@ -63,13 +63,20 @@ def train(
         metrics = {name: float(total) / steps for name, total in totals.items()}
         if not math.isfinite(metrics["loss/total"]):
             raise PcpipeError(f"the loss diverged in epoch {epoch + 1}; lower learning_rate")
-        module.network.eval()
-        with torch.no_grad():
-            metrics |= module.validate()
-        checkpoint.record(module, optimisers, metrics["validation/score"])
+        if _is_validated(epoch, config):
+            module.network.eval()
+            with torch.no_grad():
+                metrics |= module.validate()
+        checkpoint.record(module, optimisers, metrics.get("validation/score", math.nan))
         metrics["learning_rate"] = rate
         metrics["epoch_seconds"] = time.perf_counter() - started
         yield Epoch(epoch + 1, metrics, checkpoint.to_bytes())
+
+
+def _is_validated(epoch: int, config: TrainingConfig) -> bool:
+    """Whether another of the `validations` equal parts of the run ends within this epoch."""
+    parts = config.validations or config.epochs
+    return (epoch + 1) * parts // config.epochs > epoch * parts // config.epochs
 
 
 @contextmanager

@@ -8,15 +8,17 @@ from statistics import fmean
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
-from pcpipe.config import SamplerConfig, TaskConfig
+from pcpipe.config import SamplerConfig, TaskConfig, TrainingConfig
 from pcpipe.config.level import Level
 from pcpipe.networks.base import Network, Prediction
 from pcpipe.ops.confusion import Confusion
 from pcpipe.ops.neighbours import gather
 from pcpipe.samplers.base import CloudBatch, Sampler
 from pcpipe.samplers.builtin import FarthestPoints
-from pcpipe.samplers.learned import LearnedSampler, SamplerNetwork
+from pcpipe.samplers.learned import LearnedSampler, Proposal, SamplerNetwork
+from pcpipe.samplers.projection import snap
 from pcpipe.samplers.run import run_sampler
 from pcpipe.tasks.metrics import confusions, is_known
 from pcpipe.tasks.objective import Objective, Targets
@@ -84,9 +86,7 @@ class TaskModule(TrainingModule):
         self.baselines = {f"fps_{self.metric.name}": self._score(baseline)} if baseline else {}
 
     def losses(self, batch: Batch, step: int) -> Losses:
-        # Augment before sharing out, so that the draws do not depend on the number of workers.
-        augmented = batch.targets._replace(points=augment(batch.targets.points, self.config))
-        targets = batch._replace(targets=augmented).share(self.group).targets
+        targets = augmented(batch, self.config).share(self.group).targets
         output, penalty = self.predict(targets.inputs(targets.points), targets.labels)
         name = "distillation" if self.is_imitating else "task"
         losses = {name: (1.0, self.objective.loss(output, targets.points, targets).mean())}
@@ -137,8 +137,12 @@ def new_module(
     return TaskModule(network, network.predict, objective, config, validation)
 
 
-def augment(points: Tensor, config: TaskConfig) -> Tensor:
-    """Rotate, stretch, shift and jitter each cloud at random. No point is ever dropped."""
+def augmented(batch: Batch, config: TrainingConfig) -> Batch:
+    """Rotate, stretch, shift and jitter each cloud at random. No point is ever dropped.
+
+    Do this before sharing a batch out, so that the draws do not depend on the number of workers.
+    """
+    points = batch.targets.points
 
     def uniform(channels: int, bound: float) -> Tensor:
         return points.new_empty(len(points), 1, channels).uniform_(-bound, bound)
@@ -150,7 +154,9 @@ def augment(points: Tensor, config: TaskConfig) -> Tensor:
         turned = [height, a * angle.cos() - b * angle.sin(), a * angle.sin() + b * angle.cos()]
         points = torch.cat(turned, dim=2).roll(up, dims=2)
     points = points * uniform(3, math.log(config.stretch)).exp() + uniform(3, config.shift)
-    return points + config.jitter * torch.randn_like(points) if config.jitter else points
+    if config.jitter:
+        points = points + config.jitter * torch.randn_like(points)
+    return batch._replace(targets=batch.targets._replace(points=points))
 
 
 RECORDS_PER_PERIOD = 2
@@ -186,6 +192,7 @@ class ResolutionSchedule(nn.Module):
             self.records.fill_(torch.nan)
 
 
+GUESS_SMOOTHING = 0.1
 PROBE_CLOUDS = 64  # The fixed training clouds on which each resolution's loss is tracked.
 MIN_STEPS_PER_RECORD = 20  # Short runs would otherwise spend longer measuring than training.
 
@@ -208,6 +215,7 @@ class SamplerModule(TrainingModule):
         self.config = config
         self.schedule = ResolutionSchedule(config.res)
         steps = config.epochs * training.steps(config.batch_size)
+        self.ramp_steps = config.snap_ramp * steps
         self.steps_per_record = max(
             MIN_STEPS_PER_RECORD, round(config.selection_period * steps / RECORDS_PER_PERIOD)
         )
@@ -221,12 +229,19 @@ class SamplerModule(TrainingModule):
             self.baseline = self._scores(FarthestPoints())
 
     def losses(self, batch: Batch, step: int) -> Losses:
-        config, (targets, rows) = self.config, batch.share(self.group)
+        config = self.config
+        targets, rows = (augmented(batch, config) if config.augments else batch).share(self.group)
         is_dynamic = config.dynamic_resolutions and not config.progressive
         if is_dynamic and step and step % self.steps_per_record == 0:
             self.schedule.record(self._probe_losses())
-        resolutions = config.res if config.progressive else (self.schedule.draw(self.group),)
-        proposal = self.network.propose(targets.points, resolutions)
+        sizes = config.trained_at(step) if config.progressive else [self.schedule.draw(self.group)]
+        proposal = self.network.propose(targets.points, sizes)
+        if config.snap_weight:
+            proposal = self._snapped(proposal, targets.points, step)
+        if proposal.logits is not None and self.objective.labels_clouds:
+            guesses, classes = proposal.logits, targets.labels % proposal.logits.shape[1]
+            guess = functional.cross_entropy(guesses, classes, label_smoothing=GUESS_SMOOTHING)
+            proposal.losses["guess"] = 1.0, guess
         tasks, distillations = [], []
         for points in proposal.samples:
             output, penalty = self.predict(targets.inputs(points), targets.labels)
@@ -254,6 +269,12 @@ class SamplerModule(TrainingModule):
             if not self.config.progressive:
                 metrics[f"selection/probability_{size}"] = float(self.schedule.probabilities[i])
         return metrics
+
+    def _snapped(self, proposal: Proposal, clouds: Tensor, step: int) -> Proposal:
+        share = step / self.ramp_steps if step < self.ramp_steps else 1.0
+        real, gaps = zip(*(snap(each, clouds, share) for each in proposal.samples), strict=True)
+        term = self.config.snap_weight, torch.stack(gaps).mean()
+        return proposal._replace(samples=list(real), losses=proposal.losses | {"snap": term})
 
     def _teachers(self, training: Examples) -> Tensor | None:
         """The distillation targets. The network is frozen, so one pass serves all epochs."""

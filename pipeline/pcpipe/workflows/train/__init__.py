@@ -1,14 +1,14 @@
 """`train-task` and `train-sampler`."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, Unpack, cast
 
 from pcpipe.config import METHODS, NETWORKS, ReadOptions, SamplerConfig, TaskConfig, TrainingConfig
 from pcpipe.config.data import ReadFlags
 from pcpipe.config.loading import kind_of_preset, presets_of, read_file, resolve
-from pcpipe.config.methods import GCDConfig
+from pcpipe.config.methods import BasisNetConfig, GCDConfig, PCDNetConfig
 from pcpipe.config.networks import SceneNetConfig
 from pcpipe.config.user import UserConfig, has_fps_layers
 from pcpipe.corpus.batches import check_labels
@@ -116,8 +116,8 @@ def train_sampler(
     if the corpus has no classes, an autoencoder. Without the labels that `task` needs, the sampler
     learns to keep its predictions as they are on the full clouds.
 
-    Without `method`, objects get `pcdnet`. Scenes get `importance`, which needs only their labels
-    or a segmenter.
+    Without `method`, a classifier gets `basisnet`, and any other network of objects `pcdnet`.
+    Scenes get `importance`, which needs only their labels or a segmenter.
     """
     tracker = lasting_tracker(tracking_uri)
     check_name(tracker, name, "sampler")
@@ -131,8 +131,11 @@ def train_sampler(
     else:
         is_for_scenes = inputs.wants_scene_network and inputs.has_point_labels
     method = method or (kind_of_preset(preset, METHODS) if preset else None)
-    method = method or _usual_method(is_for_scenes)
     overrides = dict(settings or {}) | given(epochs=epochs, seed=seed)
+    classifies = (
+        KINDS[network.file.card.task_config().kind].labels_clouds if network else inputs.has_classes
+    )
+    method = method or _usual_method(is_for_scenes, classifies, _chosen(overrides, config))
     if is_for_scenes or method == SCENE_METHOD:
         overrides |= given(levels=res)
         resolved = resolve(METHODS, method, preset or scene_preset(method), config, overrides)
@@ -181,8 +184,13 @@ def train_sampler(
         return session.train(name, method, resolved, network)
 
 
-def _usual_method(is_for_scenes: bool) -> str:
-    return SCENE_METHOD if is_for_scenes else "pcdnet"
+def _usual_method(is_for_scenes: bool, classifies: bool, chosen: set[str]) -> str:
+    """A classifier gets BasisNet, unless the user has `chosen` a setting that only PCDNet reads."""
+    if is_for_scenes:
+        return SCENE_METHOD
+    pcdnet, basisnet = ({each.name for each in fields(c)} for c in (PCDNetConfig, BasisNetConfig))
+    only_pcdnet = (pcdnet - basisnet) | {"dynamic_resolutions", "selection_period"}
+    return "basisnet" if classifies and chosen.isdisjoint(only_pcdnet) else "pcdnet"
 
 
 def _chosen(overrides: Mapping[str, Any], file: PathLike | None) -> set[str]:

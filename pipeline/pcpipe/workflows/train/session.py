@@ -231,8 +231,8 @@ class Session:
                     if isinstance(event, Epoch):  # Restarted workers say again what they loaded.
                         run.log(event.metrics, event.number)
                         run.save_checkpoint(event.checkpoint)
-                        score = event.metrics["validation/score"]
-                        progress.set_postfix(validation=f"{score:.4g}", refresh=False)
+                        if (score := event.metrics.get("validation/score")) is not None:
+                            progress.set_postfix(validation=f"{score:.4g}", refresh=False)
                         progress.update()
         return event, len(loaded.rejects)
 
