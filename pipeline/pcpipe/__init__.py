@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from pcpipe.workflows.distill import distill
     from pcpipe.workflows.evaluate import evaluate
     from pcpipe.workflows.export import export
+    from pcpipe.workflows.export_sampler import export_sampler
     from pcpipe.workflows.inspect import inspect
     from pcpipe.workflows.predict import predict
     from pcpipe.workflows.propagate import propagate_files
@@ -34,6 +35,7 @@ __all__ = [
     "distill",
     "evaluate",
     "export",
+    "export_sampler",
     "inspect",
     "load_sampler",
     "nn",

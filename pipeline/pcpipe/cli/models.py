@@ -70,7 +70,8 @@ def train_task(**flags: Any) -> int:
 )
 @click.option(
     "--method",
-    help="pcdnet, gcd, snet, samplenet or importance.  [default: pcdnet, or importance for scenes]",
+    help="basisnet, pcdnet, gcd, snet, samplenet or importance.  "
+    "[default: basisnet for a classifier, importance for scenes, or else pcdnet]",
 )
 @click.option("--name", help="Name to register it under.  [default: sampler]")
 @click.option(
@@ -176,6 +177,24 @@ def add_task(assignments: list[str], as_json: bool, **flags: Any) -> None:
         say(f"Registered {result.model}.", *result.findings)
 
 
+@click.command("export-sampler", epilog=example("export-sampler small --out small.onnx"))
+@click.argument("sampler")
+@click.option("--out", required=True, metavar="FILE", help="The .onnx file to write.")
+@click.option("--res", metavar="M,M,...", help="An output for each.  [default: those trained at]")
+@options.tracking
+@options.as_json
+def export_sampler(as_json: bool, **flags: Any) -> None:
+    """Write a trained sampler as ONNX, for use outside Python."""
+    result = pcpipe.export_sampler(**passed(flags))
+    if as_json:
+        say_json(result)
+    else:
+        say(
+            f"Wrote {result.model} to {result.out}.",
+            f"It takes points, float32 [clouds, size, 3], and gives {', '.join(result.outputs)}.",
+        )
+
+
 @click.command(epilog=example("predict --task seg --in raw/ --out labelled/"))
 @click.option("--task", required=True, metavar="MODEL", help="A segmenter of scenes.")
 @click.option("--in", "source", required=True, metavar="PATH", help="Folder, file, CSV or URI.")
@@ -214,4 +233,4 @@ def ui(port: int, tracking_uri: str | None) -> None:
     serve(tracker, port, log)
 
 
-COMMANDS = [demo, train_task, add_task, train_sampler, predict, ui]
+COMMANDS = [demo, train_task, add_task, train_sampler, export_sampler, predict, ui]
