@@ -132,6 +132,20 @@ def test_windows_are_fresh_follow_the_seed_and_come_at_each_density():
     assert weights[0] > weights[POLE] > weights[GROUND]
 
 
+def test_hills_and_lost_intensities_vary_some_training_windows_and_no_others():
+    xyz, intensity, codes = street(0)
+    flat = Cloud(xyz * [1, 1, 0], {"label": codes, "intensity": intensity, "heat": intensity})
+    settings = {"levels": "100%", "channels": "heat,intensity", "relief": 1}
+    config = resolve(NETWORKS, "scenenet", None, None, TINY | settings)
+    loaded = load_scenes([flat], config, torch.device("cpu"), False, SINGLE_PROCESS)
+    drawn = loaded.training.draw(32, np.random.default_rng(0))
+    assert 8 < (np.ptp(drawn.points[..., 2], axis=1) > 0).sum() < 24
+    has_heat, has_intensity = drawn.channels.any(axis=1).sum(axis=0)
+    assert has_heat == 32 > has_intensity > 16
+    assert not loaded.validation.points[..., 2].any()
+    assert loaded.validation.channels.any(axis=1).all()
+
+
 def test_it_learns_from_shape_and_intensity_and_evaluate_counts_every_point(seg, streets):
     card = find_model(Tracker(), seg, "task").file.card
     assert (card.parts, card.settings["channels"]) == ([[GROUND, PAINT, POLE]], ["intensity"])

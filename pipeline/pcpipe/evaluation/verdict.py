@@ -387,6 +387,8 @@ def doubt(card: Card, full: Row) -> str | None:
     """Why a network does far worse than it should, given its main row on the full clouds."""
     from pcpipe.tasks.task import KINDS  # This imports torch, which `show` does without.
 
+    if card.sampling and card.sampling["res"] != "100%":
+        return None  # It learned only from samples, so it may well fail on full scenes.
     objective = KINDS[card.task_config().kind]
     metric = objective.metrics[0]
     scored = f"its {metric.name} on the full clouds is {metric.text(full['value'])}"
