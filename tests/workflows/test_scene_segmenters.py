@@ -135,11 +135,14 @@ def test_windows_are_fresh_follow_the_seed_and_come_at_each_density():
 def test_hills_and_lost_intensities_vary_some_training_windows_and_no_others():
     xyz, intensity, codes = street(0)
     flat = Cloud(xyz * [1, 1, 0], {"label": codes, "intensity": intensity, "heat": intensity})
-    settings = {"levels": "100%", "channels": "heat,intensity", "relief": 1}
+    settings = {"levels": "100%", "channels": "heat,intensity", "relief": 1, "roughness": 0.1}
     config = resolve(NETWORKS, "scenenet", None, None, TINY | settings)
     loaded = load_scenes([flat], config, torch.device("cpu"), False, SINGLE_PROCESS)
     drawn = loaded.training.draw(32, np.random.default_rng(0))
-    assert 8 < (np.ptp(drawn.points[..., 2], axis=1) > 0).sum() < 24
+    heights = drawn.points[..., 2].std(axis=1)
+    assert (heights == 0).any()
+    assert ((heights > 0) & (heights < 0.1)).any()
+    assert (heights > 0.5).any()
     has_heat, has_intensity = drawn.channels.any(axis=1).sum(axis=0)
     assert has_heat == 32 > has_intensity > 16
     assert not loaded.validation.points[..., 2].any()

@@ -241,6 +241,8 @@ class SceneNetConfig(BackboneConfig, SceneConfig):
     """A class is weighted by its frequency to minus this power, in the loss and in the draws."""
     relief: float = within(0.0, 0)
     """Half of the windows are laid over random hills, whose slope is up to about this."""
+    roughness: float = within(0.0, 0)
+    """Half of the windows get vertical noise, with a deviation of up to this many metres."""
     intensity_dropout: float = within(0.2, 0, 1)
     """The share of windows whose intensities are zero, so that shape alone must serve too."""
 

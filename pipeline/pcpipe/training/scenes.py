@@ -183,6 +183,8 @@ def _vary(
     points[:, 1] *= random.choice([-1, 1])
     if random.random() < config.intensity_dropout:
         columns[:, np.array(config.is_intensity, bool)] = 0
+    if config.roughness and random.random() < 0.5:
+        points[:, 2] += random.normal(0, config.roughness * random.random(), len(points))
     if config.relief and random.random() < 0.5:
         slope = config.relief * random.random()
         for length in HILL_LENGTHS:
@@ -255,7 +257,7 @@ def load_scenes(
             f"2 to {MAX_CLASSES:,}; check --labels, --label-map and --ignore"
         )
     count = max(1, round(VALIDATION_WINDOWS * config.windows))
-    plain = replace(config, relief=0, intensity_dropout=0)
+    plain = replace(config, relief=0, roughness=0, intensity_dropout=0)
     fixed = replace(validation, config=plain).draw(count, np.random.default_rng(0))
     learned, selected = (CloudSet.of(known[subset].reshape(-1, 2)) for subset in subsets)
     sizes = len(training), len(validation)

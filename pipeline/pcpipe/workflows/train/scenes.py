@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from statistics import median_low
+from typing import Any
 
 from pcpipe.cloud import Cloud
 from pcpipe.colours import colours_in
@@ -26,7 +27,9 @@ from pcpipe.workflows.train.session import Inputs
 MEASURED = (*INTENSITIES, "return_number", "number_of_returns")
 MOST_PASSES = 10  # Over the corpus, in one epoch.
 SHORTEST_EPOCH = 256  # In windows.
-AIRBORNE_RELIEF = 1.0  # A scan with several returns is taken to be airborne, over any terrain.
+# A scan with several returns is taken to be airborne. Such surveys differ widely in their terrain,
+# their noise and what their intensities mean.
+AIRBORNE = {"relief": 1.0, "roughness": 0.1, "intensity_dropout": 0.5}
 GRIDS = (0.01, 0.015, 0.02, 0.03, 0.04, 0.06, 0.08, 0.1, 0.15, 0.2, 0.3, 0.4, 0.6, 0.8, 1, 1.5, 2)
 GRID_SHARE = 1 / 3  # The fitted grid is the coarsest that keeps this much of a typical scene.
 FEWEST_WINDOWS = 4  # It also leaves a scene enough points for this many windows.
@@ -44,8 +47,9 @@ def fitted(
     if "channels" not in chosen:
         config = replace(config, channels=measured_channels(probe))
     require_attributes(config, probe)
-    if "relief" not in chosen and "number_of_returns" in measured_channels(probe):
-        config = replace(config, relief=AIRBORNE_RELIEF)
+    if "number_of_returns" in measured_channels(probe):
+        unset: dict[str, Any] = {name: x for name, x in AIRBORNE.items() if name not in chosen}
+        config = replace(config, **unset)
     if is_sampled:
         return config if "levels" in chosen else replace(config, levels=("100%",))
     if WHOLE not in config.parsed_levels:  # It will see only samples, as their sampler made them.
