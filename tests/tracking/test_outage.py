@@ -44,7 +44,7 @@ class Relay(BaseHTTPRequestHandler):
         self.wfile.write(response.read())
         upstream.close()
 
-    do_GET = do_POST = do_PUT = relay
+    do_GET = do_POST = do_PUT = do_PATCH = relay
 
     def log_message(self, *_):
         pass
@@ -64,7 +64,7 @@ def server_port(tmp_path_factory):
 @pytest.fixture
 def proxy(server_port, monkeypatch, tmp_path):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
-    monkeypatch.setattr("pcpipe.tracking.run.RETRY_SECONDS", 0.1)
+    monkeypatch.setattr("pcpipe.tracking.outbox.RETRY_SECONDS", 0.1)
     with Proxy(server_port) as proxy:
         threading.Thread(target=proxy.serve_forever, args=[0.05], daemon=True).start()
         yield proxy

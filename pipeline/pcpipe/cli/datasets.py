@@ -7,7 +7,15 @@ import click
 import pcpipe
 from pcpipe.cli import options
 from pcpipe.cli.options import example, passed
-from pcpipe.cli.output import counts, exit_code, say, say_json, table
+from pcpipe.cli.output import (
+    counts,
+    distilled_notes,
+    distilled_table,
+    exit_code,
+    say,
+    say_json,
+    table,
+)
 
 SHOWN = 10  # A longer list is cut to this many.
 SHOWN_CLASSES = 64
@@ -84,33 +92,22 @@ def distill(as_json: bool, **flags: Any) -> int:
 
     Run the same command again to finish an interrupted job, or to add new and repaired files.
     """
-    from pcpipe.workflows.dataset_report import class_table
+    from pcpipe.workflows.dataset_report import class_table, marks_on
 
     result = pcpipe.distill(**passed(flags))
     if as_json:
         say_json(result)
         return exit_code(result.rejected)
-    full = [{"res": "full", **result.full}] if result.full else []
     say(f"{result.out}: {result.clouds:,} clouds, sampled by {result.sampler}.", "")
-    rows = [
-        row | {"kept": f"{row['kept']:,.0f}"} if "kept" in row else row
-        for row in result.resolutions
-    ]
-    say(table(rows + full), "")
+    say(distilled_table(result), "")
     if result.labels:
         by_class = class_table(result.labels)
-        say(by_class.title, "", table(by_class.rows[:SHOWN_CLASSES], verbatim=True), "")
+        title = by_class.title + marks_on("label_miou", result.flattery)
+        say(title, "", table(by_class.rows[:SHOWN_CLASSES], verbatim=True), "")
         if len(by_class.rows) > SHOWN_CLASSES:
             say(f"labels.parquet has all {len(by_class.rows):,} classes.")
-    for note in result.label_notes:
+    for note in distilled_notes(result):
         say(note)
-    if result.scored_on:
-        say(result.scored_on)
-    if result.own_network and result.full:
-        say(
-            "These scores come from the network that guided or trained the sampler, which flatters",
-            "them. `pcpipe evaluate --transfer` shows what other networks make of the samples.",
-        )
     if pace := result.throughput:
         say(f"Took {pace['seconds']:.1f} s, at {pace['clouds_per_second']:,.1f} clouds a second.")
     if result.passed_over:

@@ -95,6 +95,7 @@ def _train(train: Callable[..., Any], assignments: list[str], as_json: bool, **f
         say(
             f"Registered {result.model}: epoch {result.best_epoch}, with a "
             f"validation {result.validation_metric} of {result.validation_score:.4g}.",
+            "That score chose the epoch, which flatters it. `evaluate` scores unseen clouds.",
             f"MLflow run {result.run_id}.",
         )
     return exit_code(result.rejected)

@@ -6,8 +6,9 @@ import os
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
 
+from pcpipe.tracking.metrics import metric_name
 from pcpipe.tracking.registry import Model, check_name, find_model, newest_version, register
-from pcpipe.tracking.run import Run, metric_name
+from pcpipe.tracking.run import Run
 from pcpipe.tracking.tracker import Tracker
 
 __all__ = [

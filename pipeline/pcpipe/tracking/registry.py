@@ -1,9 +1,11 @@
 """Registering models, and finding them by name."""
 
+import json
 import os
 import re
 import tempfile
 import warnings
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +15,7 @@ from pcpipe.errors import UsageError
 from pcpipe.models.card import GUIDED_SAMPLERS, ModelFile, Role
 from pcpipe.samplers.builtin import BUILT_IN
 from pcpipe.tracking.download import download, model_version
+from pcpipe.tracking.pages import NOTE, link
 from pcpipe.tracking.run import Run
 from pcpipe.tracking.tracker import Tracker
 
@@ -22,6 +25,7 @@ _REFERENCE = re.compile(
 )
 _RESERVED = {*BUILT_IN, "full", *GUIDED_SAMPLERS}
 _ROLE_TAG = "pcpipe.role"
+_VERSIONS_TAG = "mlflow.modelVersions"
 _DESCRIPTIONS = {"task": "task network", "sampler": "sampler"}
 
 
@@ -48,6 +52,7 @@ def check_name(tracker: Tracker, name: str, role: Role) -> None:
 def register(run: Run, name: str, file: ModelFile) -> Model:
     """Store the model in its run, as a pyfunc that holds no code, and give it the next version."""
     import mlflow.pyfunc
+    from mlflow.exceptions import MlflowException
 
     tracker, role = run.tracker, file.card.role
     with tempfile.TemporaryDirectory() as folder, tracker.explained(), warnings.catch_warnings():
@@ -61,13 +66,55 @@ def register(run: Run, name: str, file: ModelFile) -> Model:
             pip_requirements=[f"pcpipe>={pcpipe.__version__}"],
         )
         tracker.artifacts(run.id).log_artifacts(f"{folder}/model", "model")
+        try:
+            logged = _list_model(run, name, file, f"{folder}/model")
+        except MlflowException as error:
+            if error.error_code != "ENDPOINT_NOT_FOUND":
+                raise
+            logged = None  # A server before MLflow 3 has only the registry.
         if name not in _roles(tracker, name):
             tracker.client.create_registered_model(name, {_ROLE_TAG: role})
         source = f"{tracker.client.get_run(run.id).info.artifact_uri}/model"
         tags = {"pcpipe.architecture": file.card.architecture, "pcpipe.hash": file.hash}
-        page = f"[Its run]({run.page()}) has the curves, and links to all that was made with it."
-        version = tracker.client.create_model_version(name, source, run.id, tags, description=page)
-    return Model(f"{name}:{version.version}", file, run.id)
+        version = tracker.client.create_model_version(
+            name, source, run.id, tags, description=_description(run)
+        ).version
+    model = Model(f"{name}:{version}", file, run.id)
+    # An outage from here on must not make a caller try again, and register a second version.
+    if logged:
+        tags = {_VERSIONS_TAG: json.dumps([{"name": name, "version": version}])}
+        run.send(partial(tracker.client.set_logged_model_tags, logged, tags))
+    run.rename(model.name + (f" for {file.card.task}" if file.card.task else ""))
+    run.show(f"The model {model.name}", run.pages.version(name, version))
+    return model
+
+
+def _list_model(run: Run, name: str, file: ModelFile, folder: str) -> str:
+    """Put a copy on the Models page, and return its id. `runs:/ID/model` needs the run's own."""
+    from mlflow.entities import LoggedModelOutput
+
+    client, card = run.tracker.client, file.card
+    outputs = client.get_run(run.id).outputs
+    if outputs and outputs.model_outputs:  # An earlier attempt got this far.
+        logged = client.get_logged_model(outputs.model_outputs[-1].model_id)
+    else:
+        logged = client.create_logged_model(
+            run.tracker.experiment,
+            name.replace(".", "_"),  # The registry allows dots, but this page does not.
+            run.id,
+            tags={NOTE: _description(run), "mlflow.source.name": "pcpipe"},
+            params={"role": card.role, "architecture": card.architecture},
+            model_type=_DESCRIPTIONS[card.role],
+        )
+        client.log_outputs(run.id, [LoggedModelOutput(logged.model_id, 0)])
+    run.tracker.files_at(logged.artifact_location).log_artifacts(folder)
+    client.finalize_logged_model(logged.model_id, "READY")
+    return logged.model_id
+
+
+def _description(run: Run) -> str:
+    its_run = link("Its run", run.pages.run(run.id))
+    return f"{its_run} has the curves, and links to all that was made with it."
 
 
 def newest_version(tracker: Tracker, name: str) -> int | None:

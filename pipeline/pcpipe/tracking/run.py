@@ -1,27 +1,24 @@
 """One MLflow run, whose writes wait in an outbox while the store is down."""
 
 import json
-import logging
-import re
 import tempfile
-import threading
-import time
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from pcpipe.errors import PcpipeError, terminable
-from pcpipe.tracking.tracker import RETRY_SECONDS, StoreDown, Tracker
+from pcpipe.tracking.metrics import Point, at_step
+from pcpipe.tracking.outbox import Outbox, Write
+from pcpipe.tracking.pages import NOTE, Pages, link, plain, with_line
+from pcpipe.tracking.tracker import Tracker, now
 
-Write = Callable[[], object]
-log = logging.getLogger(__name__)
-
-ML_VIEW = "workflowType=machine_learning"  # Otherwise the UI opens on language-model traces.
-NOTE_LENGTH = 5000  # The longest tag that every store takes.
-_MARKDOWN = re.compile(r"[^\w /.,:-]|_")
-_NOTE = "mlflow.note.content"
+NAME_LENGTH = 200  # MLflow takes 250, and a name may yet be marked.
+NEWEST_USERS = 2  # A run links to this many users of each kind, and to a search for all of them.
+_USERS = {"train-sampler": "Samplers", "distill": "Datasets", "evaluate": "Evaluations"}
+_USES = "pcpipe.uses"
+_FLATTERED = "* {} (flattered)"  # The table of runs cuts off the end of a name.
 _CHECKPOINTS = ("checkpoint-a.safetensors", "checkpoint-b.safetensors")
 
 
@@ -35,16 +32,26 @@ class Run:
     def __init__(self, tracker: Tracker, id: str) -> None:
         self.tracker, self.id = tracker, id
         self._outbox, self._entered = Outbox(tracker), ExitStack()
+        self._used: list[str] = []
+        self._nested: dict[str, str] = {}
+        self._shown: dict[str, str] = {}
 
     @classmethod
-    def start(cls, tracker: Tracker, command: str, name: str, params: Mapping[str, Any]) -> "Run":
+    def start(
+        cls,
+        tracker: Tracker,
+        command: str,
+        name: str,
+        params: Mapping[str, Any],
+        title: str | None = None,
+    ) -> "Run":
+        """`latest` finds it again by `name`. People see the command, and then `title` or `name`."""
         from mlflow.entities import Param
 
-        tags = {"pcpipe.command": command, "pcpipe.name": name, "mlflow.source.name": "pcpipe"}
+        tags = _tags(command, name) | tracker.nesting
+        shown = _run_name(command, title or name)
         run = tracker.retry(
-            lambda: tracker.client.create_run(
-                tracker.experiment, tags=tags | tracker.nesting, run_name=f"{command} {name}"
-            )
+            lambda: tracker.client.create_run(tracker.experiment, tracker.work_began, tags, shown)
         )
         logged = [Param(key, text) for key, text in _as_params(params).items()]
         tracker.retry(lambda: tracker.client.log_batch(run.info.run_id, params=logged))
@@ -53,24 +60,13 @@ class Run:
     @classmethod
     def find(cls, tracker: Tracker, run_id: str | None) -> "Run | None":
         """A run that is in this store and has not been deleted."""
-        from mlflow.exceptions import MlflowException
-
-        def look_up(run_id: str) -> Run | None:
-            try:
-                info = tracker.client.get_run(run_id).info
-            except MlflowException as error:
-                if error.get_http_status_code() >= 500:
-                    raise
-                return None
-            return cls(tracker, info.run_id) if info.lifecycle_stage == "active" else None
-
-        return tracker.retry(partial(look_up, run_id)) if run_id else None
+        found = tracker.retry(partial(_active, tracker, run_id)) if run_id else None
+        return cls(tracker, found.info.run_id) if found else None
 
     @classmethod
     def latest(cls, tracker: Tracker, command: str, name: str) -> "Run | None":
         """The newest run of a command on `name`, which `check_name` has passed."""
-        tags = {"pcpipe.command": command, "pcpipe.name": name} | tracker.nesting
-        wanted = " and ".join(f"tags.`{key}` = '{value}'" for key, value in tags.items())
+        wanted = _having({"pcpipe.command": command, "pcpipe.name": name} | tracker.nesting)
         runs = tracker.retry(
             lambda: tracker.client.search_runs([tracker.experiment], wanted, max_results=1)
         )
@@ -88,7 +84,7 @@ class Run:
         client = self.tracker.client
         with terminable():
             try:
-                self._outbox.send(partial(client.update_run, self.id, status="RUNNING"))
+                self.send(partial(client.update_run, self.id, status="RUNNING"))
                 yield
             except BaseException as error:
                 status = "FAILED" if isinstance(error, Exception) else "KILLED"
@@ -97,10 +93,17 @@ class Run:
                     client.set_terminated(self.id, status)
                 raise
             else:
+                for used in self._used:
+                    self.send(partial(self._link_from, used))
                 self.flush()  # Only a run with all its records counts as finished.
                 self.tracker.retry(partial(client.set_terminated, self.id, "FINISHED"))
             finally:
                 self._outbox.abandon()
+                self.tracker.work_began = now()
+
+    def send(self, write: Write) -> None:
+        """Write now or, in an outage, later and in order."""
+        self._outbox.send(write)
 
     def flush(self) -> None:
         """Wait until the store has all that was written."""
@@ -129,46 +132,141 @@ class Run:
         return [f"{key} was {before.get(key)} and is now {now}" for key, now in changed]
 
     def log(self, metrics: Mapping[str, float], step: int = 0) -> None:
-        from mlflow.entities import Metric
+        self.log_points(at_step(metrics, step))
 
-        now = int(time.time() * 1000)
-        logged = [Metric(key, float(value), now, step) for key, value in metrics.items()]
-        self._outbox.send(partial(self.tracker.client.log_batch, self.id, logged))
+    def log_points(self, points: Iterable[Point]) -> None:
+        self.send(partial(self.tracker.client.log_batch, self.id, _metrics(points)))
 
     def tag(self, tags: Mapping[str, str | None]) -> None:
         from mlflow.entities import RunTag
 
-        logged = [RunTag(key, value) for key, value in tags.items() if value is not None]
-        self._outbox.send(partial(self.tracker.client.log_batch, self.id, tags=logged))
+        if logged := [RunTag(key, value) for key, value in tags.items() if value is not None]:
+            self.send(partial(self.tracker.client.log_batch, self.id, tags=logged))
 
-    def link(self, runs: Mapping[str, str | None], report: str | None = None) -> None:
-        """Tag the runs that this one used, by role, and link to them and its report."""
-        known = {role: run for role, run in runs.items() if run}
-        links = []
-        if report:
-            links.append(f"[**Open the report**]({self.page(part=f'/artifacts/{report}')})")
-        links += [f"[The {role}'s run]({self.page(run)})" for role, run in known.items()]
-        self.tag({f"pcpipe.{role}_run": run for role, run in known.items()})
-        self.tag({_NOTE: " · ".join(links) or None})
+    def rename(self, title: str) -> None:
+        """Change what follows the command in the run's name."""
 
-    def announce(self, text: str, runs: Iterable[str | None]) -> None:
-        """Link to this run from the pages of others, below whatever they say already."""
-        plain = _MARKDOWN.sub(lambda match: f"&#{ord(match[0])};", text)
-        line = f"- [{plain}]({self.page()})"
+        def write() -> None:
+            command = self.tracker.client.get_run(self.id).data.tags["pcpipe.command"]
+            self.tracker.client.update_run(self.id, name=_run_name(command, title))
 
-        def append(run_id: str) -> None:
-            note = self.tracker.client.get_run(run_id).data.tags.get(_NOTE, "")
-            if line not in note and len(note) + len(line) < NOTE_LENGTH:
-                self.tracker.client.set_tag(run_id, _NOTE, f"{note}\n{line}".lstrip())
+        self.send(write)
 
-        for run_id in set(runs):
-            if run_id and Run.find(self.tracker, run_id):
-                self._outbox.send(partial(append, run_id))
+    def log_nested(
+        self,
+        name: str,
+        points: Iterable[Point],
+        flattery: Sequence[str] | None = None,
+        params: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Log to a run below this one, as MLflow draws a line for each run in a metric's chart."""
+        from mlflow.entities import Param, RunTag
 
-    def page(self, run_id: str | None = None, part: str = "") -> str:
-        """The address of this run, or of another, within MLflow's UI."""
-        experiment = self.tracker.retry(lambda: self.tracker.experiment)
-        return f"#/experiments/{experiment}/runs/{run_id or self.id}{part}?{ML_VIEW}"
+        client, metrics = self.tracker.client, _metrics([*points, *_flag(flattery)])
+        logged = [Param(key, text) for key, text in _as_params(params or {}).items()]
+        note = with_line("", "Flattered", [plain(cause) for cause in flattery or ()])
+
+        def write() -> None:
+            run_id = self._nested_run(name, _FLATTERED.format(name) if flattery else name)
+            client.log_batch(run_id, metrics, logged, [RunTag(NOTE, note)] if note else [])
+            client.set_terminated(run_id)  # After each write, so that a kill leaves none running.
+
+        self.send(write)
+
+    def _nested_run(self, name: str, shown: str) -> str:
+        client, experiment = self.tracker.client, self.tracker.experiment
+        if name not in self._nested:  # An earlier attempt may have made it.
+            below = client.search_runs([experiment], _having({"mlflow.parentRunId": self.id}))
+            self._nested |= {run.data.tags.get("pcpipe.name", ""): run.info.run_id for run in below}
+        if name not in self._nested:
+            tags = _tags("scores", name) | {"mlflow.parentRunId": self.id}
+            # It starts just before this one, which thus stays the store's newest run.
+            began = client.get_run(self.id).info.start_time - 1
+            made = client.create_run(experiment, began, tags, _shortened(shown))
+            self._nested[name] = made.info.run_id
+        return self._nested[name]
+
+    def show_chart(self, text: str, metric: str, with_own: bool = False) -> None:
+        """Link to a chart of the nested runs, and perhaps of this one too."""
+        own = [self.id] if with_own else []
+        self._show(text, lambda: self.pages.chart([*own, *self._nested.values()], metric))
+
+    def show_comparison(self, text: str) -> None:
+        """Link to a table of the nested runs' metrics."""
+        self._show(text, lambda: self.pages.comparison([*self._nested.values()]))
+
+    def show_report(self, name: str) -> None:
+        """Link to a page that has been attached. Writes keep their order, so it is there first."""
+        self.show("Open the report", self.pages.run(self.id, name))
+
+    def show(self, text: str, address: str) -> None:
+        """Add a link to the description."""
+        self._show(text, lambda: address)
+
+    def _show(self, text: str, address: Callable[[], str]) -> None:
+        """In an outage a nested run has no id, and so no address, until the store is back."""
+
+        def write() -> None:
+            if (found := link(text, address())) != self._shown.get(text):
+                self._describe(self.id, "See", [*(self._shown | {text: found}).values()])
+                self._shown[text] = found
+
+        self.send(write)
+
+    def remark(self, notes: Sequence[str]) -> None:
+        """Tell in the description what a reader of the metrics must know."""
+        if notes:
+            self.send(partial(self._describe, self.id, "Notes", list(map(plain, notes))))
+
+    def mark(self, flattery: Sequence[str]) -> None:
+        """Record whether the scores are flattered, and why: in a metric, the name and the note."""
+
+        def write() -> None:
+            name = self.tracker.client.get_run(self.id).info.run_name or ""
+            if not name.endswith(_FLATTERED.partition("{}")[2]):
+                self.tracker.client.update_run(self.id, name=_FLATTERED.format(name))
+            self._describe(self.id, "Flattered", list(map(plain, flattery)))
+
+        self.log_points(_flag(flattery))
+        if flattery:
+            self.send(write)
+
+    def link(self, runs: Mapping[str, str | None], others: Iterable[str | None] = ()) -> None:
+        """Link to the runs that this one uses, some by role. Once it finishes, they link back."""
+        self._used = list(dict.fromkeys(filter(None, [*runs.values(), *others])))
+
+        def write() -> None:
+            # A dataset may have been made in another store, and a run may have been deleted.
+            found = filter(None, (_active(self.tracker, each) for each in self._used))
+            self._describe(self.id, "Made with", [_link_to(run) for run in found])
+
+        if self._used:
+            by_role = {f"pcpipe.{role}_run": run for role, run in runs.items()}
+            self.tag(by_role | {_USES: ",".join(self._used)})
+            self.send(write)
+
+    def _link_from(self, used: str) -> None:
+        """Search afresh, which mends a line that two jobs wrote at once and drops deleted runs."""
+        client, own = self.tracker.client, self.tracker.client.get_run(self.id)
+        command = own.data.tags.get("pcpipe.command", "")
+        if command not in _USERS or not _active(self.tracker, used):
+            return
+        wanted = f"tags.`{_USES}` LIKE '%{used}%' and {_having({'pcpipe.command': command})}"
+        wanted += " and attributes.status = 'FINISHED'"
+        earlier = client.search_runs([self.tracker.experiment], wanted, max_results=NEWEST_USERS)
+        links = [_link_to(run) for run in [own, *earlier][:NEWEST_USERS]]
+        if len(earlier) == NEWEST_USERS:
+            links.append(link("all", self.pages.runs(wanted)))
+        self._describe(used, _USERS[command], links)
+
+    def _describe(self, run_id: str, label: str, parts: Sequence[str]) -> None:
+        note = self.tracker.client.get_run(run_id).data.tags.get(NOTE, "")
+        if (edited := with_line(note, label, parts)) != note:
+            self.tracker.client.set_tag(run_id, NOTE, edited)
+
+    @cached_property
+    def pages(self) -> Pages:
+        return Pages(self.tracker.retry(lambda: self.tracker.experiment))
 
     def log_input(self, location: str, fingerprint: str) -> None:
         from mlflow.entities import Dataset, DatasetInput
@@ -176,14 +274,14 @@ class Run:
         name, source = location.rpartition("/")[2], json.dumps({"uri": location})
         dataset = DatasetInput(Dataset(name, fingerprint, "local", source))
         self.tag({"pcpipe.input": location, "pcpipe.input_fingerprint": fingerprint})
-        self._outbox.send(partial(self.tracker.client.log_inputs, self.id, [dataset]))
+        self.send(partial(self.tracker.client.log_inputs, self.id, [dataset]))
 
     def attach(self, name: str, content: bytes) -> None:
-        self._outbox.send(partial(self._upload, name, content))
+        self.send(partial(self._upload, name, content))
 
     def keep(self, key: str, name: str, content: bytes) -> None:
         """Attach a file for `fetch`. A tag names it only once it is whole, so a kill is safe."""
-        self._outbox.send(partial(self._upload, name, content, key))
+        self.send(partial(self._upload, name, content, key))
 
     def fetch(self, key: str) -> bytes | None:
         if not (name := self._stored().data.tags.get(f"pcpipe.{key}")):
@@ -212,82 +310,49 @@ class Run:
             self.tracker.client.set_tag(self.id, f"pcpipe.{key}", name)
 
 
-class Outbox:
-    """Writes at once while the store is up. In an outage a thread takes over, keeping the order.
+def _active(tracker: Tracker, run_id: str) -> Any:
+    """MLflow's record of a run, unless the store lacks it or it has been deleted."""
+    from mlflow.exceptions import MlflowException
 
-    A write may be repeated, as an outage can swallow the answer to one that arrived.
-    """
-
-    def __init__(self, tracker: Tracker) -> None:
-        self._tracker = tracker
-        self._waiting: dict[Hashable, Write] = {}
-        self._changed = threading.Condition()
-        self._outage = StoreDown()
-        self._refusal: PcpipeError | None = None
-
-    @property
-    def is_empty(self) -> bool:
-        return not self._waiting
-
-    def send(self, write: Write, replaces: Hashable = None) -> None:
-        """Of the waiting writes with equal `replaces`, only the newest is kept."""
-        key = object() if replaces is None else replaces
-        with self._changed:
-            if self._waiting:
-                self._waiting.pop(key, None)
-                self._waiting[key] = write
-                return
-            try:
-                with self._tracker.explained():
-                    write()
-            except StoreDown as error:
-                log.warning("MLflow does not answer. Going on, and keeping its records for later.")
-                self._waiting, self._outage = {key: write}, error
-                threading.Thread(target=self._catch_up, args=[self._waiting], daemon=True).start()
-
-    def flush(self, seconds: float) -> None:
-        """Wait until all is written. Raises if it is not in time, or if the store refused some."""
-        with self._changed:
-            if self._waiting and seconds:
-                log.warning("Waiting up to %g s for MLflow.", seconds)
-            if not self._changed.wait_for(lambda: not self._waiting, seconds):
-                raise self._tracker.still_down(self._outage)
-            refusal, self._refusal = self._refusal, None
-        if refusal:
-            raise refusal
-
-    def abandon(self) -> None:
-        """Drop the waiting writes, which could otherwise overwrite a resumed run's records."""
-        with self._changed:
-            self._waiting.clear()
-
-    def _catch_up(self, waiting: dict[Hashable, Write]) -> None:
-        while True:
-            with self._changed:
-                if not waiting:
-                    return
-                key, write = next(iter(waiting.items()))
-            try:
-                with self._tracker.explained():
-                    write()
-            except StoreDown as error:
-                self._outage = error
-                time.sleep(RETRY_SECONDS)
-                continue
-            except PcpipeError as error:
-                self._refusal = error
-            with self._changed:
-                if waiting.get(key) is write:
-                    del waiting[key]
-                if not waiting:
-                    log.info("MLflow answers again, and has caught up.")
-                    self._changed.notify_all()
-                    return
+    try:
+        run = tracker.client.get_run(run_id)
+    except MlflowException as error:
+        if error.get_http_status_code() >= 500:
+            raise
+        return None
+    return run if run.info.lifecycle_stage == "active" else None
 
 
-def metric_name(text: str) -> str:
-    """MLflow takes only some characters in a metric's name."""
-    return re.sub(r"[^\w-]", "_", text)[-100:]
+def _link_to(run: Any) -> str:
+    return link(run.info.run_name or "a run", Pages(run.info.experiment_id).run(run.info.run_id))
+
+
+def _tags(command: str, name: str) -> dict[str, str]:
+    return {"pcpipe.command": command, "pcpipe.name": name, "mlflow.source.name": "pcpipe"}
+
+
+def _having(tags: Mapping[str, str]) -> str:
+    return " and ".join(f"tags.`{key}` = '{value}'" for key, value in tags.items())
+
+
+def _run_name(command: str, title: str) -> str:
+    """The table of runs shows only the start of a name, so `train-sampler` is cut to `train`."""
+    return _shortened(f"{command.partition('-')[0]} {title}")
+
+
+def _shortened(name: str) -> str:
+    return name if len(name) <= NAME_LENGTH else f"{name[:100]}…{name[-99:]}"
+
+
+def _flag(flattery: Sequence[str] | None) -> list[Point]:
+    return [] if flattery is None else at_step({"flattered": bool(flattery)})
+
+
+def _metrics(points: Iterable[Point]) -> list[Any]:
+    from mlflow.entities import Metric
+
+    time = now()
+    return [Metric(name, float(value), time, step) for name, value, step in points]
 
 
 def _as_params(params: Mapping[str, Any]) -> dict[str, str]:

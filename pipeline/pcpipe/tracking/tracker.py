@@ -69,6 +69,8 @@ class Tracker:
             raise UsageError(f"{WAIT_VARIABLE} is a whole number of seconds, not {wait!r}")
         self.wait_seconds = int(wait)
         """Seconds to wait for a store that is down, where the work cannot go on without it."""
+        self.work_began = now()
+        """When the next run starts: some are only recorded once their work is done."""
 
     @property
     def is_empty(self) -> bool:
@@ -109,10 +111,12 @@ class Tracker:
 
     def artifacts(self, run_id: str) -> "ArtifactRepository":
         """A run's files. The client caches their place by run id, which a copied store shares."""
+        return self.files_at(self.client.get_run(run_id).info.artifact_uri)
+
+    def files_at(self, place: str) -> "ArtifactRepository":
         from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
         from mlflow.utils.uri import add_databricks_profile_info_to_artifact_uri
 
-        place = self.client.get_run(run_id).info.artifact_uri
         place = add_databricks_profile_info_to_artifact_uri(place, self.uri)
         return get_artifact_repository(place, tracking_uri=self.uri)
 
@@ -173,6 +177,11 @@ def quiet_mlflow(fail_fast: bool = False) -> Iterator[None]:
             _callers -= 1
             if not _callers:
                 _undo.close()
+
+
+def now() -> int:
+    """The time, in MLflow's milliseconds."""
+    return int(time.time() * 1000)
 
 
 def _sqlite_uri(path: str | Path) -> str:

@@ -1,4 +1,4 @@
-"""What is said of a finished dataset: its mean measures, for the caller and for MLflow."""
+"""What is said of a finished dataset: its mean measures, and what flatters them."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -8,31 +8,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pcpipe.cloud import Reject
-from pcpipe.config.level import Level, Unit
+from pcpipe.config.level import Level
 from pcpipe.corpus import Corpus
 from pcpipe.dataset.label_counts import counts_column, total_of
 from pcpipe.dataset.schema import CLOUDS, LABELS, REJECTS
 from pcpipe.dataset.stored import StoredDataset
-from pcpipe.report.content import (
-    Table,
-)
+from pcpipe.report.content import OWN_NETWORK, SEEN_CLOUDS, Table
 from pcpipe.tasks.metrics import LABEL_MIOU, SCENE_MIOU, Metric, metric_of
-from pcpipe.tracking import Run, metric_name
 from pcpipe.workflows.progress import SHOWN_REJECTS, log, report_rejects
 
-MOST_CLASS_METRICS = 256  # More are probably instances. The attached table still has them all.
 GEOMETRIC = ("chamfer", "hausdorff")
 KEPT = "kept"
 REVEALS_LABELS = (
     "These points were chosen by their classes, so they give the answers away: no network may be "
     "trained or scored on them."
 )
-# MLflow's steps are whole numbers, so each kind of level has a curve in a small enough unit.
-_CURVES = {
-    Unit.POINTS: ("by_resolution", 1),
-    Unit.PERCENT: ("by_basis_points", 100),
-    Unit.METRES: ("by_millimetres", 1000),
-}
+FOOTNOTES = {"*": OWN_NETWORK, "!": f"! {REVEALS_LABELS}", "†": SEEN_CLOUDS}
+"""Why a score with each mark is flattered."""
 
 Means = tuple[list[dict[str, Any]], dict[str, float]]
 """The measures at each resolution, and on the full clouds."""
@@ -157,6 +149,24 @@ def label_notes(dataset: StoredDataset) -> list[str]:
     return notes
 
 
+def flattery_of(dataset: StoredDataset, scored: Scored) -> str:
+    """The marks of `FOOTNOTES` that some of a dataset's scores bear."""
+    applies = {
+        "*": dataset.manifest.is_scored_by_own_network and any(scored),
+        "!": dataset.manifest.reveals_labels,
+        "†": scored.seen and not (scored.unseen or scored.unknown),
+    }
+    return "".join(mark for mark in FOOTNOTES if applies[mark])
+
+
+def marks_on(name: str, flattery: str, is_sampled: bool = True) -> str:
+    """Those of a dataset's marks that one measure bears, on samples or on the full clouds."""
+    is_score = name not in ("res", KEPT, *GEOMETRIC)
+    is_task = is_score and name != LABEL_MIOU.name
+    applies = {"*": is_task and is_sampled, "!": is_score and is_sampled, "†": is_task}
+    return "".join(mark for mark in flattery if applies[mark])
+
+
 class Pace(NamedTuple):
     """The speed of one call. Shards that an earlier call finished do not count."""
 
@@ -191,9 +201,17 @@ class Distilled:
     """Says which clouds the scores leave out, or that they include training clouds."""
     own_network: bool
     """Whether the task network guided or trained the sampler, which flatters its scores."""
+    flattery: str
+    """A mark for each cause: `*` that network, `!` points chosen by class, `†` training clouds."""
     throughput: dict[str, float]
     input_fingerprint: str | None
     run_id: str | None
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader must know, besides the footnotes of `flattery`."""
+        notes = (*self.label_notes, self.scored_on)
+        return [note for note in notes if note and note != REVEALS_LABELS]
 
 
 def summarise(dataset: StoredDataset, corpus: Corpus, pace: Pace | None = None) -> Distilled:
@@ -222,31 +240,8 @@ def summarise(dataset: StoredDataset, corpus: Corpus, pace: Pace | None = None) 
         scored=scored._asdict(),
         scored_on=scored.note,
         own_network=manifest.is_scored_by_own_network,
+        flattery=flattery_of(dataset, scored),
         throughput=throughput,
         input_fingerprint=manifest.input_fingerprint,
         run_id=manifest.mlflow_run,
     )
-
-
-def record(run: Run, result: Distilled, source: str) -> None:
-    """Each measure is logged twice: by name, to compare runs, and as a curve over resolution."""
-    metrics = {"clouds": result.clouds, "rejected": result.rejected, **result.throughput}
-    metrics |= {f"{name}_full": value for name, value in result.full.items()}
-    if result.full:
-        metrics |= {f"clouds_{name}": count for name, count in result.scored.items()}
-    for row in result.resolutions:
-        means = {name: value for name, value in row.items() if name != "res"}
-        level = Level.parse(row["res"])
-        metrics |= {f"{name}_{level.key}": value for name, value in means.items()}
-        curve, steps_per_unit = _CURVES[level.unit]
-        step = round(level.amount * steps_per_unit)
-        run.log({f"{curve}/{name}": value for name, value in means.items()}, step)
-    if result.skipped:
-        metrics["skipped"] = result.skipped
-    if len({row["label"] for row in result.labels}) <= MOST_CLASS_METRICS:
-        for row in result.labels:
-            metrics[f"label_iou_{row['res']}/{metric_name(row['name'])}"] = row["iou"]
-    run.log(metrics)
-    run.tag({"pcpipe.own_network": "true" if result.own_network else None})
-    run.tag({"pcpipe.scored_on": result.scored_on})
-    run.log_input(source, result.input_fingerprint or "")

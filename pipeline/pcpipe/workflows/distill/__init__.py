@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from typing import Unpack
@@ -18,7 +18,6 @@ from pcpipe.dataset.schema import REJECTS
 from pcpipe.dataset.stored import StoredDataset
 from pcpipe.errors import DatasetError, InputError, UsageError
 from pcpipe.fs import SharedPath, locate
-from pcpipe.models.card import GUIDED_SAMPLERS
 from pcpipe.report import page
 from pcpipe.runtime import Runtime, check_lasting
 from pcpipe.shards.commit import (
@@ -44,8 +43,9 @@ from pcpipe.workflows.arguments import (
     sampling_config,
 )
 from pcpipe.workflows.dataset_page import attach_report
-from pcpipe.workflows.dataset_report import Distilled, Pace, record, summarise
+from pcpipe.workflows.dataset_report import Distilled, Pace, summarise
 from pcpipe.workflows.distill.padding import TRIED_PIECES, foresee_padding
+from pcpipe.workflows.distill.record import record, run_for
 from pcpipe.workflows.distill.request import choose_models, fitness, prepare, unsuitability
 from pcpipe.workflows.progress import bar, log
 
@@ -142,7 +142,6 @@ def distill(
             shards = spaced(list(work.missing), TRIED_PIECES)
             pieces = [piece for shard in shards for piece in shard.pieces]
             foresee_padding(work.job.reader, pieces, config, cluster)
-        # A job goes on in the run that it began, until that run has its results.
         begun = output.unfinished
         if begun is None and work.base and output.finished:
             begun = output.finished.manifest
@@ -150,15 +149,9 @@ def distill(
         if work.base and not work.is_needed and (run is None or run.is_finished):
             log.info("Nothing to do: every input is in the dataset.")
             return summarise(StoredDataset(root), corpus)
-        params = asdict(config) | {"sampler": request.sampler.name, "out": str(root)}
-        if config.label_map:  # The manifest has all of it.
-            params["label_map"] = f"{len(config.label_map.classes)} classes"
-        params["task"] = request.task.name if request.task else None
-        if run is None or run.is_finished or run.changed_params(params):
-            run = Run.start(tracker, "distill", root.name, params)
-        with run:
+        with run_for(tracker, request, root, run, work.base is not None) as run:
             pins = {"sampler": request.sampler, "task": request.task}
-            run.link({role: pin.run_id for role, pin in pins.items() if pin}, page.FILE)
+            run.link({role: pin.run_id for role, pin in pins.items() if pin})
             pace = None
             if work.is_needed:
                 work = work.recorded_in(run.id)
@@ -167,9 +160,7 @@ def distill(
             result = summarise(dataset, corpus, pace)
             record(run, result, str(corpus.reader.root))
             attach_report(run, dataset, result, corpus.reader, cluster)
-            # A guided sampler has no run, but its network does.
-            maker = request.task if request.sampler.name in GUIDED_SAMPLERS else request.sampler
-            run.announce(f"Dataset made from it: {root}", [maker.run_id if maker else None])
+            run.show_report(page.FILE)
     log.info(fitness(dataset.manifest))
     return result
 

@@ -24,7 +24,8 @@ from pcpipe.workflows.arguments import (
     lasting_tracker,
     load_and_describe,
 )
-from pcpipe.workflows.evaluate.report import Evaluation, record
+from pcpipe.workflows.evaluate.record import record
+from pcpipe.workflows.evaluate.report import Evaluation
 from pcpipe.workflows.evaluate.request import Comparison, chosen_protocols
 from pcpipe.workflows.evaluate.run import Runner, check_classes, unseen, unsure, with_labels
 from pcpipe.workflows.progress import log, report_rejects

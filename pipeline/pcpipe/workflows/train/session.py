@@ -22,13 +22,24 @@ from pcpipe.models.card import Card, ModelFile, TrainingData
 from pcpipe.models.loading import find_device
 from pcpipe.models.point_labels import refuse_other_labels
 from pcpipe.runtime.trainers import Trainers
+from pcpipe.samplers.builtin import BUILT_IN
 from pcpipe.tasks.scenes import are_scenes, refuse_scenes
 from pcpipe.tracking import Model, Run, Tracker
+from pcpipe.tracking.metrics import at_step
 from pcpipe.tracking.rescue import register_or_rescue
 from pcpipe.training.job import Loaded, TrainingJob
 from pcpipe.training.loop import Epoch
 from pcpipe.workflows.arguments import PathLike, given
 from pcpipe.workflows.progress import bar, log, report_rejects
+
+LINKED_CHARTS = 4  # A run's description has little room. MLflow can draw the others too.
+_OWN_NETWORK = (
+    "The validation scores come from the network that trains this sampler, which flatters them."
+)
+_NOT_APART = (
+    "The clouds are all one sequence or scan, so they also choose the best epoch, and the "
+    "validation score flatters; add a `val` split from another place."
+)
 
 
 @dataclass(frozen=True)
@@ -226,15 +237,36 @@ class Session:
             loaded = next(events)
             assert isinstance(loaded, Loaded)
             _announce(loaded, self.trainers.workers)
+            run.remark([_OWN_NETWORK] if job.task else [])
+            if not loaded.is_validated_apart:
+                run.mark([_NOT_APART])
             with bar(name, job.config.epochs, "epochs", loaded.epochs_done) as progress:
                 while not isinstance(event := next(events), ModelFile):
                     if isinstance(event, Epoch):  # Restarted workers say again what they loaded.
-                        run.log(event.metrics, event.number)
+                        _log_epoch(run, event)
                         run.save_checkpoint(event.checkpoint)
                         if (score := event.metrics.get("validation/score")) is not None:
                             progress.set_postfix(validation=f"{score:.4g}", refresh=False)
                         progress.update()
         return event, len(loaded.rejects)
+
+
+def _log_epoch(run: Run, epoch: Epoch) -> None:
+    """A baseline's scores also go to a nested run, under the model's names, to share its charts."""
+    run.log(epoch.metrics, epoch.number)
+    charted: list[str] = []
+    for baseline in BUILT_IN:
+        start = f"validation/{baseline}_"
+        scores = {
+            name.replace(start, "validation/"): value
+            for name, value in epoch.metrics.items()
+            if name.startswith(start)
+        }
+        if scores:
+            run.log_nested(f"{baseline}, as a baseline", at_step(scores, epoch.number))
+            charted += scores
+    for name in list(dict.fromkeys(charted))[:LINKED_CHARTS]:
+        run.show_chart(f"Chart of {name.removeprefix('validation/')}", name, with_own=True)
 
 
 def _announce(loaded: Loaded, workers: int) -> None:
@@ -249,10 +281,7 @@ def _announce(loaded: Loaded, workers: int) -> None:
             "alone, and validating by agreement with its predictions on the full clouds."
         )
     if not loaded.is_validated_apart:
-        log.warning(
-            "The clouds are all one sequence or scan, so they also choose the best epoch, and the "
-            "validation score flatters; add a `val` split from another place."
-        )
+        log.warning(_NOT_APART)
     group = f", with {workers} workers" if workers > 1 else ""
     log.info(
         f"Training on {loaded.training:,} clouds, and validating on {loaded.validation:,}{group}."
