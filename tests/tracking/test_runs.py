@@ -160,3 +160,10 @@ def test_a_report_is_linked_only_once_it_is_there(raw, out, monkeypatch, mlflow_
     (report,) = links(mlflow_client, run_id, "See")
     name = report.path.partition("/artifacts/")[2]
     assert Path(mlflow_client.download_artifacts(run_id, name, ".")).stat().st_size
+
+
+def test_a_setting_that_a_run_lacks_had_its_default():
+    with Run.start(Tracker(), "train-task", "older", {"old": 1}) as run:
+        defaults = {"old": 0, "new": (2, 3)}
+        assert run.changed_params({"old": 1, "new": (2, 3)}, defaults) == []
+        assert run.changed_params({"old": 1, "new": 4}, defaults) == ["new was 2,3 and is now 4"]

@@ -126,8 +126,11 @@ class Run:
     def params(self) -> dict[str, str]:
         return self._stored().data.params
 
-    def changed_params(self, params: Mapping[str, Any]) -> list[str]:
-        before = self.params
+    def changed_params(
+        self, params: Mapping[str, Any], defaults: Mapping[str, Any] | None = None
+    ) -> list[str]:
+        """A run of an earlier release lacks newer settings, and behaved as their `defaults` do."""
+        before = _as_params(defaults or {}) | self.params
         changed = ((key, now) for key, now in _as_params(params).items() if before.get(key) != now)
         return [f"{key} was {before.get(key)} and is now {now}" for key, now in changed]
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from contextlib import closing
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from itertools import chain
 from typing import Any
 
@@ -190,7 +190,8 @@ class Session:
             described = repr((labelling, inputs.corpus.reader.options.tile)).encode()
             params["labelling_hash"] = hashlib.sha256(described).hexdigest()[:16]
         run = self.interrupted(command, name)
-        if run and (changes := run.changed_params(params)):
+        defaults = {each.name: each.default for each in fields(config)}
+        if run and (changes := run.changed_params(params, defaults)):
             raise UsageError(
                 f"cannot resume: {'; '.join(changes)}. Repeat the interrupted command, or leave "
                 "out --resume"
