@@ -1,7 +1,5 @@
 """The `pcpipe` command. Each command imports its workflow only when it runs."""
 
-import atexit
-import gc
 import logging
 import sys
 from typing import NoReturn
@@ -9,7 +7,7 @@ from typing import NoReturn
 import click
 
 import pcpipe
-from pcpipe.cli import datasets, evaluate, export, models
+from pcpipe.cli import datasets, evaluate, export, models, startup
 from pcpipe.errors import PcpipeError, UsageError, memory_for, printable, terminable
 
 FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130
@@ -34,9 +32,8 @@ def cli(quiet: bool) -> None:
 
 @terminable()
 def main() -> NoReturn:
-    # The libraries' imports make a million lasting objects, and Python would keep scanning them.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    if getattr(sys.modules["__main__"], "main", None) is main:  # Not a program that embeds it.
+        startup.take_over_process()
     try:
         with memory_for("this command"):
             sys.exit(cli(prog_name="pcpipe", standalone_mode=False))

@@ -16,6 +16,7 @@ from pcpipe.cli.output import (
     say_json,
     table,
 )
+from pcpipe.cli.startup import skip_pandas
 
 SHOWN = 10  # A longer list is cut to this many.
 SHOWN_CLASSES = 64
@@ -94,6 +95,8 @@ def distill(as_json: bool, **flags: Any) -> int:
     """
     from pcpipe.workflows.dataset_report import class_table, marks_on
 
+    if not flags["task"]:
+        skip_pandas(records=True)
     result = pcpipe.distill(**passed(flags))
     if as_json:
         say_json(result)
@@ -126,6 +129,7 @@ def distill(as_json: bool, **flags: Any) -> int:
 @options.as_json
 def verify(as_json: bool, **flags: Any) -> int:
     """Check a dataset against its checksums, and its sources."""
+    skip_pandas()
     result = pcpipe.verify(**passed(flags))
     if as_json:
         say_json(result)
@@ -153,6 +157,7 @@ def verify(as_json: bool, **flags: Any) -> int:
 @options.as_json
 def show(as_json: bool, **flags: Any) -> None:
     """Draw a dataset's errors, and its clouds before and after."""
+    skip_pandas()
     result = pcpipe.show(**passed(flags))
     if as_json:
         say_json(result)

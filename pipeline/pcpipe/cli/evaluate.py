@@ -8,6 +8,7 @@ import pcpipe
 from pcpipe.cli import options
 from pcpipe.cli.options import example, passed
 from pcpipe.cli.output import evaluation_text, exit_code, say, say_json, sweep_table
+from pcpipe.cli.startup import skip_pandas
 
 
 @click.command(
@@ -52,6 +53,8 @@ def evaluate(as_json: bool, per_class: bool, **flags: Any) -> int:
     Without --task, find what thinning costs each class of a labelled scan, as label mIoU.
     If --data is a dataset and --sampler is left out, its samples are scored as they are.
     """
+    if not flags["task"]:
+        skip_pandas(records=True)
     rows = pcpipe.evaluate(**passed(flags))
     if as_json:
         say_json(rows)

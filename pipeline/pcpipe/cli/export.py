@@ -9,6 +9,7 @@ import pcpipe
 from pcpipe.cli import options
 from pcpipe.cli.options import example, passed
 from pcpipe.cli.output import exit_code, say, say_json
+from pcpipe.cli.startup import skip_pandas
 
 _out = click.option(
     "--out", required=True, metavar="PATH", help="New or empty folder, or an interrupted job's."
@@ -42,6 +43,7 @@ _running = options.together(
 @_running
 def export(as_json: bool, **flags: Any) -> None:
     """Write a dataset in its sources' own form, or in another."""
+    skip_pandas()
     result = pcpipe.export(**passed(flags))
     if as_json:
         say_json(result)
@@ -72,6 +74,7 @@ def export(as_json: bool, **flags: Any) -> None:
 def propagate(as_json: bool, columns: str | None, **flags: Any) -> None:
     """Carry an attribute from a sample to every source point."""
     names = [name.strip() for name in columns.split(",")] if columns else None
+    skip_pandas()
     result = pcpipe.propagate_files(**passed(flags), columns=names)
     if as_json:
         say_json(result)

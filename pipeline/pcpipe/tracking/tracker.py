@@ -179,6 +179,18 @@ def quiet_mlflow(fail_fast: bool = False) -> Iterator[None]:
                 _undo.close()
 
 
+def import_mlflow() -> None:
+    """Import it without building the validators of its many types for language models."""
+    from pydantic import BaseModel
+
+    # Classes inherit this when they are defined, and are then built on first use.
+    BaseModel.model_config["defer_build"] = True
+    try:
+        import mlflow  # noqa: F401
+    finally:
+        del BaseModel.model_config["defer_build"]
+
+
 def now() -> int:
     """The time, in MLflow's milliseconds."""
     return int(time.time() * 1000)
