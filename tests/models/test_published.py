@@ -103,6 +103,13 @@ def test_windows_keep_the_scenes_grid_and_know_their_place_in_the_room():
     assert (answers == (xyz[:, 0] > (xyz[:, 0].min() + xyz[:, 0].max()) / 2)).all()
 
 
+def test_a_label_map_may_name_only_some_of_the_outputs():
+    options = {"classes": "ceiling,floor,wall", "label_map": {"floor": [2], "wall": [6]}}
+    task = load(add("Gain", kind="scene", **options))
+    assert task.segment(np.eye(3, dtype="f4"), {}).tolist() == [0, 2, 6]
+    assert task.config.is_differentiable
+
+
 def test_a_real_pyg_network_scores_as_it_does_by_itself():
     source = """
 import torch

@@ -147,7 +147,9 @@ def _train(train: Callable[..., Any], assignments: list[str], as_json: bool, **f
 @click.option("--output", metavar="KEY", help="Position or key, if it returns several outputs.")
 @click.option("--classes", metavar="NAMES|FILE", help="In order.  [default: the corpus's order]")
 @click.option("--parts", metavar="FILE", help="YAML: each class's part numbers, for a segmenter.")
-@click.option("--part-labels", metavar="NAME", help="The attribute that holds the right parts.")
+@click.option(
+    "--part-labels", "--labels", metavar="NAME", help="The attribute with each point's label."
+)
 @click.option("--category-input", is_flag=True, help="It also takes a one-hot class, [B, classes].")
 @click.option(
     "--points", type=int, help="Size of the clouds, or windows, it learned from.  [default: 1024]"

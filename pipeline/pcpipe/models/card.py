@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 from typing import Any, Literal
 
@@ -339,6 +340,11 @@ def output_classes(names: Sequence[str], outputs: int, label_map: LabelMap | Non
     numbers = {each.name: each.number for each in label_map.classes} if label_map else {}
     if len(names) == outputs and set(names) <= set(numbers):
         return [numbers[name] for name in names]
+    if len(names) == outputs and numbers and set(numbers) < set(names):
+        # An output that the map has no class for keeps its position, unless that is taken.
+        spare = count(max(outputs, *numbers.values()) + 1)
+        own = (next(spare) if i in numbers.values() else i for i in range(outputs))
+        return [numbers.get(name, other) for name, other in zip(names, own, strict=True)]
     from_one = list(range(1, outputs + 1))
     return from_one if list(numbers.values()) == from_one else list(range(outputs))
 

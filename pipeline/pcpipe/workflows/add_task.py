@@ -101,7 +101,7 @@ def add_task(
         points=points,
         voxel_size=grid,
         grid=grid if kind == "scene" else None,
-        is_differentiable=gradients and kind != "scene",  # Nothing is trained through those.
+        is_differentiable=gradients,
     )
     config = validate(USER_MODELS[f"user-{kind}"], settings)
     stated = {*settings, *(["classes"] if class_names else [])}
@@ -261,7 +261,12 @@ def _findings(config: UserConfig, outputs: int, is_named: bool) -> Iterable[str]
         yield "It takes any number of points."
     if config.is_random:
         yield "It draws random numbers, so each cloud is run alone, from one seed."
-    yield "Gradients reach its input." if config.is_differentiable else "It cannot train a sampler."
+    if config.is_differentiable:
+        yield "Gradients reach its input."
+    elif config.kind == "scene":
+        yield "Without gradients, the only sampler that it can train is `importance`."
+    else:
+        yield "It cannot train a sampler."
     if config.fps_calls:
         yield f"GCD can stand in for its FPS calls, of which it makes {config.fps_calls}."
 

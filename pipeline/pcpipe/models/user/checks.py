@@ -17,6 +17,7 @@ from pcpipe.tasks.channels import attribute_count
 from pcpipe.tasks.task import KINDS
 
 BATCH = 4  # No other axis is likely to have this length.
+_CHECKED_POINTS = 1024
 _SUM_TOLERANCE = 0.02  # Probabilities in bfloat16 may miss a sum of 1 by this much.
 _UNUSUAL_SEED = 0x5EED_CAFE  # A model that only reseeds the generators is then noticed too.
 
@@ -35,14 +36,17 @@ def examine(
         result = probe.call(config, BATCH, config.points)
         config = replace(config, is_random=random_state(device) != before)
     config = _with_sizes(probe, _with_output(probe, config, result, classes))
-    points = probe.points(config, BATCH, config.points)
+    # The other checks hold at any size, and some models' time grows with its square.
+    small = replace(config, points=min(config.points, max(config.fewest_points, _CHECKED_POINTS)))
+    points = probe.points(config, BATCH, small.points)
     output = probe.predict(config, points)
     _check_output(probe, config, points, output)
-    _check_layout(probe, config)
-    if config.is_differentiable:
-        _check_gradients(probe, config)
-        network = UserNetwork(built, config)
-        config = replace(config, fps_calls=network.count_fps_calls(points[:2]))
+    _check_layout(probe, small)
+    if config.is_differentiable and _has_gradients(probe, small):
+        calls = UserNetwork(built, config).count_fps_calls(probe.points(config, 2, config.points))
+        config = replace(config, fps_calls=calls)
+    else:
+        config = replace(config, is_differentiable=False)
     is_shares = (output >= 0).all() and ((output.sum(dim=-1) - 1).abs() < _SUM_TOLERANCE).all()
     gives_probabilities = bool(is_shares) and KINDS[config.kind].gives_scores
     return replace(config, gives_probabilities=gives_probabilities), output.shape[-1]
@@ -158,7 +162,8 @@ def _check_layout(probe: Probe, config: UserConfig) -> None:
         )
 
 
-def _check_gradients(probe: Probe, config: UserConfig) -> None:
+def _has_gradients(probe: Probe, config: UserConfig) -> bool:
+    """Only a segmenter of scenes may lack them unannounced, as its usual sampler needs none."""
     points = probe.points(config, 2, config.points).requires_grad_()
     try:
         with torch.enable_grad():
@@ -169,9 +174,10 @@ def _check_gradients(probe: Probe, config: UserConfig) -> None:
         cause = None if is_sound else "they are zero or NaN"
     except (RuntimeError, UsageError) as error:
         cause = str(error).partition("\n")[0]
-    if cause:
+    if cause and config.kind != "scene":
         raise UsageError(
             f"gradients do not reach the model's input ({cause}); look for detach, no_grad, numpy "
             "or rounding. With --no-gradients it can still score samples and guide them, but "
             "not train a sampler"
         )
+    return not cause
