@@ -244,6 +244,15 @@ def test_labelled_clouds_show_which_axes_and_classes_fit(spikes, options, said, 
     assert (",".join(task.config.axes), "".join(task.classes)) == (axes, classes)
 
 
+def test_a_classifier_in_alphabetical_order_is_given_its_names(tmp_path):
+    clouds = [np.r_[0.1 * blob(number, 31), 9 * np.eye(3)[[number % 3]]] for number in range(30)]
+    save(tmp_path / "set/all.npz", {"data": np.array(clouds), "label": np.arange(30) % 3})
+    save(tmp_path / "set/shape_names.txt", "b\nc\na\n")
+    source = "import torch\nclass Net(torch.nn.Module):\n    def forward(self, x):\n"
+    model = save(Path("net.py"), source + "        return x.amax(1)[:, [2, 0, 1]]")
+    assert load(add(f"{model}:Net", check_on=tmp_path / "set")).classes == ["a", "b", "c"]
+
+
 def test_labelled_scenes_show_which_frame_fits_and_which_codes_do_not(raw):
     source = "import torch\nclass Net(torch.nn.Module):\n    def forward(self, x):\n"
     source += "        return torch.stack([2 - x[..., 2], x[..., 2] - 2], 2)"

@@ -62,7 +62,8 @@ def attribute_columns(
     for name in _channels(config):
         if name == ROOM_XYZ:
             assert not isinstance(points, int)
-            columns.append(_within_box(points))
+            # A window that was cut out earlier brings its places in the whole scene.
+            columns.append(attributes[name] if name in attributes else within_box(points))
         else:
             columns.append(_attribute(name, attributes))
     # Scanners write NaN for no measurement.
@@ -93,7 +94,7 @@ def _shift(config: UserConfig, centred: np.ndarray, centre: np.ndarray) -> np.nd
     return shift
 
 
-def _within_box(points: np.ndarray) -> np.ndarray:
+def within_box(points: np.ndarray) -> np.ndarray:
     low = points.min(axis=0, initial=np.inf)
     return (points - low) / np.maximum(points.max(axis=0, initial=-np.inf) - low, 1e-12)
 

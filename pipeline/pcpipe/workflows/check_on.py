@@ -2,8 +2,9 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,10 +12,11 @@ import torch
 from pcpipe.cloud import Cloud
 from pcpipe.config import ReadOptions
 from pcpipe.config.training import SceneConfig
-from pcpipe.config.user import UserConfig
+from pcpipe.config.user import ROOM_XYZ, UserConfig
 from pcpipe.corpus import Corpus, Piece
 from pcpipe.corpus.batches import check_labels, mapped, usable
 from pcpipe.errors import UsageError
+from pcpipe.labels import IGNORED
 from pcpipe.models.card import Card
 from pcpipe.models.point_labels import refuse_other_labels
 from pcpipe.models.user.code import Built
@@ -22,13 +24,13 @@ from pcpipe.models.user.fitting import Case, Fit, Fitting, Order, Way
 from pcpipe.models.user.network import UserNetwork
 from pcpipe.ops.cpu.filters import voxel_filter
 from pcpipe.samplers.base import CloudBatch
-from pcpipe.tasks.channels import require_attributes
+from pcpipe.tasks.channels import require_attributes, within_box
 from pcpipe.tasks.task import KINDS, Task
 from pcpipe.workflows.arguments import PathLike
 from pcpipe.workflows.progress import log
 
-OBJECTS, SEGMENTED_OBJECTS, SCENES, WINDOWS = 120, 32, 4, 16
-MOST_READ = 1200  # A class is likely to have three clouds among so many.
+OBJECTS, SEGMENTED_OBJECTS, SCENES, WINDOWS = 480, 32, 4, 16
+MOST_READ = 2000  # Even a rare class is likely to have several clouds among so many.
 WORKING_SCORE = 0.4
 GIVEN = "as given"
 
@@ -68,17 +70,16 @@ class Check:
         device: torch.device,
     ) -> tuple[UserConfig, list[str], list[str]]:
         """The settings and class names to register, and what was found, in words."""
-        orders = {GIVEN: card.classes}
-        if KINDS[config.kind].labels_clouds:
-            labelled = [cloud for cloud in self.clouds if cloud.category is not None]
-            truths = [np.array([cloud.category]) for cloud in labelled]
+        orders: Mapping[str, Sequence[Any]]
+        if is_classifier := KINDS[config.kind].labels_clouds:
+            labelled = [(each, np.array([each.category])) for each in self.clouds if each.category]
             orders = self._orders(card, "classes" in stated)
-            outputs: dict[str, Sequence[object]] = dict(orders)
         else:
             refuse_other_labels(card, self.clouds)
-            labelled, truths = zip(*self._with_point_labels(config), strict=True)  # type: ignore[assignment]
-            outputs = {GIVEN: card.parts[-1]}
-        classes = [each for each in np.unique(np.concatenate(truths)).tolist() if each != -1]
+            labelled, orders = list(self._with_point_labels(config)), {GIVEN: card.parts[-1]}
+        classes = sorted({each for _, truth in labelled for each in truth.tolist()} - {IGNORED})
+        if not classes:
+            raise UsageError(f"every label that was read in {self.corpus.reader.root} is ignored")
         numbers = {each: number for number, each in enumerate(classes)}
 
         def numbered(values: Sequence[object]) -> Order:
@@ -90,28 +91,22 @@ class Check:
             network = UserNetwork(built, own).to(device)
             return Task(network, own, card.classes, parts)
 
-        pairs = zip(labelled, truths, strict=True)
-        cases = [Case(cloud, np.array(numbered(truth.tolist()))) for cloud, truth in pairs]
-        log.info("Trying the model's axes, frames and classes on %d clouds.", len(cases))
-        named = {name: numbered(order) for name, order in outputs.items()}
-        fit = Fitting(task_for, cases, named).fit(config, stated)
-        names = card.classes if fit.chosen.order == GIVEN else orders[fit.chosen.order]
-        return fit.chosen.config, list(names), list(_findings(fit, len(cases), classes))
+        cases = [Case(cloud, np.array(numbered(truth.tolist()))) for cloud, truth in labelled]
+        log.info("Trying the model's axes, frames and classes on labelled clouds.")
+        fitting = Fitting(task_for, cases, {name: numbered(own) for name, own in orders.items()})
+        fit = fitting.fit(config, stated)
+        is_reordered = is_classifier and fit.chosen.order != GIVEN
+        names = list(orders[fit.chosen.order]) if is_reordered else card.classes
+        return fit.chosen.config, names, list(_findings(fit, fitting.usual, classes))
 
     def _orders(self, card: Card, is_named: bool) -> dict[str, list[str]]:
         """The usual orders of a classifier's classes, with the one that it was given first."""
-        own, count = list(self.corpus.reader.classes), len(card.classes)
-        given = (
-            own
-            if len(own) == count and not is_named and set(own) != set(card.classes)
-            else card.classes
-        )
-        orders = {GIVEN: given, "alphabetical": sorted(given)}
-        if len(own) == count:
-            orders |= {"the corpus's own": own}
-            if set(own) != set(given):
-                orders["alphabetical"] = sorted(own)
-        return orders
+        own, given = list(self.corpus.reader.classes), card.classes
+        if len(own) != len(given):
+            return {GIVEN: given, "alphabetical": sorted(given)}
+        # As in later use, a model without names takes the corpus's, unless those are numbers too.
+        given = given if is_named or set(own) == set(given) else own
+        return {GIVEN: given, "the corpus's own": own, "alphabetical": sorted(own)}
 
     def _with_point_labels(self, config: UserConfig) -> Iterator[tuple[Cloud, np.ndarray]]:
         if not isinstance(config, SceneConfig):
@@ -119,6 +114,7 @@ class Check:
             yield from ((cloud, truth) for cloud, truth in found if truth is not None)
             return
         scenes = [_as_seen(cloud, config) for cloud in self.clouds if cloud.classes() is not None]
+        scenes = [(scene, truth) for scene, truth in scenes if (truth >= 0).any()]
         random = np.random.default_rng(0)
         for scene, truth in itertools.islice(itertools.cycle(scenes), WINDOWS):
             # Each class is as likely to be at the centre, so that rare ones are met too.
@@ -162,7 +158,8 @@ def _as_seen(cloud: Cloud, config: SceneConfig) -> tuple[Cloud, np.ndarray]:
     xyz, truth = CloudBatch.of([cloud]).points_in_metres[0], cloud.classes()
     assert truth is not None
     rows = voxel_filter(xyz, config.grid) if config.grid else np.arange(len(xyz))
-    return replace(cloud, xyz=xyz).take(rows), truth[rows]
+    attributes = cloud.attributes | {ROOM_XYZ: within_box(xyz)}
+    return replace(cloud, xyz=xyz, attributes=attributes).take(rows), truth[rows]
 
 
 def _findings(fit: Fit, count: int, classes: list[object]) -> Iterator[str]:

@@ -5,6 +5,8 @@ import warnings
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
+from typing import Any
 
 import torch
 
@@ -15,14 +17,13 @@ from pcpipe.models.user.inputs import likely_inputs
 from pcpipe.models.user.isolation import seeded
 from pcpipe.models.user.network import UserNetwork
 from pcpipe.models.user.probe import LAYOUT_FLAGS, Probe, transposed
-from pcpipe.tasks.channels import attribute_count
 
 _MORE_CHANNELS = {
-    3: "normals",
-    1: "intensity",
-    6: "colours,normals",
-    4: "colours,intensity",
-    2: "intensity,return_number",
+    3: ("normals",),
+    1: ("intensity",),
+    6: ("colours", "normals"),
+    4: ("colours", "intensity"),
+    2: ("intensity", "return_number"),
 }
 _USUAL_SIZES = (1024, 2048, 4096, 512, 8192)
 _SCALED_FRAMES = ("ball", "cube")
@@ -128,19 +129,12 @@ def _guesses(likeliest: UserConfig, config: UserConfig) -> Iterator[tuple[str, U
         flags = "--grid, the size of its cells" + (frame if config.kind == "scene" else "")
         ways.append((flags, replace(config, voxel_size=0.05, normalise="floor")))
     yield from ways[1:]
-    for count, example in ({0: ""} | _MORE_CHANNELS).items():
-        if count != attribute_count(config):
-            channels = f"--channels for {count} more values a point, such as {example}"
-            for flags, way in ways:
-                guess = replace(way, channels=tuple(filter(None, example.split(","))))
-                yield (
-                    " and ".join(filter(None, [flags, channels if count else "no --channels"])),
-                    guess,
-                )
-    for size in _USUAL_SIZES:
-        if size != config.points:
-            for flags, way in ways:
-                yield (
-                    " and ".join(filter(None, [flags, f"--points {size}"])),
-                    replace(way, points=size),
-                )
+    changes: dict[str, dict[str, Any]] = (
+        {"no --channels": {"channels": ()}} if config.channels else {}
+    )
+    for count, names in _MORE_CHANNELS.items():
+        flag = f"--channels for {count} more values a point, such as {','.join(names)}"
+        changes[flag] = {"channels": names}
+    changes |= {f"--points {size}": {"points": size} for size in _USUAL_SIZES}
+    for (flag, change), (first, way) in product(changes.items(), ways):
+        yield (f"{first} and {flag}" if first else flag), replace(way, **change)

@@ -12,20 +12,19 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
-from scipy.stats import binom
+from scipy.special import bdtrc
 
 from pcpipe.cloud import Cloud
 from pcpipe.config.user import UserConfig
-from pcpipe.tasks.task import KINDS, Task
+from pcpipe.errors import UsageError
+from pcpipe.tasks.task import Task
 
 SIGNIFICANCE = 0.01  # Of a sign test over the cases. It is strict, as dozens of ways are tried.
 LEAST_GAIN = 0.03
+USUAL_CASES = 120
 MATCH_DISCOUNT = 2 / 3  # Outputs are likelier to be in a named order than in any other.
-ROUNDS = (
-    1 / 8,
-    3 / 8,
-    1,
-)  # The share of the cases that each round scores. A quarter of ways go on.
+# The share of the cases that each round scores. A quarter of the ways go on to the next.
+ROUNDS = (1 / 8, 3 / 8, 1)
 FRAMES = ("ball", "cube", "centre", "floor", "none")
 # A scene has no front, so only the axis that points up is in question.
 UP_AXES = (("x", "y", "z"), ("x", "z", "-y"), ("z", "x", "y"))
@@ -81,6 +80,8 @@ class Fitting:
         orders: Mapping[str, Order],
     ) -> None:
         self._task_for, self._cases, self._orders = task_for, cases, orders
+        self.usual = min(len(cases), USUAL_CASES)
+        """How many cases give a score. The rest only decide between two close ways."""
         self._given_order = next(iter(orders))
         self._outputs = len(orders[self._given_order])
         self._classes = 1 + max(int(case.truth.max()) for case in cases)
@@ -88,7 +89,7 @@ class Fitting:
 
     def fit(self, config: UserConfig, stated: Collection[str]) -> Fit:
         """`stated` may hold `axes`, `normalise` and `classes`."""
-        found, given = self._search(config, ()), self._way(config, [self._given_order])
+        given, found = self._way(config, [self._given_order]), self._search(config, ())
         best = self._if_better(self._way(found, self._orders), given)
         usual, matched = self._orders[best.order], None
         held_out = self._held_out_scores(self._answers(found), usual)
@@ -116,15 +117,22 @@ class Fitting:
 
     def _race(self, start: UserConfig, rivals: list[UserConfig]) -> UserConfig:
         """The best of the `rivals`, by successive halving, if it is clearly better than `start`."""
-        for share in ROUNDS if rivals else ():
-            count = max(2, round(share * len(self._cases)))
-            rivals = sorted(rivals, key=lambda each: -self._merit(each, count).sum())
-            rivals = rivals[: math.ceil(len(rivals) / 4)]
-        count = len(self._cases)
-        wins = rivals and _is_clearly_better(
-            self._merit(rivals[0], count), self._merit(start, count)
-        )
-        return rivals[0] if wins else start
+        if not rivals:
+            return start
+        for share in ROUNDS:
+            count = max(2, round(share * self.usual))
+            rivals.sort(key=lambda each: -self._merit(each, count).sum())
+            if share < 1:
+                del rivals[max(2, math.ceil(len(rivals) / 4)) if len(rivals) > 2 else 1 :]
+        if not _is_clearly_better(self._merit(rivals[0], count), self._merit(start, count)):
+            return start
+        # A cloud that faces backwards fools a model in only some classes, so more cases decide.
+        while len(rivals) > 1 and count < len(self._cases):
+            if _is_clearly_better(self._merit(rivals[0], count), self._merit(rivals[1], count)):
+                break
+            count *= 2
+            rivals.sort(key=lambda each: -self._merit(each, count).sum())
+        return rivals[0]
 
     def _merit(self, config: UserConfig, count: int) -> np.ndarray:
         """The first cases' scores in whichever order suits them best, known or not."""
@@ -142,17 +150,23 @@ class Fitting:
         return Way(config, name, float(scores[name].sum()))
 
     def _if_better(self, way: Way, given: Way) -> Way:
-        scores = (
+        own, others = (
             self._scores(self._answers(w.config), self._orders[w.order]) for w in (way, given)
         )
-        return way if _is_clearly_better(next(scores), next(scores)) else given
+        return way if _is_clearly_better(own, others) else given
 
     def _answers(self, config: UserConfig, count: int | None = None) -> np.ndarray:
         """[cases, classes, outputs] for the first cases, weighted so that the classes are equal."""
+        count = min(count or self.usual, len(self._cases))
         known = self._tables.setdefault((config.axes, config.normalise), [])
         if waiting := self._cases[len(known) : count]:
             task = self._task_for(config)
-            known.extend(self._table(task, case) for case in waiting)
+            try:
+                known.extend(self._table(task, case) for case in waiting)
+            except UsageError:
+                if len(self._tables) == 1:  # This is the way that was given, which must work.
+                    raise
+                known.extend(np.zeros((count - len(known), self._classes, self._outputs)))
         tables = np.array(known[:count])
         totals = np.zeros(self._classes)
         for case in self._cases[:count]:
@@ -165,8 +179,8 @@ class Fitting:
             answers = task.segment(cloud.xyz, cloud.attributes)
         else:
             scores = task.predict(cloud.xyz[None], [cloud.attributes], [cloud.category or ""])
-            answers = scores.argmax(dim=-1).masked_fill(scores.isnan().any(dim=-1), -1).numpy()
-            answers = answers[0] if KINDS[task.config.kind].labels_points else answers
+            best = scores.argmax(dim=-1).masked_fill(scores.isnan().any(dim=-1), -1)
+            answers = best.flatten().numpy()
         counts = (case.truth >= 0) & (answers >= 0)
         np.add.at(table, (case.truth[counts], answers[counts]), 1)
         return table
@@ -197,4 +211,4 @@ def _matched(table: np.ndarray, usual: Order) -> Order:
 def _is_clearly_better(scores: np.ndarray, others: np.ndarray, level: float = SIGNIFICANCE) -> bool:
     gains = scores - others
     wins, losses = (gains > 1e-12).sum(), (gains < -1e-12).sum()
-    return bool(gains.sum() >= LEAST_GAIN and binom.sf(wins - 1, wins + losses, 0.5) < level)
+    return bool(gains.sum() >= LEAST_GAIN and bdtrc(wins - 1, wins + losses, 0.5) < level)
