@@ -6,8 +6,10 @@ import pytest
 import torch
 
 import pcpipe
+from pcpipe.errors import UsageError
 from pcpipe.ops.frames import normalise
 from pcpipe.samplers.critical import CriticalSampler
+from pcpipe.samplers.guided import network
 from pcpipe.samplers.guided.sampler import GuidedSampler
 from support import blob
 
@@ -46,6 +48,12 @@ def test_its_points_do_not_carry_the_networks_answer(clouds, critical):
 
     assert share_kept(CriticalSampler) == 1
     assert share_kept(lambda tasks: GuidedSampler(tasks, 0.2)) < 0.5
+
+
+def test_a_network_without_a_max_pool_is_refused(critical, monkeypatch):
+    monkeypatch.setattr(network, "find_pooling", lambda *_: (None, False))
+    with pytest.raises(UsageError, match="needs a network that max-pools"):
+        CriticalSampler([critical.guides[0].task])
 
 
 def test_each_size_is_a_prefix_of_the_next_in_any_company(clouds, critical):

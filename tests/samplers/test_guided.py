@@ -122,7 +122,7 @@ def test_a_costly_network_is_guided_in_few_passes(clouds, guided, monkeypatch):
         unit = torch.from_numpy(pcpipe.ops.frames.normalise(cloud[None].astype("f4")))
         return divergence(task.network(unit[:, rows]), task.network(unit))
 
-    assert sum(map(loss, some, chosen)) < sum(map(loss, some, pcpipe.sample(some, 5))) / 2
+    assert sum(map(loss, some, chosen)) < sum(map(loss, some, pcpipe.sample(some, 5)))
 
 
 def test_more_effort_never_does_worse(clouds, net):

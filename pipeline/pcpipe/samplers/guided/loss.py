@@ -34,6 +34,7 @@ MAX_FREE = 256  # Swaps change only this many of a sample's points: those that F
 SPARES = 256  # This many points outside the FPS sample may be swapped in.
 COUNTED_ROWS = 1024  # Counting in blocks saves memory, as torch widens what it counts to 64 bits.
 COVERAGE_WEIGHT = 30.0  # This holds for 32 points in the unit ball.
+LARGE_SAMPLE = 256
 BARRIER_START, BARRIER_WEIGHT, INFEASIBLE = 0.9, 10.0, 1e3
 
 
@@ -124,6 +125,10 @@ class SampleLoss:
 
     def __call__(self, rows: Tensor, sample: Tensor | None = None) -> Tensor:
         """The loss [B] of `rows` [B, M]. Pass their points as `sample` to get its gradient."""
+        return self.with_progress(rows, sample)[0]
+
+    def with_progress(self, rows: Tensor, sample: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """The loss, and the share of the way from FPS's outputs to the full cloud's so far."""
         sample = gather(self.batch.points, rows) if sample is None else sample
         total = self.coverage_weight * nearest_distances(self.batch.anchors, sample).mean(dim=1)
         excess, is_close = torch.zeros_like(total), torch.full_like(total, self.may_stop).bool()
@@ -133,11 +138,10 @@ class SampleLoss:
             total, excess = total + term, excess + (distance - self._fps_distances[number])
             if self.may_stop:
                 objective, target = guide.task.objective, self.batch.passes[number].target
-                is_close &= (
-                    objective.guide_shortfall(output, target, self.size) * self.strictness <= 1
-                )
+                shortfall = objective.guide_shortfall(output, target, self._judged_size)
+                is_close &= self.strictness * shortfall <= 1
         total = (total + INFEASIBLE * (excess > 0)).nan_to_num(torch.inf, torch.inf)
-        return total.masked_fill(is_close, -torch.inf)
+        return total.masked_fill(is_close, -torch.inf), -excess / sum(self._fps_distances)
 
     def network_term(
         self, number: int, rows: Tensor, sample: Tensor
@@ -156,7 +160,14 @@ class SampleLoss:
     @cached_property
     def may_stop(self) -> bool:
         """Whether a sample of this size can be close enough."""
-        return all(self.size > guide.task.objective.guide_stops_above for guide in self.guides)
+        least = max(guide.task.objective.guide_stops_above for guide in self.guides)
+        return self._judged_size > least
+
+    @cached_property
+    def _judged_size(self) -> int:
+        """With a costly network, any sample has the slack of a large one, so as to stop sooner."""
+        is_costly = any(guide.is_costly for guide in self.guides)
+        return max(self.size, LARGE_SAMPLE) if is_costly else self.size
 
     @property
     def coverage_weight(self) -> float:

@@ -38,7 +38,9 @@ PATIENCE = 0.25  # A cloud stops once it has gone this share of the steps withou
 
 MOVED, REACH = 2, 24  # A gradient move takes this many points, each to one of this many neighbours.
 DISTRUST = 0.5  # Each try discounts a point's gradient by this, so that others get their turn.
-COSTLY_SWAPS, COSTLY_MOVES = 0.25, 0.75  # A costly network gets these shares of the steps.
+MOVES_PER_STEP = 1.5  # Few clouds take them all, as most succeed or give up sooner.
+GRACE = 0.125  # No cloud gives up before this share of its moves.
+COSTLY_SWAPS = 0.25  # A costly network gets this share of the greedy swaps' steps.
 
 
 class Methods(NamedTuple):
@@ -98,8 +100,7 @@ def search(loss: SampleLoss, effort: float) -> Tensor:
     size, runs = batch.start.shape[1], math.ceil(effort)
     steps = math.ceil(min(MAX_STEPS, max(MIN_STEPS, STEP_POINTS // size)) * effort / runs)
     methods = Methods.of(loss.guides, size)
-    shares = (COSTLY_SWAPS, COSTLY_MOVES) if methods.is_costly else (1, 1)
-    swaps, moves = (math.ceil(share * steps) for share in shares)
+    swaps = math.ceil(COSTLY_SWAPS * steps) if methods.is_costly else steps
     best = Best(batch.start, loss(batch.start))
     for run in range(runs):
         if best.is_final:
@@ -109,8 +110,8 @@ def search(loss: SampleLoss, effort: float) -> Tensor:
         found = Best(rows, loss(rows) if run else best.loss)
         if methods.greedy_swaps:
             _greedy_swaps(loss, found, slots, swaps)
-        if methods.gradients and (loss.may_stop or methods.is_costly):
-            _gradient_moves(loss, found, 1 + moves, generator)
+        if methods.gradients and loss.may_stop:
+            _gradient_moves(loss, found, math.ceil(MOVES_PER_STEP * steps), seed=run)
         elif methods.gradients:
             _projected_descent(loss, found, steps)
         if methods.random_swaps:
@@ -209,24 +210,33 @@ def _projected_descent(loss: SampleLoss, best: Best, steps: int) -> None:
     best.update(rows, loss(rows))
 
 
-def _gradient_moves(loss: SampleLoss, best: Best, steps: int, generator: torch.Generator) -> None:
+def _gradient_moves(loss: SampleLoss, best: Best, steps: int, seed: int) -> None:
     """Move a few points at a time to neighbours that the gradient favours, and keep what helps.
 
     A network that groups neighbours jumps whenever a group changes, so its gradient is only a hint.
     Descent, which follows it with every point, loses more to those jumps than it gains.
+
+    Progress goes about as the square root of the steps. A cloud that falls behind the pace at which
+    it would arrive gives up, which leaves the time to those that can.
     """
     if best.is_final:
         return
-    points, rows = loss.batch.points, best.rows
+    points, rows, generator = loss.batch.points, best.rows, torch.Generator().manual_seed(seed)
     gradient, trust = torch.zeros_like(gather(points, rows)), points.new_ones(rows.shape)
-    for step in range(steps):
+    progress, is_active = torch.zeros_like(best.loss), ~best.loss.isneginf()
+    for step in range(steps + 1):
         sample = gather(points, rows).requires_grad_()
         with torch.enable_grad():
-            values = loss(rows, sample)
+            values, reached = loss.with_progress(rows, sample)
             total = values.sum()
         is_distinct = (rows.sort(dim=1).values.diff(dim=1) > 0).all(dim=1)
-        is_taken = best.update(rows, values.where(is_distinct, torch.inf)) | (step == 0)
-        if best.is_final:
+        is_taken = best.update(rows, values.where(is_distinct & is_active, torch.inf))
+        is_taken |= step == 0
+        progress = reached.where(is_taken, progress)
+        is_active &= ~best.loss.isneginf()
+        if step > GRACE * steps:
+            is_active &= progress >= math.sqrt(step / steps)
+        if not is_active.any():
             return
         if is_taken.any():  # A rejected move costs no backward pass.
             fresh = torch.autograd.grad(total, sample)[0].nan_to_num()
