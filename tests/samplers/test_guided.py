@@ -14,7 +14,6 @@ from pcpipe.samplers.guided.loss import SampleLoss, SearchSpace
 from pcpipe.samplers.guided.search import search
 from pcpipe.samplers.run import run_sampler
 from pcpipe.tasks import classification
-from pcpipe.tasks.objective import divergence
 from support import TINY_NET, blob, content, items, save, save_blobs
 
 QUICK = 0.25
@@ -41,16 +40,18 @@ def test_refill_is_its_reference(seed, channels, count):
     assert refill(*arguments).equal(refill_reference(*arguments))
 
 
+def agrees(task, clouds, rows):
+    """Whether the network gives each sample the class that it gives the full cloud."""
+    sample = np.take_along_axis(pcpipe.ops.frames.normalise(clouds), rows[..., None], axis=1)
+    return (
+        task.network(torch.from_numpy(sample)).argmax(1) == task.predict(clouds).argmax(1)
+    ).numpy()
+
+
 def test_it_keeps_the_networks_answers_where_fps_loses_them(clouds, guided):
-    task, chosen = guided.guides[0].task, pcpipe.sample(clouds, 4, guided)
-    unit = pcpipe.ops.frames.normalise(clouds)
-
-    def agreement(rows):
-        sample = torch.from_numpy(np.take_along_axis(unit, rows[..., None], axis=1))
-        return (task.network(sample).argmax(1) == task.predict(clouds).argmax(1)).float().mean()
-
-    assert agreement(chosen) > 0.9
-    assert agreement(pcpipe.sample(clouds, 4)) < agreement(chosen) - 0.1
+    task = guided.guides[0].task
+    kept, by_fps = (agrees(task, clouds, pcpipe.sample(clouds, 4, s)) for s in (guided, "fps"))
+    assert kept.mean() > max(0.9, by_fps.mean() + 0.1)
 
 
 @pytest.mark.parametrize("size", [1, 5, 33])
@@ -83,17 +84,13 @@ def test_a_large_sample_starts_with_fps(guided):
 
 
 def test_a_large_sample_changes_only_where_the_network_needs_it(clouds, guided, monkeypatch):
-    task, unit = guided.guides[0].task, pcpipe.ops.frames.normalise(clouds)
+    task = guided.guides[0].task
     monkeypatch.setattr(type(task.objective), "guide_stops_above", 4)
     monkeypatch.setattr(classification, "CLOSE_DIVERGENCE", np.inf)  # Only the answer counts.
     fps, chosen = pcpipe.sample(clouds, 6), pcpipe.sample(clouds, 6, guided)
-
-    def is_kept(rows):
-        sample = torch.from_numpy(np.take_along_axis(unit, rows[..., None], axis=1))
-        return (task.network(sample).argmax(1) == task.predict(clouds).argmax(1)).numpy()
-
-    assert 0 < is_kept(fps).mean() < is_kept(chosen).mean()
-    assert np.array_equal(chosen[is_kept(fps)], fps[is_kept(fps)])
+    is_kept = agrees(task, clouds, fps)
+    assert 0 < is_kept.mean() < agrees(task, clouds, chosen).mean()
+    assert np.array_equal(chosen[is_kept], fps[is_kept])
     assert np.mean([np.isin(*pair) for pair in zip(fps, chosen, strict=True)]) > 0.8
 
 
@@ -112,17 +109,13 @@ def test_a_costly_network_is_guided_in_few_passes(clouds, guided, monkeypatch):
     monkeypatch.setattr(network, "COSTLY_VALUES", 0)
     costly = sampler.GuidedSampler([task])
     assert costly.description.startswith("Search: moves along the gradient, as")
-    some = [*clouds[::6], blob(0, 9)]
     with task.network.register_forward_hook(lambda _, given, __: passes.append(len(given[0]))):
-        chosen = pcpipe.sample(some, 5, costly)
-    assert sum(passes) < 60 * len(some)
-    assert all(len(set(rows)) == 5 for rows in chosen)
-
-    def loss(cloud, rows):
-        unit = torch.from_numpy(pcpipe.ops.frames.normalise(cloud[None].astype("f4")))
-        return divergence(task.network(unit[:, rows]), task.network(unit))
-
-    assert sum(map(loss, some, chosen)) < sum(map(loss, some, pcpipe.sample(some, 5)))
+        chosen = pcpipe.sample(clouds, 4, costly)
+    assert sum(passes) < 20 * len(clouds)
+    assert all(len(set(rows)) == 4 for rows in (*chosen, pcpipe.sample(blob(0, 9), 4, costly)))
+    assert (
+        agrees(task, clouds, chosen).mean() > agrees(task, clouds, pcpipe.sample(clouds, 4)).mean()
+    )
 
 
 def test_more_effort_never_does_worse(clouds, net):
