@@ -48,7 +48,7 @@ class SampleNet(SNet):
         self.projection = SoftProjection(config.neighbours, config.projection_temperature)
 
     def propose(self, clouds: Tensor, resolutions: Sequence[int]) -> Proposal:
-        prefixes, losses = super().propose(clouds, resolutions)
+        prefixes, losses, _ = super().propose(clouds, resolutions)
         projected = self.projection(prefixes[-1], clouds)
         losses["projection"] = self.config.projection_weight, self.projection.loss()
         return Proposal([projected[:, :size] for size in resolutions], losses)
