@@ -13,14 +13,14 @@ from mlflow.protos.databricks_pb2 import ENDPOINT_NOT_FOUND
 import pcpipe
 from pcpipe.cli.output import distilled_notes, distilled_table
 from pcpipe.tracking import Run, Tracker, find_model, register
-from pcpipe.tracking.pages import NOTE, NOTE_LENGTH, with_line
+from pcpipe.tracking.pages import NOTE, NOTE_LENGTH, described
 from support import save_blobs
 
 
 def links(client, run_id, label):
-    """The addresses on one line of a run's description."""
-    lines = client.get_run(run_id).data.tags.get(NOTE, "").splitlines()
-    line = next((line for line in lines if line.startswith(f"- **{label}:")), "")
+    """The addresses after one label in a run's description."""
+    note = client.get_run(run_id).data.tags.get(NOTE, "")
+    line = note.partition(f"**{label}:**")[2].partition("**")[0]
     return [urlsplit(address) for address in re.findall(r"\]\(#(\S+)\)", line)]
 
 
@@ -120,7 +120,7 @@ def test_distill_marks_only_what_is_flattered(labelled, small, tmp_path, mlflow_
         run = mlflow_client.get_run(result.run_id)
         assert run.data.metrics["flattered"] == any(marks)
         assert run.info.run_name.endswith("(flattered)") == any(marks)
-        assert run.data.tags[NOTE].startswith("- **Flattered") == any(marks)
+        assert ("**Flattered:**" in run.data.tags[NOTE]) == any(marks)
 
 
 def test_links_back_are_few_and_complete_and_spare_a_users_words(mlflow_client):
@@ -141,7 +141,7 @@ def test_links_back_are_few_and_complete_and_spare_a_users_words(mlflow_client):
     assert [run.info.run_id for run in everything] == datasets[::-1]
     note = mlflow_client.get_run(network.id).data.tags[NOTE]
     assert note.endswith("\n\nMy best one.\n- [An older link](#/)")
-    assert with_line(full := "x" * NOTE_LENGTH, "See", ["more"]) == full
+    assert described(full := "x" * NOTE_LENGTH, "See", ["more"]) == full
 
 
 def test_a_report_is_linked_only_once_it_is_there(raw, out, monkeypatch, mlflow_client):

@@ -47,7 +47,10 @@ def ui(tmp_path, small):
 
 def test_the_ui_leads_from_a_model_to_its_datasets_and_charts(page, ui, labelled, tmp_path):
     out = tmp_path / "[my](set)_*1*<b>"
-    pcpipe.distill(labelled, out, 4, "small")
+    for folder in ("a-long-name-" * 4, "another-long-name-" * 4, out):
+        pcpipe.distill(labelled / "mug" / "test", folder, 4, "small")
+
+    pcpipe.evaluate(labelled, "net", "small", 4, report=False)
 
     def follow(name):
         """A click would load the whole UI again, in a new tab. A trial one checks that it could."""
@@ -60,13 +63,14 @@ def test_the_ui_leads_from_a_model_to_its_datasets_and_charts(page, ui, labelled
     page.get_by_role("link", name="Models", exact=True).click()
     page.get_by_role("link", name="small", exact=True).first.click()
     follow("Its run")
-    follow(f"distill {out.name}")
+    page.get_by_role("link", name="all", exact=True).first.click(trial=True)
+    follow(f"{out.name} by small:1")
     follow("Open the report")
     heading = page.frame_locator("iframe").first.locator("h1")
     assert heading.inner_text() == f"{out.name}, sampled by small:1"
     page.go_back()
-    follow("train small:1")
-    follow("Chart of accuracy_4")
+    follow("small:1 for net:1")
+    follow("Chart at 4")
     page.get_by_text("fps, as a baseline").first.wait_for()
 
     used = addresses(r"(?:bind|connect|send\w+)")

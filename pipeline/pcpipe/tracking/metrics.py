@@ -12,6 +12,13 @@ _CURVES = {
     Unit.METRES: ("by_millimetres", 1000),
 }
 
+FLATTERY = {
+    "*": "by the network that trained or guided the sampler",
+    "!": "by points that give the answers away",
+    "†": "by clouds that a model was trained or selected on",
+}
+"""What flatters a score, by the mark that it has in tables."""
+
 Point = tuple[str, float, int]
 """A metric's name, value and step."""
 

@@ -9,8 +9,9 @@ from urllib.parse import quote, urlencode
 ML_VIEW = "machine_learning"  # Otherwise the UI shows its menus for language models.
 NOTE = "mlflow.note.content"
 NOTE_LENGTH = 5000  # The longest tag that every store takes.
-# A description has at most one line for each, in this order: the UI hides the end of a long one.
-LABELS = ("Flattered", "See", "Made with", "Samplers", "Datasets", "Evaluations", "Notes")
+# The labels on each line of a description. The UI shows four lines, or of a longer text only two.
+_LINES = (("See", "Made with"), ("Samplers",), ("Datasets",), ("Evaluations",), ("Flattered",))
+_LABEL = re.compile(rf"\*\*({'|'.join(label for line in _LINES for label in line)}):\*\* ")
 _MARKDOWN = re.compile(r"[^\w /.,:-]|_")
 
 
@@ -36,9 +37,6 @@ class Pages:
         names = {"metric": json.dumps(metric), "plot_metric_keys": json.dumps([metric])}
         return _address("metric", **self._of(run_ids), **names, x_axis="step")
 
-    def version(self, name: str, version: str) -> str:
-        return _address(f"models/{quote(name)}/versions/{version}")
-
     def _of(self, run_ids: Sequence[str]) -> dict[str, str]:
         return {"runs": json.dumps(run_ids), "experiments": json.dumps([self.experiment])}
 
@@ -59,19 +57,19 @@ def link(text: str, address: str) -> str:
     return f"[{plain(text)}]({address})"
 
 
-def with_line(note: str, label: str, parts: Sequence[str]) -> str:
-    """`note` with a new line for `label`. What a user or an earlier release wrote stays below."""
+def described(note: str, label: str, parts: Sequence[str]) -> str:
+    """`note` with new text for `label`. What a user or an earlier release wrote stays below."""
     own, others = {}, []
     for line in note.splitlines():
-        if found := next((each for each in LABELS if line.startswith(_start(each))), None):
-            own[found] = line
+        if _LABEL.match(line):
+            _, *found = (piece.strip() for piece in _LABEL.split(line))
+            own.update(zip(found[::2], found[1::2], strict=True))
         else:
             others.append(line)
-    own[label] = _start(label) + " · ".join(parts) if parts else ""
-    lines = "\n".join(own[each] for each in LABELS if own.get(each))
-    edited = "\n\n".join(filter(None, [lines, "\n".join(others).strip("\n")]))
+    own[label] = " · ".join(parts)
+    lines = (
+        " ".join(f"**{each}:** {own[each]}" for each in line if own.get(each)) for line in _LINES
+    )
+    paragraphs = "  \n".join(filter(None, lines)), "\n".join(others).strip("\n")
+    edited = "\n\n".join(filter(None, paragraphs))
     return edited if len(edited) <= NOTE_LENGTH else note
-
-
-def _start(label: str) -> str:
-    return f"- **{label}:** "

@@ -85,7 +85,6 @@ def register(run: Run, name: str, file: ModelFile) -> Model:
         tags = {_VERSIONS_TAG: json.dumps([{"name": name, "version": version}])}
         run.send(partial(tracker.client.set_logged_model_tags, logged, tags))
     run.rename(model.name + (f" for {file.card.task}" if file.card.task else ""))
-    run.show(f"The model {model.name}", run.pages.version(name, version))
     return model
 
 

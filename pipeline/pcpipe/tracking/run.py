@@ -1,6 +1,7 @@
 """One MLflow run, whose writes wait in an outbox while the store is down."""
 
 import json
+import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -9,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from pcpipe.errors import PcpipeError, terminable
-from pcpipe.tracking.metrics import Point, at_step
+from pcpipe.tracking.metrics import FLATTERY, Point, at_step
 from pcpipe.tracking.outbox import Outbox, Write
-from pcpipe.tracking.pages import NOTE, Pages, link, plain, with_line
+from pcpipe.tracking.pages import NOTE, NOTE_LENGTH, Pages, described, link, plain
 from pcpipe.tracking.tracker import Tracker, now
 
 NAME_LENGTH = 200  # MLflow takes 250, and a name may yet be marked.
+LINK_LENGTH = 28
 NEWEST_USERS = 2  # A run links to this many users of each kind, and to a search for all of them.
 _USERS = {"train-sampler": "Samplers", "distill": "Datasets", "evaluate": "Evaluations"}
 _USES = "pcpipe.uses"
@@ -150,8 +152,10 @@ class Run:
         """Change what follows the command in the run's name."""
 
         def write() -> None:
-            command = self.tracker.client.get_run(self.id).data.tags["pcpipe.command"]
-            self.tracker.client.update_run(self.id, name=_run_name(command, title))
+            data = self.tracker.client.get_run(self.id).data
+            name = _run_name(data.tags["pcpipe.command"], title)
+            name = _FLATTERED.format(name) if data.metrics.get("flattered") else name
+            self.tracker.client.update_run(self.id, name=name)
 
         self.send(write)
 
@@ -159,18 +163,18 @@ class Run:
         self,
         name: str,
         points: Iterable[Point],
-        flattery: Sequence[str] | None = None,
+        marks: str | None = None,
         params: Mapping[str, Any] | None = None,
     ) -> None:
         """Log to a run below this one, as MLflow draws a line for each run in a metric's chart."""
         from mlflow.entities import Param, RunTag
 
-        client, metrics = self.tracker.client, _metrics([*points, *_flag(flattery)])
+        client, metrics = self.tracker.client, _metrics([*points, *_flag(marks)])
         logged = [Param(key, text) for key, text in _as_params(params or {}).items()]
-        note = with_line("", "Flattered", [plain(cause) for cause in flattery or ()])
+        note = described("", "Flattered", [plain(FLATTERY[mark]) for mark in marks or ""])
 
         def write() -> None:
-            run_id = self._nested_run(name, _FLATTERED.format(name) if flattery else name)
+            run_id = self._nested_run(name, _FLATTERED.format(name) if marks else name)
             client.log_batch(run_id, metrics, logged, [RunTag(NOTE, note)] if note else [])
             client.set_terminated(run_id)  # After each write, so that a kill leaves none running.
 
@@ -200,11 +204,7 @@ class Run:
 
     def show_report(self, name: str) -> None:
         """Link to a page that has been attached. Writes keep their order, so it is there first."""
-        self.show("Open the report", self.pages.run(self.id, name))
-
-    def show(self, text: str, address: str) -> None:
-        """Add a link to the description."""
-        self._show(text, lambda: address)
+        self._show("Open the report", lambda: self.pages.run(self.id, name))
 
     def _show(self, text: str, address: Callable[[], str]) -> None:
         """In an outage a nested run has no id, and so no address, until the store is back."""
@@ -217,22 +217,26 @@ class Run:
         self.send(write)
 
     def remark(self, notes: Sequence[str]) -> None:
-        """Tell in the description what a reader of the metrics must know."""
-        if notes:
-            self.send(partial(self._describe, self.id, "Notes", list(map(plain, notes))))
+        """Record what a reader of the metrics must know. The description has no room for it."""
+        self.tag({"pcpipe.notes": " ".join(notes)[:NOTE_LENGTH] or None})
 
-    def mark(self, flattery: Sequence[str]) -> None:
-        """Record whether the scores are flattered, and why: in a metric, the name and the note."""
+    def caution(self, flattery: Sequence[str]) -> None:
+        """Say in the description, in a few words each, which scores are flattered and by what."""
+        if flattery:
+            self.send(partial(self._describe, self.id, "Flattered", list(map(plain, flattery))))
 
-        def write() -> None:
+    def mark(self, marks: str) -> None:
+        """Record the `FLATTERY` of all the run's scores in a metric, its name and description."""
+
+        def rename() -> None:
             name = self.tracker.client.get_run(self.id).info.run_name or ""
             if not name.endswith(_FLATTERED.partition("{}")[2]):
                 self.tracker.client.update_run(self.id, name=_FLATTERED.format(name))
-            self._describe(self.id, "Flattered", list(map(plain, flattery)))
 
-        self.log_points(_flag(flattery))
-        if flattery:
-            self.send(write)
+        self.log_points(_flag(marks))
+        self.caution([FLATTERY[mark] for mark in marks])
+        if marks:
+            self.send(rename)
 
     def link(self, runs: Mapping[str, str | None], others: Iterable[str | None] = ()) -> None:
         """Link to the runs that this one uses, some by role. Once it finishes, they link back."""
@@ -264,7 +268,7 @@ class Run:
 
     def _describe(self, run_id: str, label: str, parts: Sequence[str]) -> None:
         note = self.tracker.client.get_run(run_id).data.tags.get(NOTE, "")
-        if (edited := with_line(note, label, parts)) != note:
+        if (edited := described(note, label, parts)) != note:
             self.tracker.client.set_tag(run_id, NOTE, edited)
 
     @cached_property
@@ -327,7 +331,10 @@ def _active(tracker: Tracker, run_id: str) -> Any:
 
 
 def _link_to(run: Any) -> str:
-    return link(run.info.run_name or "a run", Pages(run.info.experiment_id).run(run.info.run_id))
+    """By the start of its name, less the command, so that a line of links does not wrap."""
+    name = re.sub(r"^(\* )?(train|add|distill|evaluate)\S* ", r"\1", run.info.run_name or "a run")
+    name = name if len(name) <= LINK_LENGTH else f"{name[:LINK_LENGTH].rstrip()}…"
+    return link(name, Pages(run.info.experiment_id).run(run.info.run_id))
 
 
 def _tags(command: str, name: str) -> dict[str, str]:
@@ -347,8 +354,8 @@ def _shortened(name: str) -> str:
     return name if len(name) <= NAME_LENGTH else f"{name[:100]}…{name[-99:]}"
 
 
-def _flag(flattery: Sequence[str] | None) -> list[Point]:
-    return [] if flattery is None else at_step({"flattered": bool(flattery)})
+def _flag(marks: str | None) -> list[Point]:
+    return [] if marks is None else at_step({"flattered": bool(marks)})
 
 
 def _metrics(points: Iterable[Point]) -> list[Any]:

@@ -8,7 +8,7 @@ from pcpipe.dataset.manifest import Manifest
 from pcpipe.fs import Location
 from pcpipe.tracking import Run, Tracker, metric_name
 from pcpipe.tracking.metrics import at_level, at_step
-from pcpipe.workflows.dataset_report import FOOTNOTES, Distilled
+from pcpipe.workflows.dataset_report import Distilled
 
 MOST_CLASS_METRICS = 256  # More are probably instances. The attached table still has them all.
 
@@ -39,7 +39,7 @@ def record(run: Run, result: Distilled, source: str) -> None:
         for row in result.labels:
             metrics[f"label_iou_{row['res']}/{metric_name(row['name'])}"] = row["iou"]
     if result.full or result.labels:  # First, so that no score is ever there unmarked.
-        run.mark([FOOTNOTES[mark] for mark in result.flattery])
+        run.mark(result.flattery)
     points = at_step(metrics)
     for row in result.resolutions:
         means = {name: value for name, value in row.items() if name != "res"}

@@ -16,11 +16,10 @@ from pcpipe.evaluation import verdict as wording
 from pcpipe.evaluation.plan import FULL
 from pcpipe.evaluation.verdict import Row
 from pcpipe.report import page
-from pcpipe.report.content import OWN_NETWORK, SEEN_CLOUDS
 from pcpipe.report.view import View
 from pcpipe.tasks.metrics import LABEL_MIOU
 from pcpipe.tracking import Run, Tracker, metric_name
-from pcpipe.tracking.metrics import Point, at_level, at_step, curve_name, on_curves
+from pcpipe.tracking.metrics import FLATTERY, Point, at_level, at_step, curve_name, on_curves
 from pcpipe.tracking.registry import NAME
 from pcpipe.workflows.arguments import Named
 from pcpipe.workflows.evaluate.page import evaluation_report
@@ -28,6 +27,7 @@ from pcpipe.workflows.evaluate.report import Evaluation, seen_mark
 from pcpipe.workflows.evaluate.request import Comparison
 
 LOGGED_CLASSES = 64  # As metrics. The attached table has them all.
+_FLAGS = {"own_network": "*", "reads_labels": "!"}
 _COSTS = ("chamfer", "hausdorff", "ms_per_cloud")
 _SCENE_SETTINGS = (
     "tile",
@@ -73,8 +73,11 @@ def record(
     with Run.start(tracker, "evaluate", network, params, title) as run:
         run.log_input(str(source), corpus.fingerprint())
         run.link({"task": used[0] if comparison.guides else None}, used)
-        if flattery := _seen(rows[0]):
-            run.mark(flattery)
+        if mark := seen_mark(rows[0]):
+            run.mark(mark)
+        flagged = [flag for flag in _FLAGS if any(row[flag] for row in rows)]
+        causes = [f"_{flag}, {FLATTERY[_FLAGS[flag]]}" for flag in flagged]
+        run.caution([FLATTERY[mark], *causes] if mark else causes)
         run.log_points(_side_by_side(rows, _stable_names(names)))
         run.attach("evaluation.json", json.dumps(rows, indent=2).encode())
         if "classes" in rows[0]:
@@ -85,7 +88,7 @@ def record(
             run.attach(page.FILE, page.to_html(report))
             run.show_report(page.FILE)
         _log_each_sampler(run, rows, names, config.levels)
-        run.remark([*_marked_names(rows), *rows.notes])
+        run.remark([*rows.notes, *wording.footnotes(rows)])
     return run.id
 
 
@@ -120,7 +123,7 @@ def _side_by_side(rows: Evaluation, samplers: Mapping[str, str]) -> Iterator[Poi
         if row["network"] != rows[0]["network"]:
             network = "" if row["protocol"] == "retrain" else f"_{networks[row['network']]}"
             start = f"{row['protocol']}{network}/"
-        end += "".join(f"_{flag}" for flag in ("own_network", "reads_labels") if row[flag])
+        end += "".join(f"_{flag}" for flag in _FLAGS if row[flag])
         if isinstance(row["res"], int):
             yield f"{start}{row['metric']}{end}", row["value"], row["res"]
         if level := _level(row):
@@ -152,31 +155,16 @@ def _log_each_sampler(
                 points += [point for each in levels for point in on_curves(score, each)]
         name = sampler if own[0]["metric"] == LABEL_MIOU.name else f"{sampler} under {network}"
         params = {"sampler": sampler, "task": network, "protocol": own[0]["protocol"]}
-        run.log_nested(name, points, _flattery(own[0]), params)
+        run.log_nested(name, points, _marks(own[0]), params)
     for curve in dict.fromkeys(curve_name(rows[0]["metric"], level) for level in levels):
-        run.show_chart(f"Chart of {curve}", curve)
-    run.show_comparison("The samplers level by level")
+        run.show_chart(f"Chart {curve.partition('/')[0].replace('_', ' ')}", curve)
+    run.show_comparison("Table by level")
 
 
-def _seen(row: Row) -> list[str]:
-    return [SEEN_CLOUDS] if seen_mark(row) else []
-
-
-def _flattery(row: Row) -> list[str]:
-    causes = {"own_network": OWN_NETWORK, "reads_labels": wording.READS_LABELS}
-    found = [cause for flag, cause in causes.items() if row[flag]]
-    if row["protocol"] == "retrain" and row["needs_task"]:
-        found.append(wording.GUIDED_INPUTS)
-    return found + _seen(row)
-
-
-def _marked_names(rows: Evaluation) -> Iterator[str]:
-    """The tables' footnotes, with the endings of metrics' names in place of their signs."""
-    for note in wording.footnotes(rows):
-        for sign, ending in (("* ", "_own_network"), ("! ", "_reads_labels")):
-            if note.startswith(sign):
-                note = f"Metrics named {ending}: {note.removeprefix(sign)}"
-        yield note
+def _marks(row: Row) -> str:
+    """A guide writes its answer into the points, and a network retrained on them reads it."""
+    is_led = row["protocol"] == "retrain" and row["needs_task"]
+    return "*" * row["own_network"] + "!" * (row["reads_labels"] or is_led) + seen_mark(row)
 
 
 def _class_table(rows: Evaluation) -> bytes:

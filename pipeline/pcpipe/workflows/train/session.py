@@ -33,13 +33,6 @@ from pcpipe.workflows.arguments import PathLike, given
 from pcpipe.workflows.progress import bar, log, report_rejects
 
 LINKED_CHARTS = 4  # A run's description has little room. MLflow can draw the others too.
-_OWN_NETWORK = (
-    "The validation scores come from the network that trains this sampler, which flatters them."
-)
-_NOT_APART = (
-    "The clouds are all one sequence or scan, so they also choose the best epoch, and the "
-    "validation score flatters; add a `val` split from another place."
-)
 
 
 @dataclass(frozen=True)
@@ -238,9 +231,10 @@ class Session:
             loaded = next(events)
             assert isinstance(loaded, Loaded)
             _announce(loaded, self.trainers.workers)
-            run.remark([_OWN_NETWORK] if job.task else [])
             if not loaded.is_validated_apart:
-                run.mark([_NOT_APART])
+                run.mark("†")
+            elif job.task:
+                run.caution(["validation scores, by the network that trains the sampler"])
             with bar(name, job.config.epochs, "epochs", loaded.epochs_done) as progress:
                 while not isinstance(event := next(events), ModelFile):
                     if isinstance(event, Epoch):  # Restarted workers say again what they loaded.
@@ -255,7 +249,7 @@ class Session:
 def _log_epoch(run: Run, epoch: Epoch) -> None:
     """A baseline's scores also go to a nested run, under the model's names, to share its charts."""
     run.log(epoch.metrics, epoch.number)
-    charted: list[str] = []
+    charted = {}
     for baseline in BUILT_IN:
         start = f"validation/{baseline}_"
         scores = {
@@ -265,9 +259,9 @@ def _log_epoch(run: Run, epoch: Epoch) -> None:
         }
         if scores:
             run.log_nested(f"{baseline}, as a baseline", at_step(scores, epoch.number))
-            charted += scores
-    for name in list(dict.fromkeys(charted))[:LINKED_CHARTS]:
-        run.show_chart(f"Chart of {name.removeprefix('validation/')}", name, with_own=True)
+            charted |= {name.rpartition("_")[2]: name for name in scores}
+    for level, name in list(charted.items())[:LINKED_CHARTS]:
+        run.show_chart(f"Chart at {level}" if level[0].isdigit() else "Chart", name, with_own=True)
 
 
 def _announce(loaded: Loaded, workers: int) -> None:
@@ -282,7 +276,10 @@ def _announce(loaded: Loaded, workers: int) -> None:
             "alone, and validating by agreement with its predictions on the full clouds."
         )
     if not loaded.is_validated_apart:
-        log.warning(_NOT_APART)
+        log.warning(
+            "The clouds are all one sequence or scan, so they also choose the best epoch, and the "
+            "validation score flatters; add a `val` split from another place."
+        )
     group = f", with {workers} workers" if workers > 1 else ""
     log.info(
         f"Training on {loaded.training:,} clouds, and validating on {loaded.validation:,}{group}."
