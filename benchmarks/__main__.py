@@ -43,6 +43,7 @@ SUITES = {
     "commands": Suite("Start-up and each command, beside plain scripts"),
     "export": Suite("`export` to PLY, HDF5 and LAZ, beside plain scripts"),
     "growth": Suite("Larger files, appends and updates, beside fresh runs"),
+    "startup": Suite("Small, warm commands"),
     "cold": Suite("The first `distill` after an install", quick=("",)),
     "distill": Suite("`distill` at scale", ("hdf5", "workers", "tile", "scale"), ("hdf5 5000",)),
     "scheduling": Suite("Handing out shards on Ray", quick=("2000",)),

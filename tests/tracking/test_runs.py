@@ -11,7 +11,7 @@ from mlflow.exceptions import MlflowException
 from mlflow.protos.databricks_pb2 import ENDPOINT_NOT_FOUND
 
 import pcpipe
-from pcpipe.cli.output import distilled_notes, distilled_table
+from pcpipe.cli.output import distilled_notes, distilled_table, sweep_table
 from pcpipe.tracking import Run, Tracker, find_model, register
 from pcpipe.tracking.pages import NOTE, NOTE_LENGTH, described
 from support import save_blobs
@@ -20,7 +20,7 @@ from support import save_blobs
 def links(client, run_id, label):
     """The addresses after one label in a run's description."""
     note = client.get_run(run_id).data.tags.get(NOTE, "")
-    line = note.partition(f"**{label}:**")[2].partition("**")[0]
+    line = note.partition(f"**{label}:**")[2].partition("**")[0].partition("\n")[0]
     return [urlsplit(address) for address in re.findall(r"\]\(#(\S+)\)", line)]
 
 
@@ -70,6 +70,8 @@ def test_evaluations_compare_level_by_level(labelled, net, small, mlflow_client)
     assert curve(mlflow_client, lines["fps under net:1"], "by_resolution/accuracy") == fps
     full = curve(mlflow_client, lines["full under net:1"], "by_resolution/accuracy")
     assert full == dict.fromkeys((4, 8), rows[0]["value"])
+
+    assert re.search(r"small\*.*\n\* This very network", sweep_table(rows), re.DOTALL)
 
     assert linked_runs(mlflow_client, pinned.run_id, "Made with") == [net.run_id, small.run_id]
     for model in (net, small):

@@ -173,6 +173,8 @@ def sweep(
             shared = _Shared(name, spec, str(locate(data)), device, tracker.uri, run.id, tasks)
             results = _run_trials(networks, samplers, shared, run, runtime)
     rows = [row for trial in (*networks, *samplers) for row in results[trial.label]["rows"]]
+    for row in rows:
+        row.setdefault("reads_labels", False)  # The first release's saved trials lack it.
     return [row for row in rows if row["metric"] in spec.metrics or not spec.metrics]
 
 
