@@ -16,7 +16,7 @@ from support import CLASSES, ROOT, TINY_NET, save
 
 PINS = ROOT / "tests" / "fixtures" / "pinned.json"
 V1 = ROOT / "tests" / "fixtures" / "v1"
-METHODS = ["pcdnet", "gcd", "snet", "samplenet"]
+METHODS = ["basisnet", "pcdnet", "gcd", "snet", "samplenet"]
 FLOAT32 = {"precision": "float32"}  # The default depends on the processor.
 ROUNDING = 0.01  # Processors order their sums differently, and training amplifies that.
 

@@ -64,6 +64,12 @@ def test_a_classifier_gets_it_unless_a_setting_is_pcdnets(labelled, net, setting
     assert find_model(Tracker(), trained.model, "sampler").file.card.architecture == method
 
 
+@pytest.mark.parametrize(("settings", "steps"), [({}, 8), ({"fewest_steps": 1}, 1)])
+def test_a_small_corpus_is_cut_into_enough_batches(labelled, net, settings, steps):
+    trained = pcpipe.train_sampler(labelled, "net", name="cut", res=4, epochs=1, settings=settings)
+    assert pcpipe.load_sampler(trained.model).network.norm.num_batches_tracked == steps
+
+
 def test_only_some_epochs_are_validated_and_one_of_those_is_kept(labelled, net, mlflow_client):
     options = {"name": "seldom", "res": 4, "epochs": 5, "settings": {"validations": 2}}
     trained = pcpipe.train_sampler(labelled, "net", **options)

@@ -80,7 +80,7 @@ SAMPLER_CASES = {
     # Enough steps for the selection probabilities to change.
     "pcdnet": ("pcdnet", "pointnet", {"epochs": 7, "batch_size": 5, "learning_rate": 1e-6}),
     "samplenet": ("samplenet", "pointnet", {}),
-    "basisnet": ("basisnet", "pointnet", {"learned_points": 4, "widths": [16]}),
+    "basisnet": ("basisnet", "pointnet", {"learned_points": 4, "widths": [16], "fewest_steps": 1}),
     "gcd": ("gcd", "pointnet", {"placement": "before", "convex_neighbours": 4}),
     "gcd inside": ("gcd", "segmenter", {"placement": "inside", "convex_neighbours": 4}),
     "unlabelled": ("pcdnet", "segmenter", {"neighbours": 4}),

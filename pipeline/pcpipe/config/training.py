@@ -102,6 +102,8 @@ class SamplerConfig(TrainingConfig):
     the mean squared distance to them. It is for objects."""
     snap_ramp: float = within(0.0, 0, 1)
     """The share of all steps over which the task's points go from generated ones to real ones."""
+    fewest_steps: int = within(1, 1)
+    """On a small corpus of objects, batches shrink so that an epoch still has this many."""
     squared_chamfer: bool = False
     """For an autoencoder, train on squared distances."""
     distillation_weight: float = within(0.5, 0)

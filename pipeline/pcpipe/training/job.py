@@ -115,6 +115,9 @@ def run_training(job: TrainingJob, group: ProcessGroup = SINGLE_PROCESS) -> Iter
         module = batches = scene_sampler_module(job.architecture, config, task, data)
     elif isinstance(config, SamplerConfig):
         assert task is not None
+        # Every worker needs a cloud of each batch, and batch normalisation needs two.
+        fitting = max(data.sizes[0] // config.fewest_steps, group.size, 2)
+        config = replace(config, batch_size=min(config.batch_size, fitting))
         module, batches = _sampler_module(job.architecture, config, task, data), data.training
     else:
         classes, parts = data.classes, data.parts
@@ -125,7 +128,7 @@ def run_training(job: TrainingJob, group: ProcessGroup = SINGLE_PROCESS) -> Iter
     card = Card(
         role="sampler" if isinstance(config, SamplerConfig) else "task",
         architecture=job.architecture,
-        settings=asdict(config),
+        settings=asdict(job.config),
         data=_record(job, data),
         classes=classes,
         parts=parts,
