@@ -11,6 +11,7 @@ from pcpipe.errors import UsageError
 TENSOR, DATA, DICT = WHOLE_INPUTS = ("tensor", "data", "dict")
 """A batch as one argument: a dense tensor, PyG's `Data`, or Pointcept's dictionary."""
 PACKED_INPUTS = ("pos", "x", "batch", "ptr", "offset")
+SCALED_FRAMES, METRIC_FRAMES = ("ball", "cube"), ("centre", "floor", "none")
 ROOM_XYZ = "room-xyz"
 """The channels that give a point's place in its whole cloud's box, from 0 to 1 along each axis."""
 

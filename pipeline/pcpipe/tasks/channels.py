@@ -54,14 +54,11 @@ def channels_of(
     return np.concatenate([np.array(columns), frame_channels(config, unit, balls)], axis=2)
 
 
-def attribute_columns(
-    config: TaskConfig, attributes: Attributes, points: np.ndarray | int
-) -> np.ndarray:
-    """[N, A] float32, for a whole cloud's `points` [N, 3]. Only `ROOM_XYZ` needs more than N."""
-    columns = [np.zeros((points if isinstance(points, int) else len(points), 0))]
+def attribute_columns(config: TaskConfig, attributes: Attributes, points: np.ndarray) -> np.ndarray:
+    """[N, A] float32, for a whole cloud's `points` [N, 3]."""
+    columns = [np.zeros((len(points), 0))]
     for name in _channels(config):
         if name == ROOM_XYZ:
-            assert not isinstance(points, int)
             # A window that was cut out earlier brings its places in the whole scene.
             columns.append(attributes[name] if name in attributes else within_box(points))
         else:

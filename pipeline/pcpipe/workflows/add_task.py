@@ -272,11 +272,11 @@ def _findings(config: UserConfig, outputs: int, is_named: bool) -> Iterable[str]
 
 
 def _calling(config: UserConfig) -> str:
-    forms = {(DATA,): "PyG's Data", (DICT,): "Pointcept's dictionary"}
+    forms, inputs = {DATA: "PyG's Data", DICT: "Pointcept's dictionary"}, ", ".join(config.inputs)
     features = list(config.channels)
     if config.xyz_place is not None:
         features.insert(config.xyz_place, "xyz")
     return (
-        f"It takes {forms.get(config.inputs, ', '.join(config.inputs))}, with "
+        f"It takes {forms.get(inputs, inputs)}, with "
         f"{','.join(features) or 'nothing'} as features, under --normalise {config.normalise}."
     )

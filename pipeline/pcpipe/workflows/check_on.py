@@ -96,7 +96,7 @@ class Check:
         fitting = Fitting(task_for, cases, {name: numbered(own) for name, own in orders.items()})
         fit = fitting.fit(config, stated)
         is_reordered = is_classifier and fit.chosen.order != GIVEN
-        names = list(orders[fit.chosen.order]) if is_reordered else card.classes
+        names = list(map(str, orders[fit.chosen.order])) if is_reordered else card.classes
         return fit.chosen.config, names, list(_findings(fit, fitting.usual, classes))
 
     def _orders(self, card: Card, is_named: bool) -> dict[str, list[str]]:

@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 
-from pcpipe.config.user import DICT, UserConfig
+from pcpipe.config.user import DICT, SCALED_FRAMES, UserConfig
 from pcpipe.errors import UsageError
 from pcpipe.models.user.code import Built
 from pcpipe.models.user.inputs import likely_inputs
@@ -26,7 +26,6 @@ _MORE_CHANNELS = {
     2: ("intensity", "return_number"),
 }
 _USUAL_SIZES = (1024, 2048, 4096, 512, 8192)
-_SCALED_FRAMES = ("ball", "cube")
 
 
 @torch.no_grad()
@@ -75,7 +74,7 @@ def _candidates(probe: Probe, config: UserConfig, stated: Collection[str]) -> It
         if own.is_packed and own.kind == "scene" and "normalise" not in stated:
             # Both libraries keep scenes in metres, and Pointcept puts the floor at zero.
             own = replace(own, normalise="floor" if inputs == (DICT,) else "centre")
-        if inputs != (DICT,) or (own.kind == "scene" and own.normalise in _SCALED_FRAMES):
+        if inputs != (DICT,) or (own.kind == "scene" and own.normalise in SCALED_FRAMES):
             own = replace(own, voxel_size=0.0)
         # A packed model has the coordinates apart, and may or may not have them as features too.
         has_coordinates = own.is_packed and (len(inputs) == 1 or "pos" in inputs)
@@ -125,7 +124,7 @@ def _guesses(likeliest: UserConfig, config: UserConfig) -> Iterator[tuple[str, U
         other = transposed(config)
         ways.append((LAYOUT_FLAGS[other.layout], other))
     elif likeliest.inputs == (DICT,) and not likeliest.voxel_size:
-        frame = " and --normalise floor" if likeliest.normalise in _SCALED_FRAMES else ""
+        frame = " and --normalise floor" if likeliest.normalise in SCALED_FRAMES else ""
         flags = "--grid, the size of its cells" + (frame if config.kind == "scene" else "")
         ways.append((flags, replace(config, voxel_size=0.05, normalise="floor")))
     yield from ways[1:]

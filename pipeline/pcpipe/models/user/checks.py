@@ -42,11 +42,12 @@ def examine(
     output = probe.predict(config, points)
     _check_output(probe, config, points, output)
     _check_layout(probe, small)
-    if config.is_differentiable and _has_gradients(probe, small):
+    config = replace(
+        config, is_differentiable=config.is_differentiable and _has_gradients(probe, small)
+    )
+    if config.is_differentiable and config.kind != "scene":
         calls = UserNetwork(built, config).count_fps_calls(probe.points(config, 2, config.points))
         config = replace(config, fps_calls=calls)
-    else:
-        config = replace(config, is_differentiable=False)
     is_shares = (output >= 0).all() and ((output.sum(dim=-1) - 1).abs() < _SUM_TOLERANCE).all()
     gives_probabilities = bool(is_shares) and KINDS[config.kind].gives_scores
     return replace(config, gives_probabilities=gives_probabilities), output.shape[-1]
@@ -75,8 +76,8 @@ def _with_output(probe: Probe, config: UserConfig, result: Any, classes: int) ->
     gave = ", ".join(f"{k + ': ' if k else ''}{list(v.shape)}" for k, v in outputs.items())
     remedy = "choose one with --output" if fitting else _other_kind(config, outputs)
     raise UsageError(
-        f"to {config.kind}, a model must give {KINDS[config.kind].output_shape}. For {BATCH} "
-        f"clouds of {config.points} points, this one gave {gave or 'no tensor'}; {remedy}"
+        f"with --kind {config.kind}, a model must give {KINDS[config.kind].output_shape}. For "
+        f"{BATCH} clouds of {config.points} points, this one gave {gave or 'no tensor'}; {remedy}"
     )
 
 

@@ -103,7 +103,7 @@ def _call(factory: Callable[..., Any], name: str, given: Record) -> Any:
 
 def _source(factory: Any) -> str:
     try:
-        return inspect.getsource(factory.__init__ if isinstance(factory, type) else factory)
+        return inspect.getsource(factory.__init__ if isinstance(factory, type) else factory)  # type: ignore[misc]
     except (OSError, TypeError):
         return ""
 

@@ -8,14 +8,14 @@ import itertools
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.special import bdtrc
 
 from pcpipe.cloud import Cloud
-from pcpipe.config.user import UserConfig
+from pcpipe.config.user import METRIC_FRAMES, SCALED_FRAMES, UserConfig
 from pcpipe.errors import UsageError
 from pcpipe.tasks.task import Task
 
@@ -25,7 +25,6 @@ USUAL_CASES = 120
 MATCH_DISCOUNT = 2 / 3  # Outputs are likelier to be in a named order than in any other.
 # The share of the cases that each round scores. A quarter of the ways go on to the next.
 ROUNDS = (1 / 8, 3 / 8, 1)
-FRAMES = ("ball", "cube", "centre", "floor", "none")
 # A scene has no front, so only the axis that points up is in question.
 UP_AXES = (("x", "y", "z"), ("x", "z", "-y"), ("z", "x", "y"))
 
@@ -101,26 +100,30 @@ class Fitting:
         return Fit(given, best, self._if_better(self._way(own, orders), given), matched)
 
     def _search(self, config: UserConfig, fixed: Collection[str]) -> UserConfig:
-        """Choose the axes and then the frame. Under a new frame, choose the axes again."""
-        every_axes = UP_AXES if config.kind == "scene" else rotations()
-        frames = [f for f in FRAMES if f != "floor" or config.kind == "scene"]
-        if config.kind == "scene" and config.voxel_size:
-            frames = [frame for frame in frames if frame not in ("ball", "cube")]
+        """For objects, choose the axes, then the frame, and under a new frame the axes again."""
 
-        def vary(start: UserConfig, name: str, values: Sequence[object]) -> UserConfig:
-            others = [v for v in values if v != getattr(start, name) and name not in fixed]
-            return self._race(start, [replace(start, **{name: each}) for each in others])  # type: ignore[arg-type]
+        def vary(start: UserConfig, **choices: Sequence[Any]) -> UserConfig:
+            free = {name: values for name, values in choices.items() if name not in fixed}
+            changes = (
+                dict(zip(free, each, strict=True)) for each in itertools.product(*free.values())
+            )
+            ways = (replace(start, **change) for change in changes)
+            return self._race(start, [way for way in ways if way != start])
 
-        turned = vary(config, "axes", every_axes)
-        framed = vary(turned, "normalise", frames)
-        return turned if framed is turned else vary(framed, "axes", every_axes)
+        if config.kind == "scene":
+            # A wrong axis can make up for a wrong height, so the two are chosen together.
+            frames = METRIC_FRAMES if config.voxel_size else (*SCALED_FRAMES, *METRIC_FRAMES)
+            return vary(config, axes=UP_AXES, normalise=frames)
+        turned = vary(config, axes=rotations())
+        framed = vary(turned, normalise=(*SCALED_FRAMES, "centre", "none"))
+        return turned if framed is turned else vary(framed, axes=rotations())
 
     def _race(self, start: UserConfig, rivals: list[UserConfig]) -> UserConfig:
         """The best of the `rivals`, by successive halving, if it is clearly better than `start`."""
         if not rivals:
             return start
         for share in ROUNDS:
-            count = max(2, round(share * self.usual))
+            count = max(4, round(share * self.usual))
             rivals.sort(key=lambda each: -self._merit(each, count).sum())
             if share < 1:
                 del rivals[max(2, math.ceil(len(rivals) / 4)) if len(rivals) > 2 else 1 :]

@@ -124,7 +124,7 @@ def described(config: UserConfig, values: list[Any]) -> str:
     is_whole = config.inputs in ((DATA,), (DICT,))
     named = values[0].items() if is_whole else zip(config.inputs, values, strict=False)
     shapes = ", ".join(f"{k} {list(v.shape)}" for k, v in named if isinstance(v, Tensor))
-    return {(DATA,): "a Data with ", (DICT,): "a dictionary with "}.get(config.inputs, "") + shapes
+    return {DATA: "a Data with ", DICT: "a dictionary with "}.get(config.inputs[0], "") + shapes
 
 
 def likely_inputs(model: nn.Module) -> list[tuple[str, ...]]:
