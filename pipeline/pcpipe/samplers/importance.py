@@ -25,6 +25,7 @@ from pcpipe.samplers.importance_cells import (
     centred,
     describe,
 )
+from pcpipe.samplers.learned import keep_freed_memory
 from pcpipe.tasks.channels import Attributes, attribute_columns, attribute_count
 
 BLOCK_CELLS = 2048  # Their activations stay in the cache, however large the scene.
@@ -60,6 +61,7 @@ class ImportanceSampler(Sampler):
 
     def __init__(self, network: ImportanceNetwork) -> None:
         self.network = network
+        keep_freed_memory()
 
     def choose(self, inputs: Sequence[SamplerInput]) -> Iterator[Choice]:
         for batch, counts, *_ in inputs:

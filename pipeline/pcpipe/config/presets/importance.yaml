@@ -8,3 +8,5 @@ weight_decay: 0.05
 clip_norm: 1
 precision: float32
 centre: true
+# Only the default count of the MLflow model.
+res: [4096]
