@@ -164,7 +164,7 @@ class SceneWindows:
             order = np.roll(np.arange(len(points)), random.integers(len(points)))
             named = {name: each.read(self.store)[order] for name, each in block.attributes.items()}
             batch = CloudBatch.of([Cloud(points.take(order, axis=0), named)])
-            sampler = self.samplers[random.integers(len(self.samplers))]
+            sampler = self.samplers[int(random.integers(len(self.samplers)))]
             (found,) = run_sampler(
                 sampler, [batch], thin, int(random.integers(2**31)), measure=False
             )
