@@ -129,7 +129,6 @@ def distill(as_json: bool, **flags: Any) -> int:
 @options.as_json
 def verify(as_json: bool, **flags: Any) -> int:
     """Check a dataset against its checksums, and its sources."""
-    skip_pandas()
     result = pcpipe.verify(**passed(flags))
     if as_json:
         say_json(result)
