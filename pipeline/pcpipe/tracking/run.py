@@ -1,7 +1,6 @@
 """One MLflow run, whose writes wait in an outbox while the store is down."""
 
 import json
-import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -10,16 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from pcpipe.errors import PcpipeError, terminable
+from pcpipe.tracking.links import USES, active_run, describe, having, link_from_used, link_to_used
 from pcpipe.tracking.metrics import FLATTERY, Point, at_step
 from pcpipe.tracking.outbox import Outbox, Write
 from pcpipe.tracking.pages import NOTE, NOTE_LENGTH, Pages, described, link, plain
 from pcpipe.tracking.tracker import Tracker, now
 
 NAME_LENGTH = 200  # MLflow takes 250, and a name may yet be marked.
-LINK_LENGTH = 28
-NEWEST_USERS = 2  # A run links to this many users of each kind, and to a search for all of them.
-_USERS = {"train-sampler": "Samplers", "distill": "Datasets", "evaluate": "Evaluations"}
-_USES = "pcpipe.uses"
 _FLATTERED = "* {} (flattered)"  # The table of runs cuts off the end of a name.
 _CHECKPOINTS = ("checkpoint-a.safetensors", "checkpoint-b.safetensors")
 
@@ -62,13 +58,13 @@ class Run:
     @classmethod
     def find(cls, tracker: Tracker, run_id: str | None) -> "Run | None":
         """A run that is in this store and has not been deleted."""
-        found = tracker.retry(partial(_active, tracker, run_id)) if run_id else None
+        found = tracker.retry(partial(active_run, tracker, run_id)) if run_id else None
         return cls(tracker, found.info.run_id) if found else None
 
     @classmethod
     def latest(cls, tracker: Tracker, command: str, name: str) -> "Run | None":
         """The newest run of a command on `name`, which `check_name` has passed."""
-        wanted = _having({"pcpipe.command": command, "pcpipe.name": name} | tracker.nesting)
+        wanted = having({"pcpipe.command": command, "pcpipe.name": name} | tracker.nesting)
         runs = tracker.retry(
             lambda: tracker.client.search_runs([tracker.experiment], wanted, max_results=1)
         )
@@ -96,7 +92,7 @@ class Run:
                 raise
             else:
                 for used in self._used:
-                    self.send(partial(self._link_from, used))
+                    self.send(partial(link_from_used, self.tracker, self.id, used))
                 self.flush()  # Only a run with all its records counts as finished.
                 self.tracker.retry(partial(client.set_terminated, self.id, "FINISHED"))
             finally:
@@ -183,7 +179,7 @@ class Run:
     def _nested_run(self, name: str, shown: str) -> str:
         client, experiment = self.tracker.client, self.tracker.experiment
         if name not in self._nested:  # An earlier attempt may have made it.
-            below = client.search_runs([experiment], _having({"mlflow.parentRunId": self.id}))
+            below = client.search_runs([experiment], having({"mlflow.parentRunId": self.id}))
             self._nested |= {run.data.tags.get("pcpipe.name", ""): run.info.run_id for run in below}
         if name not in self._nested:
             tags = _tags("scores", name) | {"mlflow.parentRunId": self.id}
@@ -211,7 +207,7 @@ class Run:
 
         def write() -> None:
             if (found := link(text, address())) != self._shown.get(text):
-                self._describe(self.id, "See", [*(self._shown | {text: found}).values()])
+                describe(self.tracker, self.id, "See", [*(self._shown | {text: found}).values()])
                 self._shown[text] = found
 
         self.send(write)
@@ -223,7 +219,9 @@ class Run:
     def caution(self, flattery: Sequence[str]) -> None:
         """Say in the description, in a few words each, which scores are flattered and by what."""
         if flattery:
-            self.send(partial(self._describe, self.id, "Flattered", list(map(plain, flattery))))
+            self.send(
+                partial(describe, self.tracker, self.id, "Flattered", list(map(plain, flattery)))
+            )
 
     def mark(self, marks: str) -> None:
         """Record the `FLATTERY` of all the run's scores in a metric, its name and description."""
@@ -241,35 +239,10 @@ class Run:
     def link(self, runs: Mapping[str, str | None], others: Iterable[str | None] = ()) -> None:
         """Link to the runs that this one uses, some by role. Once it finishes, they link back."""
         self._used = list(dict.fromkeys(filter(None, [*runs.values(), *others])))
-
-        def write() -> None:
-            # A dataset may have been made in another store, and a run may have been deleted.
-            found = filter(None, (_active(self.tracker, each) for each in self._used))
-            self._describe(self.id, "Made with", [_link_to(run) for run in found])
-
         if self._used:
             by_role = {f"pcpipe.{role}_run": run for role, run in runs.items()}
-            self.tag(by_role | {_USES: ",".join(self._used)})
-            self.send(write)
-
-    def _link_from(self, used: str) -> None:
-        """Search afresh, which mends a line that two jobs wrote at once and drops deleted runs."""
-        client, own = self.tracker.client, self.tracker.client.get_run(self.id)
-        command = own.data.tags.get("pcpipe.command", "")
-        if command not in _USERS or not _active(self.tracker, used):
-            return
-        wanted = f"tags.`{_USES}` LIKE '%{used}%' and {_having({'pcpipe.command': command})}"
-        wanted += " and attributes.status = 'FINISHED'"
-        earlier = client.search_runs([self.tracker.experiment], wanted, max_results=NEWEST_USERS)
-        links = [_link_to(run) for run in [own, *earlier][:NEWEST_USERS]]
-        if len(earlier) == NEWEST_USERS:
-            links.append(link("all", self.pages.runs(wanted)))
-        self._describe(used, _USERS[command], links)
-
-    def _describe(self, run_id: str, label: str, parts: Sequence[str]) -> None:
-        note = self.tracker.client.get_run(run_id).data.tags.get(NOTE, "")
-        if (edited := described(note, label, parts)) != note:
-            self.tracker.client.set_tag(run_id, NOTE, edited)
+            self.tag(by_role | {USES: ",".join(self._used)})
+            self.send(partial(link_to_used, self.tracker, self.id, self._used))
 
     @cached_property
     def pages(self) -> Pages:
@@ -317,32 +290,8 @@ class Run:
             self.tracker.client.set_tag(self.id, f"pcpipe.{key}", name)
 
 
-def _active(tracker: Tracker, run_id: str) -> Any:
-    """MLflow's record of a run, unless the store lacks it or it has been deleted."""
-    from mlflow.exceptions import MlflowException
-
-    try:
-        run = tracker.client.get_run(run_id)
-    except MlflowException as error:
-        if error.get_http_status_code() >= 500:
-            raise
-        return None
-    return run if run.info.lifecycle_stage == "active" else None
-
-
-def _link_to(run: Any) -> str:
-    """By the start of its name, less the command, so that a line of links does not wrap."""
-    name = re.sub(r"^(\* )?(train|add|distill|evaluate)\S* ", r"\1", run.info.run_name or "a run")
-    name = name if len(name) <= LINK_LENGTH else f"{name[:LINK_LENGTH].rstrip()}…"
-    return link(name, Pages(run.info.experiment_id).run(run.info.run_id))
-
-
 def _tags(command: str, name: str) -> dict[str, str]:
     return {"pcpipe.command": command, "pcpipe.name": name, "mlflow.source.name": "pcpipe"}
-
-
-def _having(tags: Mapping[str, str]) -> str:
-    return " and ".join(f"tags.`{key}` = '{value}'" for key, value in tags.items())
 
 
 def _run_name(command: str, title: str) -> str:
