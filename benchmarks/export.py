@@ -8,12 +8,11 @@ only coordinates and labels, give no file a temporary name, and do not wait for 
 
 import logging
 import os
-import shutil
 import tempfile
 import time
+import uuid
 from collections.abc import Callable
 from contextlib import chdir
-from functools import partial
 
 import numpy as np
 
@@ -24,7 +23,7 @@ from timing import arguments, print_table
 
 POINTS = 1024
 CLOUDS = {"ply": 10_000, "hdf5": 10_000, "laz": 1_000}
-TRIES = 5
+TRIES = 3
 
 
 def write_dataset(count: int) -> str:
@@ -35,19 +34,19 @@ def write_dataset(count: int) -> str:
     return dataset
 
 
-def seconds(action: Callable[[], object]) -> tuple[float, float]:
-    """The CPU time and the wall time of one call, on a disk that has nothing left to write."""
-    shutil.rmtree("out", ignore_errors=True)
-    os.sync()
+def seconds(
+    export: Callable[[str, str, str], object], dataset: str, to: str
+) -> tuple[float, float]:
+    """CPU time and wall time. Each call has a new folder, as deleting files slows making them."""
     started = time.process_time(), time.perf_counter()
-    action()
+    export(dataset, uuid.uuid4().hex, to)
     return time.process_time() - started[0], time.perf_counter() - started[1]
 
 
 def measure(to: str, count: int) -> dict:
     dataset = write_dataset(count)
-    sides = [partial(each, dataset, "out", to) for each in (pcpipe.export, peer_commands.export)]
-    ours, theirs = np.min([[seconds(side) for side in sides] for _ in range(TRIES)], axis=0)
+    sides = pcpipe.export, peer_commands.export
+    ours, theirs = np.min([[seconds(s, dataset, to) for s in sides] for _ in range(TRIES)], axis=0)
     return {
         "To": to,
         "Clouds": f"{count:,}",
