@@ -8,6 +8,8 @@ import pcpipe.tracking  # Turns MLflow's telemetry off, before any test imports 
 from pcpipe.shards import plan
 from support import TINY_NET, save_shapes
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # onnxruntime would report its use to its makers.
+
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 
