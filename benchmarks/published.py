@@ -145,7 +145,7 @@ def measure(name: str, checkout: Path, flags: argparse.Namespace, scratch: Path)
     scoring = {"split": "all", "report": False, **run}
     if is_trained and is_scene:
         full, *_ = pcpipe.evaluate(save_room(scratch / "room.npz"), name, [], **scoring)
-        return row | {"Score": interval(full)}
+        return row | {"Score": 100 * full["value"]}  # One room gives no interval.
     if not data:
         return row
     samplers = []
