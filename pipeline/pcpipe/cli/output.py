@@ -61,11 +61,11 @@ def evaluation_text(rows: "Evaluation", per_class: bool = False) -> str:
 
     classes = verdict.class_tables(rows) if per_class or "classes" in rows[0] else ()
     mark = seen_mark(rows[0])
-    scores, classes = (
+    scores, by_class = (
         [each._replace(title=each.title + mark) for each in tables]
         for tables in (verdict.score_tables(rows), classes)
     )
-    tables = [*scores, verdict.cost_table(rows), *classes]
+    tables = [*scores, verdict.cost_table(rows), *by_class]
     parts = [f"{each.title}\n\n{table(each.rows, verbatim=True)}" for each in tables]
     clouds = "1 cloud" if rows[0]["clouds"] == 1 else f"{rows[0]['clouds']:,} clouds"
     intervals = ", with 95% intervals" if verdict.has_intervals(rows) else ""

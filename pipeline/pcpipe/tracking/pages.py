@@ -59,7 +59,8 @@ def link(text: str, address: str) -> str:
 
 def described(note: str, label: str, parts: Sequence[str]) -> str:
     """`note` with new text for `label`. What a user or an earlier release wrote stays below."""
-    own, others = {}, []
+    own: dict[str, str] = {}
+    others = []
     for line in note.splitlines():
         if _LABEL.match(line):
             _, *found = (piece.strip() for piece in _LABEL.split(line))

@@ -139,7 +139,7 @@ def _log_each_sampler(
     run: Run, rows: Evaluation, names: Mapping[str, str], levels: Sequence[Level]
 ) -> None:
     """A nested run for each sampler and network, with the metrics' names that `distill` has."""
-    cases: dict[tuple[str, str], list[Row]] = defaultdict(list)
+    cases: dict[tuple[str, str], list[dict[str, Any]]] = defaultdict(list)
     for row in rows:
         cases[names[row["sampler"]], row["network"]].append(row)
     for (sampler, network), own in cases.items():

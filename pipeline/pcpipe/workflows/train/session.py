@@ -249,7 +249,7 @@ class Session:
 def _log_epoch(run: Run, epoch: Epoch) -> None:
     """A baseline's scores also go to a nested run, under the model's names, to share its charts."""
     run.log(epoch.metrics, epoch.number)
-    charted = {}
+    charted: dict[str, str] = {}
     for baseline in BUILT_IN:
         start = f"validation/{baseline}_"
         scores = {
