@@ -16,6 +16,7 @@ from pcpipe.config.label_maps import load_label_map
 from pcpipe.config.loading import resolve
 from pcpipe.corpus import Corpus, CorpusReader
 from pcpipe.errors import UsageError
+from pcpipe.evaluation.plan import Plan, Scorer
 from pcpipe.evaluation.verdict import deployment
 from pcpipe.layers.downsampling import FarthestPoints
 from pcpipe.models import loading
@@ -28,6 +29,7 @@ from pcpipe.training.data import divide
 from pcpipe.training.distributed import SINGLE_PROCESS
 from pcpipe.training.job import TrainingJob, run_training
 from pcpipe.training.scenes import load_scenes
+from pcpipe.workflows.evaluate.run import unsure
 from pcpipe.workflows.train.session import Inputs
 from streets import GROUND, PAINT, POLE, street, write_street
 
@@ -383,6 +385,7 @@ def test_a_scan_that_was_trained_on_is_known_however_it_is_tiled(tiles, tmp_path
     clouds = list(Corpus.open(tmp_path, ReadOptions(tile=tiles[1])).read())
     uses = {(cloud.source, use) for cloud, use in zip(clouds, uses_of(clouds, [card]), strict=True)}
     assert sorted(use for _, use in uses) == [Use.UNSEEN, Use.SELECTED, Use.TRAINED]
+    assert not list(unsure(Plan((), (Scorer("seg", ModelFile(card, b""), "frozen"),), "cpu")))
 
 
 def test_a_resumed_run_ends_as_an_unbroken_one(streets):

@@ -60,6 +60,8 @@ def unsure(plan: Plan) -> Iterator[str]:
                 f"{name} is too old to record its training clouds, so they are presumed from "
                 "splits and ids. Train it again to have them known by content."
             )
+        elif card.labelling and card.labelling["is_tiled"]:
+            continue  # It knows its tiles by their content, and their scans by path as well.
         elif card.data and card.data.trained and card.data.trained.ids_without_content:
             yield (
                 f"{name} learned from a dataset that is too old to record its sources' content, so "
