@@ -1,5 +1,6 @@
 """How far an evaluation has come, and how long it will take."""
 
+import math
 import threading
 import time
 import uuid
@@ -23,8 +24,16 @@ _PACES: WeakValueDictionary[str, "Pace"] = WeakValueDictionary()  # A Ray worker
 class Pace:
     """Moves a bar on, from any thread, and gives one estimate as soon as it can."""
 
-    def __init__(self, progress: tqdm, searches: int, workers: int | None) -> None:
-        """Each cloud takes `searches` guided samples. A cluster's `workers` may be unknown."""
+    def __init__(
+        self, progress: tqdm, searches: int, workers: int | None, skips: bool = False
+    ) -> None:
+        """
+        Args:
+            searches: how many guided samples each cloud takes.
+            workers: None on a cluster whose size is unknown.
+            skips: whether many clouds may be left out, so that only a whole shard shows the pace.
+        """
+        self._trial_seconds = math.inf if skips else TRIAL_SECONDS
         self.name, self.searches = uuid.uuid4().hex, searches
         self._progress, self._workers, self._lock = progress, workers, threading.Lock()
         self._left: int | None = progress.total - progress.n
@@ -38,7 +47,7 @@ class Pace:
             if clouds <= before:
                 return
             # A lone cloud may be the one that warms a worker up.
-            if clouds == shard.inputs or (clouds > 1 and seconds >= TRIAL_SECONDS):
+            if clouds == shard.inputs or (clouds > 1 and seconds >= self._trial_seconds):
                 self._estimate(seconds / clouds)
             self._done[shard.key] = clouds
             self._progress.update(clouds - before)

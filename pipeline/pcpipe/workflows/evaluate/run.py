@@ -115,8 +115,10 @@ class Runner:
         job = EvaluationJob(corpus.reader, plan, clouds.allowed, self.points)
         levels = [case.level for case in plan.sampled if case.level] or [Level.of(1)]
         rows = choose_part_rows(corpus.sources, levels, plan.job_models.needs_torch, is_tiled)
+        # Without splits, the clouds that models saw are left out only as the shards read them.
+        skips = corpus.splits == {None} and any(card.data for _, card in plan.cards)
         if searches := _searches(plan):
-            rows = min(rows, _searched_rows(plan, clouds))
+            rows = min(rows, _searched_rows(corpus.size, skips))
         planned = enumerate(plan_shards(corpus.sources, rows, is_tiled))
         shards = [Shard(str(number), pieces) for number, pieces in planned]
 
@@ -129,7 +131,7 @@ class Runner:
         memory = peak_bytes(corpus.sources, corpus.reader.options)
         workers = self.workers and min(self.workers, len(missing))
         with bar(title, corpus.size, "clouds", done) as progress:
-            pace = Pace(progress, searches, workers)
+            pace = Pace(progress, searches, workers, skips)
             results = self.runtime.map(
                 _run_shard, (function, job, pace.name), missing, len(corpus.sources), memory=memory
             )
@@ -155,8 +157,7 @@ def _searches(plan: Plan) -> int:
     return sum(len(each.levels) for each in guided if each.name == GUIDED)
 
 
-def _searched_rows(plan: Plan, clouds: Subset) -> int:
+def _searched_rows(clouds: int, skips: bool) -> int:
     """Searches are slow, so a shard has about one batch of them, unless that makes very many."""
-    may_be_seen = clouds.corpus.splits == {None} and any(card.data for _, card in plan.cards)
-    rows = SEARCHED_ROWS * (8 if may_be_seen and clouds.allowed == Use.UNSEEN else 1)
-    return rows * math.ceil(clouds.corpus.size / rows / MOST_PARTS)
+    rows = SEARCHED_ROWS * (8 if skips else 1)
+    return rows * math.ceil(clouds / rows / MOST_PARTS)
