@@ -65,7 +65,8 @@ def training_step(count: int, precision: str, pooled_points: int) -> dict:
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
-    print_table([cost(name, count) for count in (32, 512) for name in (*METHODS, *BUILT_IN)])
+    names = [name for name in (*METHODS, *BUILT_IN) if name != "importance"]  # It is for scenes.
+    print_table([cost(name, count) for count in (32, 512) for name in names])
     cases = [
         (count, precision, 128) for precision in ("bfloat16", "float32") for count in (32, 64, 256)
     ]

@@ -276,7 +276,8 @@ class Rows:
     @cached_property
     def is_moved(self) -> np.ndarray:
         """Whether each cloud's `xyz` differs from its source's, by an origin or by rounding."""
-        return self.arrays["origin"].any(axis=1) | self.arrays.get(presence_field(XYZ64), False)
+        has_xyz64 = self.arrays.get(presence_field(XYZ64), False)
+        return np.asarray(self.arrays["origin"].any(axis=1) | has_xyz64)
 
     def points_of(self, level: Level, i: int) -> slice | tuple[int, slice]:
         """What indexes the points of cloud `i`, without padding, in any of the `point_fields`."""

@@ -144,7 +144,7 @@ def _occupied_from(
 
 
 @helper
-def _cell_keys(cloud: np.ndarray, axes: Any, deep: int, tall: int) -> np.ndarray:
+def _cell_keys(cloud: np.ndarray, axes: Any, deep: Any, tall: Any) -> np.ndarray:
     """Each point's flat index in a grid. Each of the `axes` has an origin, side and first cell."""
     keys = np.empty(len(cloud), np.int64)
     along_x, along_y, along_z = axes

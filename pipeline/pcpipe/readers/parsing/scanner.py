@@ -219,7 +219,8 @@ def _fill(
     by_blanks = delimiter == NO_DELIMITER
     usual_end = _SPACE if by_blanks else delimiter
     comma = spreadsheet and delimiter != _COMMA
-    at = row = cell = np.int64(0)
+    zero: Any = np.int64(0)  # For a literal, numba would compile the helpers a second time.
+    at = row = cell = zero
     while at < len(text):
         line_start, first, filled = at, cell, cell
         while True:
