@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from pcpipe.config.methods import SimplificationSettings
-from pcpipe.ops.distances import offsets_to_nearest, squared_nearest_distances
+from pcpipe.ops.distances import squared_nearest_distances
 from pcpipe.ops.neighbours import gather, knn
 
 MIN_TEMPERATURE = 0.01
@@ -39,8 +39,10 @@ def snap(points: Tensor, clouds: Tensor, share: float = 1.0) -> tuple[Tensor, Te
     Also gives the mean squared distance to them, a loss without which `points` drift off the cloud.
     With a `share` below one, the points go only that part of the way.
     """
-    offsets = offsets_to_nearest(points, clouds)
-    return points - share * offsets.detach(), offsets.square().sum(dim=2).mean()
+    nearest, fixed = gather(clouds, knn(points, clouds, 1)[..., 0]), points.detach()
+    # The values are exact, so that rounding cannot decide which of two repeats wins a max pool.
+    snapped = fixed.lerp(nearest, share) + (points - fixed)
+    return snapped, (points - nearest).square().sum(dim=2).mean()
 
 
 def simplification_loss(sample: Tensor, clouds: Tensor, settings: SimplificationSettings) -> Tensor:
