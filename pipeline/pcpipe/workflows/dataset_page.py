@@ -11,8 +11,6 @@ from pcpipe.evaluation.views import SOURCE_UNITS, unit_of
 from pcpipe.fs import Location
 from pcpipe.report import page
 from pcpipe.report.content import (
-    OWN_NETWORK,
-    SEEN_CLOUDS,
     ByClass,
     Chart,
     ClassScores,
@@ -24,6 +22,7 @@ from pcpipe.report.view import View, fit_in_a_run
 from pcpipe.tasks.metrics import LABEL_MIOU
 from pcpipe.tracking import Run
 from pcpipe.workflows.dataset_report import (
+    FOOTNOTES,
     GEOMETRIC,
     KEPT,
     REVEALS_LABELS,
@@ -31,7 +30,9 @@ from pcpipe.workflows.dataset_report import (
     Means,
     Scored,
     class_scores,
+    flattery_of,
     label_notes,
+    marks_on,
     metric_named,
 )
 from pcpipe.workflows.dataset_views import views_of, worst_by_class, worst_rows
@@ -72,18 +73,7 @@ def dataset_report(
     manifest, (sampled, full), scored = dataset.manifest, means, Scored.of(dataset)
     metrics = [name for name in sampled[0] if name not in ("res", KEPT)]
     unit = _unit(dataset)
-    is_own = manifest.is_scored_by_own_network and bool(full)
-    is_seen = bool(scored.seen and not (scored.unseen or scored.unknown))
-
-    def marks(metric: str, is_sampled: bool = True) -> str:
-        """The footnotes that say why a score is flattered."""
-        is_task = metric not in _TITLES
-        flags = {
-            "*": is_task and is_sampled and is_own,
-            "!": metric not in GEOMETRIC and is_sampled and manifest.reveals_labels,
-            "†": is_task and is_seen,
-        }
-        return "".join(mark for mark, applies in flags.items() if applies)
+    flattery = flattery_of(dataset, scored)
 
     def heading(metric: str) -> str:
         return f"{metric} ({unit})" if metric in GEOMETRIC else metric
@@ -91,7 +81,10 @@ def dataset_report(
     def chart(metric: str) -> Chart:
         values = [row[metric] for row in sampled]
         curve = Curve(
-            manifest.sampler.name + marks(metric), list(manifest.settings.res), values, []
+            manifest.sampler.name + marks_on(metric, flattery),
+            list(manifest.settings.res),
+            values,
+            [],
         )
         title, is_score = _TITLES.get(metric, f"Frozen {metric}"), metric_named(metric).is_score
         return Chart(title, heading(metric), [curve], full.get(metric), is_score)
@@ -100,7 +93,8 @@ def dataset_report(
         {"level": short(row["res"])}
         | ({"points kept": f"{row[KEPT]:,.0f}"} if KEPT in row else {})
         | {
-            heading(name): metric_named(name).text(row[name]) + marks(name, row["res"] != "full")
+            heading(name): metric_named(name).text(row[name])
+            + marks_on(name, flattery, row["res"] != "full")
             for name in metrics
             if name in row
         }
@@ -109,8 +103,8 @@ def dataset_report(
     facts = {"Dataset": str(dataset.root), "Sampler": manifest.sampler.name}
     facts |= {"Task": manifest.task.name} if manifest.task else {}
     facts |= {"Clouds": f"{manifest.clouds:,}", "Rejected": f"{manifest.rejects:,}"}
-    notes = [scored.note, OWN_NETWORK if is_own else None, SEEN_CLOUDS if is_seen else None]
-    notes += [f"! {note}" if note == REVEALS_LABELS else note for note in label_notes(dataset)]
+    notes = [scored.note, *(FOOTNOTES[mark] for mark in flattery)]
+    notes += [note for note in label_notes(dataset) if note != REVEALS_LABELS]
     return Report(
         f"{dataset.root.name}, sampled by {manifest.sampler.name}",
         facts,
@@ -118,7 +112,7 @@ def dataset_report(
         charts=[chart(metric) for metric in metrics if f"test_{metric}" not in metrics],
         views_title=views_title,
         views=views,
-        by_class=_by_class(dataset, marks(LABEL_MIOU.name)),
+        by_class=_by_class(dataset, marks_on(LABEL_MIOU.name, flattery)),
         tables=[Table.of("Means over the clouds", lines)],
     )
 

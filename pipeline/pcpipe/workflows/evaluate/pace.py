@@ -36,7 +36,7 @@ class Pace:
         self._trial_seconds = math.inf if skips else TRIAL_SECONDS
         self.name, self.searches = uuid.uuid4().hex, searches
         self._progress, self._workers, self._lock = progress, workers, threading.Lock()
-        self._left: int | None = progress.total - progress.n
+        self._left = (progress.total or 0) - progress.n
         self._done: dict[str, int] = {}
         _PACES[self.name] = self
 
@@ -53,7 +53,7 @@ class Pace:
             self._progress.update(clouds - before)
 
     def _estimate(self, seconds_a_cloud: float) -> None:
-        left, self._left = self._left, None
+        left, self._left = self._left, 0
         if left and (self.searches or left * seconds_a_cloud >= BRIEF_SECONDS):
             workers = self._workers or 1
             log.info(

@@ -10,6 +10,7 @@ from pcpipe.evaluation.views import SOURCE_UNITS
 from pcpipe.report.content import SEEN_CLOUDS, ByClass, Chart, ClassScores, Curve, Report, Table
 from pcpipe.report.view import View
 from pcpipe.tasks.metrics import LABEL_MIOU
+from pcpipe.workflows.evaluate.report import seen_mark
 
 Rows = Sequence[wording.Row]
 
@@ -24,7 +25,7 @@ def evaluation_report(
     main, first = wording.main_rows(rows), rows[0]
     # The pictures show the answers of the first network, so only its scores can lead to them.
     drawn = [row for row in main if row["network"] == first["network"]]
-    mark = "†" if first["trained_clouds"] or first["selected_clouds"] else ""
+    mark = seen_mark(first)
     units = {view.unit for view in views}
     unit = units.pop() if len(units) == 1 else SOURCE_UNITS
     charts = [chart._replace(title=chart.title + mark) for chart in _score_charts(rows)]
