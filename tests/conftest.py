@@ -25,6 +25,7 @@ def pytest_collection_modifyitems(items):
 def store(tmp_path_factory):
     """One MLflow store for the session, as making one takes seconds. It has no `sampler`."""
     os.environ.pop("RAY_ADDRESS", None)
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
     uri = os.environ["MLFLOW_TRACKING_URI"] = f"sqlite:///{tmp_path_factory.mktemp('store')}/m.db"
     return uri
 
