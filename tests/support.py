@@ -113,7 +113,8 @@ def isolated(script, home, **variables):
     home.mkdir(exist_ok=True)
     done = subprocess.run(
         [*ISOLATE, "bash", "-ec", f"ip link set lo up\n{script}"],
-        env=os.environ | {"PATH": PATH, "HOME": str(home)} | variables,
+        # At Ray's usual low priority, its workers would starve beside the other tests.
+        env=os.environ | {"PATH": PATH, "HOME": str(home), "RAY_worker_niceness": "0"} | variables,
         capture_output=True,
         text=True,
         timeout=400,

@@ -8,7 +8,8 @@ from pathlib import Path
 
 def traced(script):
     """The script under strace, which writes the file `trace` in the working folder."""
-    calls = "bind,connect,sendto,sendmsg,sendmmsg"
+    # Strace stops a new thread at every call until it makes a traced one. All begin with the last.
+    calls = "bind,connect,sendto,sendmsg,sendmmsg,set_robust_list"
     return f"strace -f --seccomp-bpf -qq -o trace -e trace={calls} bash -ec {shlex.quote(script)}"
 
 
