@@ -58,7 +58,8 @@ def test_every_import_is_declared():
     """The development environment would hide one that is not."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
-    declared = {Requirement(r).name for r in project["dependencies"] + extras["e57"] + extras["s3"]}
+    needed = project["dependencies"] + extras["e57"] + extras["onnx"] + extras["s3"]
+    declared = {Requirement(r).name for r in needed}
     imported = set()
     for node in (n for path in SOURCE.rglob("*.py") for n in ast.walk(ast.parse(path.read_text()))):
         if isinstance(node, ast.Import):
@@ -89,7 +90,8 @@ def test_a_newcomers_first_commands(site, tmp_path, raw):
     assert "person" in (tmp_path / "pcpipe-demo" / "streets.html").read_text()
     assert [path.name for path in tmp_path.iterdir()] == ["pcpipe-demo"]
     assert demo.stderr.count("Compiling kernels") == 1
-    ours = r"\d/5 |Training on |Compiling kernels |Sampler: |\w+: [\d,]+/[\d,]+ \["
+    notices = "Training on|Compiling kernels|Sampler:|Fit for|Search:|Estimate:"
+    ours = rf"\d/5 |({notices}) |\w+: [\d,]+/[\d,]+ \["
     assert [line for line in demo.stderr.splitlines() if not re.match(ours, line)] == []
 
     save_blobs(raw, 10)

@@ -2,7 +2,6 @@
 
 import gc
 import io
-import itertools
 import json
 import logging
 import os
@@ -10,6 +9,7 @@ import sys
 import tempfile
 import threading
 import time
+import uuid
 from pathlib import Path
 
 import h5py
@@ -28,8 +28,6 @@ from pcpipe.fs import SharedPath, downloads, locate, remote
 from pcpipe.shards import lock
 from pcpipe.workflows import distill as workflow
 from support import FORMATS, blob, items, s3_variables, save, save_blobs
-
-BUCKETS = (f"s3://bucket-{number}" for number in itertools.count())
 
 
 class Server:
@@ -71,7 +69,7 @@ def server():
 @pytest.fixture
 def bucket(server):
     server.fails, server.failures, server.answer = lambda request: False, 0, server.moto
-    s3fs.S3FileSystem().mkdir(url := next(BUCKETS))
+    s3fs.S3FileSystem().mkdir(url := f"s3://bucket-{uuid.uuid4().hex}")
     return locate(url)
 
 

@@ -64,7 +64,7 @@ def test_a_running_cluster_by_address_and_by_submitted_job(labelled, small, stor
     sweep = "samplers: {pcdnet: {epochs: 1, res: 4}}\nseeds: [0, 1]\nres: [4]\n"
     (tmp_path / "swept.yaml").write_text(sweep)
     isolated(script, head_home(tmp_path / "home"), **PRIVATE_RAY)
-    assert re.search(r"task +accuracy +pcdnet +[\d.]+% \(", (tmp_path / "table").read_text())
+    assert re.search(r"task +accuracy +pcdnet\* +[\d.]+% \(", (tmp_path / "table").read_text())
     pcpipe.distill(labelled, "inline", 8, "joined")
     expected = content(tmp_path / "inline")
     assert content(tmp_path / "joined") == content(tmp_path / "submitted") == expected

@@ -79,6 +79,7 @@ def evaluation_text(rows: "Evaluation", per_class: bool = False) -> str:
 
 def sweep_table(rows: Sequence[Mapping[str, Any]]) -> str:
     """A column for each resolution. Several seeds give their mean and its 95% interval."""
+    from pcpipe.evaluation.plan import bounds_of
     from pcpipe.evaluation.verdict import figure, footnotes, label
     from pcpipe.tasks.intervals import mean_of_seeds
 
@@ -93,7 +94,9 @@ def sweep_table(rows: Sequence[Mapping[str, Any]]) -> str:
         for size in resolutions:
             shown[str(size)] = ""
             if size in line:
-                value, low, high = (figure(metric, x) for x in mean_of_seeds(line[size]))
+                least, most = bounds_of(metric)
+                mean = mean_of_seeds(line[size])
+                value, low, high = (figure(metric, min(max(x, least), most)) for x in mean)
                 shown[str(size)] = f"{value} ({low} to {high})" if len(line[size]) > 1 else value
         lines.append(shown)
     notes = (textwrap.fill(note, 100) for note in footnotes(rows))

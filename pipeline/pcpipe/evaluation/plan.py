@@ -1,5 +1,7 @@
 """What an evaluation compares, and which networks score it."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -16,9 +18,16 @@ BASELINE = "fps"
 GAIN, ON_FULL, ON_FPS = "_gain", "_on_full", "_on_fps"  # Endings of metrics' names.
 
 
-def base_metric(name: str) -> Metric:
+def base_metric(name: str, among: Mapping[str, Metric] = METRICS) -> Metric:
     """The metric behind a row of results, whose name may have those endings."""
-    return METRICS[name.removesuffix(GAIN).removesuffix(ON_FULL).removesuffix(ON_FPS)]
+    return among[name.removesuffix(GAIN).removesuffix(ON_FULL).removesuffix(ON_FPS)]
+
+
+def bounds_of(name: str, among: Mapping[str, Metric] = METRICS) -> tuple[float, float]:
+    """The least and the most that a row's figure can be."""
+    if not base_metric(name, among).is_score:
+        return -math.inf, math.inf
+    return -1.0 if name.endswith(GAIN) else 0.0, 1.0
 
 
 def short(res: int | str) -> str:

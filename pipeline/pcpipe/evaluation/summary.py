@@ -18,7 +18,7 @@ from pcpipe.evaluation.plan import (
     Plan,
     Scorer,
     TrueLabels,
-    base_metric,
+    bounds_of,
 )
 from pcpipe.evaluation.scores import COSTS, Scores
 from pcpipe.labels import Labelling
@@ -108,8 +108,8 @@ class Summary:
     def _row(
         self, number: int, candidate: Candidate, case: Case, metric: str, by_seed: list[Estimate]
     ) -> Row:
-        scorer, bounds = self.scorers[number], (-1.0 if metric.endswith(GAIN) else 0.0, 1.0)
-        figure = over_seeds(by_seed, bounds if base_metric(metric).is_score else None)
+        scorer, metrics = self.scorers[number], {each.name: each for each in self.plan.metrics}
+        figure = over_seeds(by_seed, bounds_of(metric, metrics))
         is_own = scorer.flatters(candidate)
         row = {
             "sampler": case.sampler,

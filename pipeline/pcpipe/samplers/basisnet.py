@@ -98,5 +98,6 @@ class BasisNet(SamplerNetwork):
 
 def _spread_in_ball(count: int) -> Tensor:
     """The first `count` points of a Sobol sequence that lie in the unit ball, as half do."""
-    cube = 2 * torch.quasirandom.SobolEngine(3, scramble=True, seed=0).draw(4 * count + 16) - 1
+    engine = torch.quasirandom.SobolEngine(3, scramble=True, seed=0)
+    cube = 2 * engine.draw(4 * count + 16, dtype=torch.float32) - 1
     return cube[torch.linalg.vector_norm(cube, dim=1) < 1][:count]

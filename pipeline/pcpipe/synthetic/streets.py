@@ -13,8 +13,9 @@ CLASSES = {1: "road", 2: "sidewalk", 3: "building", 4: "tree", 5: "car", 6: "pol
 ROAD, SIDEWALK, BUILDING, TREE, CAR, POLE, PERSON = CLASSES
 
 _SENSOR = np.array([0.0, 0.0, 1.8])
-_ELEVATIONS = np.radians(np.linspace(-24, 12, 64))
-_AZIMUTHS = np.linspace(0, 2 * np.pi, 1024, endpoint=False)
+# No ray is parallel to a box's face, so casting never divides by zero.
+_ELEVATIONS = np.radians(np.linspace(-24, 12.1, 64))
+_AZIMUTHS = (np.arange(1024) + 0.5) * 2 * np.pi / 1024
 _REACH = 60.0
 _RANGE_NOISE = 0.01
 
@@ -30,7 +31,7 @@ class _Box(NamedTuple):
 
 def generate(random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """The points of one sweep of a new street, in metres, and the code of each."""
-    up, around = (each.ravel() for each in np.meshgrid(_ELEVATIONS, _AZIMUTHS + 1e-4))
+    up, around = (each.ravel() for each in np.meshgrid(_ELEVATIONS, _AZIMUTHS))
     rays = np.stack([np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up)])
     ranges, codes = np.full(len(up), _REACH), np.zeros(len(up), np.uint8)
     for box in _street(random):

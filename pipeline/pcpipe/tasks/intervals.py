@@ -81,7 +81,7 @@ def mean_of_groups(
     if bounds and not error:  # Equal scores do not rule out a rare cloud that differs wholly.
         error = 1 / count
     reach = float(stdtrit(freedom, (1 + CONFIDENCE) / 2)) * error
-    low, high = bounds or (-math.inf, math.inf)
+    low, high = bounds
     return Estimate(value, max(low, value - reach), min(high, value + reach))
 
 
@@ -113,7 +113,7 @@ def mean_of_seeds(values: Sequence[float]) -> Estimate:
     return mean_of_groups(np.array(values, float))
 
 
-def over_seeds(estimates: Sequence[Estimate], bounds: tuple[float, float] | None) -> Estimate:
+def over_seeds(estimates: Sequence[Estimate], bounds: tuple[float, float]) -> Estimate:
     """The mean over networks that differ in their seed, from each one's estimate over clouds.
 
     The luck of the clouds and that of training are taken as independent, so their squares add.
@@ -122,6 +122,6 @@ def over_seeds(estimates: Sequence[Estimate], bounds: tuple[float, float] | None
         return estimates[0]
     value, low, high = np.mean(estimates, axis=0).tolist()
     luck = mean_of_seeds([each.value for each in estimates]).high - value
-    least, most = bounds or (-math.inf, math.inf)
+    least, most = bounds
     low, high = value - math.hypot(value - low, luck), value + math.hypot(high - value, luck)
     return Estimate(value, max(low, least), min(high, most))
