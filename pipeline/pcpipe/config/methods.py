@@ -37,8 +37,10 @@ class ProjectionSettings(Config):
 class BasisNetConfig(SamplerConfig):
     progressive: ClassVar[bool] = True
 
-    learned_points: int = within(32, 1)
-    """The most points of a sample that the network places. FPS picks the others."""
+    learned_points: int = within(64, 1)
+    """The network places every point of a sample up to this size, and never more than this."""
+    mixed_points: int = within(48, 1)
+    """The most that it places in a larger sample. FPS picks the others, to suit other networks."""
     basis_points: int = within(256, 1, 1 << 16)
     """The network reads the distance to the cloud from this many fixed points."""
     widths: tuple[int, ...] = within((256, 256, 256), 1)
@@ -46,6 +48,10 @@ class BasisNetConfig(SamplerConfig):
     """Each class has a template of positions. Classes beyond this many share them."""
     spread_weight: float = within(15.0, 0)
     """Of the mean squared distance from the cloud to the positions."""
+
+    def placed_in(self, size: int) -> int:
+        """How many points the network places at a trained resolution."""
+        return size if size <= self.learned_points else min(self.learned_points, self.mixed_points)
 
     def trained_at(self, step: int) -> tuple[int, ...]:
         """A sample that is mostly FPS's costs more and teaches less, so fewer steps train it."""

@@ -36,7 +36,7 @@ class BasisNet(SamplerNetwork):
     def __init__(self, config: BasisNetConfig) -> None:
         super().__init__()
         self.config = config
-        self.ends = [0, *accumulate(min(size, config.learned_points) for size in config.res)]
+        self.ends = [0, *accumulate(map(config.placed_in, config.res))]
         self.register_buffer("basis", BASIS_RADIUS * _spread_in_ball(config.basis_points))
         self.norm = nn.BatchNorm1d(config.basis_points)
         # Torch's own layers are the fastest for the single row that one cloud gives.
