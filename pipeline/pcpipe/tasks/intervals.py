@@ -81,7 +81,7 @@ def mean_of_groups(
     if bounds and not error:  # Equal scores do not rule out a rare cloud that differs wholly.
         error = 1 / count
     reach = float(stdtrit(freedom, (1 + CONFIDENCE) / 2)) * error
-    low, high = bounds
+    low, high = bounds or (-math.inf, math.inf)
     return Estimate(value, max(low, value - reach), min(high, value + reach))
 
 
