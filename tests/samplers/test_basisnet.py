@@ -45,7 +45,7 @@ def test_all_but_the_learned_points_are_those_that_fps_would_add(network, count,
 def test_by_default_small_samples_are_placed_whole_and_large_ones_are_mostly_fps():
     network = BasisNet(BasisNetConfig(res=(16, 32, 64, 128))).eval()
     placed = network.generate(torch.from_numpy(normalise(CLOUDS)), (32, 64, 100, 128, 256))
-    assert [positions.shape[1] for positions in placed] == [32, 64, 64, 48, 48]
+    assert [positions.shape[1] for positions in placed] == [32, 64, 64, 32, 32]
 
 
 def test_the_learned_points_depend_on_neither_order_nor_frame_nor_batch(network):

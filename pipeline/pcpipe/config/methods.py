@@ -39,7 +39,7 @@ class BasisNetConfig(SamplerConfig):
 
     learned_points: int = within(64, 1)
     """The network places every point of a sample up to this size, and never more than this."""
-    mixed_points: int = within(48, 1)
+    mixed_points: int = within(32, 1)
     """The most that it places in a larger sample. FPS picks the others, to suit other networks."""
     basis_points: int = within(256, 1, 1 << 16)
     """The network reads the distance to the cloud from this many fixed points."""
