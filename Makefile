@@ -24,6 +24,7 @@ check: install
 	$(BIN)/lint-imports
 
 cluster-test: install
+	$(BIN)/pytest -m cluster
 	$(BIN)/pytest tests/cluster
 
 validate-infra:

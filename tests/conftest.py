@@ -14,7 +14,7 @@ hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis.settings.load_profile("seeded")
 
 # These files take a minute or more. Started last, they would leave the other core idle at the end.
-SLOW_FILES = {"test_ray.py", "test_ray_train.py", "test_wheel.py", "test_docs.py"}
+SLOW_FILES = {"test_ray.py", "test_wheel.py", "test_interruptions.py", "test_docs.py"}
 
 
 def pytest_collection_modifyitems(items):

@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import pcpipe
 from pcpipe.tracking import Tracker, find_model
@@ -49,6 +50,7 @@ def test_the_embedded_ray_does_the_same_work_and_stays_on_loopback(labelled, sma
     assert_stayed_on_loopback()
 
 
+@pytest.mark.cluster
 def test_a_running_cluster_by_address_and_by_submitted_job(labelled, small, store, tmp_path):
     data, jobs = shlex.quote(str(labelled)), shlex.quote(str(ROOT / "jobs"))
     script = f"""
@@ -70,6 +72,7 @@ def test_a_running_cluster_by_address_and_by_submitted_job(labelled, small, stor
     assert content(tmp_path / "joined") == content(tmp_path / "submitted") == expected
 
 
+@pytest.mark.cluster
 def test_a_cluster_that_grows_and_loses_nodes(tmp_path):
     scenarios = shlex.quote(str(Path(__file__).with_name("changing_cluster.py")))
     script = f"pytest -q -x -p no:cacheprovider --basetemp inner {scenarios}"

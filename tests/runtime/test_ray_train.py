@@ -66,6 +66,7 @@ torch.distributed.destroy_process_group()
 """
 
 
+@pytest.mark.cluster
 @needs_isolation
 def test_killed_workers_and_drivers_end_in_one_run_and_stay_on_loopback(
     labelled, net, mlflow_client, tmp_path
