@@ -11,7 +11,7 @@ import pytest
 
 import pcpipe
 from runtime.tracing import addresses, traced
-from support import PCPIPE, is_listening, until
+from support import PCPIPE, TINY_NET, is_listening, until
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(
@@ -32,7 +32,11 @@ def page():
 
 
 @pytest.fixture
-def ui(tmp_path, small):
+def ui(tmp_path, labelled, monkeypatch):
+    """A store of its own, as MLflow's lists show only the newest of many models."""
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{tmp_path}/store/m.db")
+    pcpipe.train_task(labelled, name="net", epochs=12, settings=TINY_NET | {"learning_rate": 0.01})
+    pcpipe.train_sampler(labelled, "net", name="small", res=[4, 8], epochs=2)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     command = traced(shlex.join([*PCPIPE, "ui", "--port", str(port)]))
