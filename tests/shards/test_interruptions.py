@@ -8,6 +8,7 @@ import signal
 import subprocess
 import time
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -197,7 +198,9 @@ def test_a_real_signal(raw, out, tmp_path, mlflow_client, stop, code):
     save(raw / "a.npy", np.random.default_rng(0).random((12_000, 256, 3), np.float32))
     pcpipe.distill(raw, tmp_path / "undisturbed", 200)
     command = [*PCPIPE, "distill", "--in", raw, "--out", out, "--res", "200", "--workers", "1"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as job:
+    # A shell's background jobs inherit an ignored SIGINT, which Python would leave ignored.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=listen) as job:
         while job.poll() is None and not any(out.glob(".pcpipe-work/staged/receipts/[!.]*")):
             time.sleep(0.002)
         job.send_signal(stop)
